@@ -1,0 +1,187 @@
+package spatial
+
+import (
+	"math"
+	"math/bits"
+)
+
+const (
+	maxGridLevels = 8 // so that a cell's number fits a uint16
+	nodesPerBlock = 256
+)
+
+// builder makes a whole tree by a radix sort. It lays a grid over the points'
+// square and counts the points of each cell, which tells it the leaves of
+// several levels at once; then it moves each point straight to its leaf. A
+// cell that is still too full gets a grid of its own.
+type builder struct {
+	capacity int
+	cells    []uint16 // the cell of each point being sorted
+	groups   []uint16 // for each cell, the first cell of its leaf
+	next     []uint32 // for the first cell of a leaf, where its next point goes
+	starts   []uint32 // a stack of tables, one for each grid in use
+	crowd    []Point  // a copy of the cell being sorted again
+	nodes    []node   // not yet used
+}
+
+// build returns the node of points, which are finite and have the given bounds.
+func build(capacity int, points []Point, bounds Box) *node {
+	sorted := make([]Point, len(points))
+	if len(points) <= capacity || bounds.isSpot() {
+		copyPoints(sorted, points)
+		sortByID(sorted)
+		return new(leafOf(sorted))
+	}
+	cells := 1 << (2 * gridLevels(len(points), capacity))
+	b := builder{
+		capacity: capacity,
+		cells:    make([]uint16, len(points)),
+		groups:   make([]uint16, cells),
+		next:     make([]uint32, cells),
+		starts:   make([]uint32, 0, cells+cells/4),
+	}
+	return b.split(sorted, points, bounds)
+}
+
+// gridLevels picks a grid whose cells would be well under capacity if the points were spread evenly.
+func gridLevels(points, capacity int) int {
+	return min((bits.Len(uint(points/capacity))+3)/2, maxGridLevels)
+}
+
+// split sorts src into dst and returns its node.
+func (b *builder) split(dst, src []Point, bounds Box) *node {
+	cells := b.cells[:len(src)]
+	levels := locate(cells, src, bounds, gridLevels(len(src), b.capacity))
+
+	base := len(b.starts)
+	b.starts = append(b.starts, make([]uint32, 1<<(2*levels)+1)...)
+	starts := b.starts[base:]
+	countCells(starts, cells)
+	b.group(starts, 0)
+	b.scatter(dst, src)
+	n := b.assemble(dst, starts)
+	b.starts = b.starts[:base]
+	return n
+}
+
+// locate finds each point's cell in a grid over the square of bounds, and
+// returns how many levels the grid has. Cells are numbered in Z order, so those
+// of any node are consecutive.
+func locate(cells []uint16, points []Point, bounds Box, levels int) int {
+	exponent := halfSide(bounds) + 1 - levels
+	side, perSide := math.Ldexp(1, exponent), math.Ldexp(1, -exponent)
+	farthest := max(-bounds.MinX, -bounds.MinY, bounds.MaxX, bounds.MaxY)
+	if !finite(side) || farthest*perSide > 1<<62 {
+		// Columns cannot be numbered at this scale, but comparisons still give one level.
+		c := centreOf(bounds)
+		for i := range points {
+			cells[i] = uint16(c.quarter(points[i].X, points[i].Y))
+		}
+		return 1
+	}
+	mask := uint16(1<<(2*levels) - 1)
+	var flip uint16
+	if crossesAxis(bounds) {
+		flip = (upperX | upperY) << (2 * (levels - 1)) // negative columns and rows come first
+	}
+	for i := range points {
+		column, row := floorDiv(points[i].X, side, perSide), floorDiv(points[i].Y, side, perSide)
+		cells[i] = interleave(uint8(column), uint8(row))&mask ^ flip
+	}
+	return levels
+}
+
+// floorDiv returns the floor of v/side, even if the quotient underflows.
+func floorDiv(v, side, perSide float64) int64 {
+	i := int64(v * perSide)
+	return i - int64(bit(float64(i)*side > v))
+}
+
+func interleave(column, row uint8) uint16 {
+	v := uint32(column) | uint32(row)<<16
+	v = (v | v<<4) & 0x0f0f0f0f
+	v = (v | v<<2) & 0x33333333
+	v = (v | v<<1) & 0x55555555
+	return uint16(v | v>>15)
+}
+
+// countCells sets starts[c], which was 0, to the number of points in cells before c.
+func countCells(starts []uint32, cells []uint16) {
+	for _, c := range cells {
+		starts[c]++
+	}
+	var sum uint32
+	for c, count := range starts {
+		starts[c] = sum
+		sum += count
+	}
+}
+
+// isGroup reports whether the cells of starts need no dividing on this grid.
+func (b *builder) isGroup(starts []uint32) bool {
+	return len(starts) == 2 || int(starts[len(starts)-1]-starts[0]) <= b.capacity
+}
+
+// group gives the cells of each leaf one place to fill, so that the leaf keeps the order of the input.
+func (b *builder) group(starts []uint32, first int) {
+	cells := len(starts) - 1
+	if !b.isGroup(starts) {
+		for at := 0; at < cells; at += cells / 4 {
+			b.group(starts[at:at+cells/4+1], first+at)
+		}
+	} else if starts[0] != starts[cells] {
+		b.next[first] = starts[0]
+		groups := b.groups[first : first+cells]
+		for i := range groups {
+			groups[i] = uint16(first)
+		}
+	}
+}
+
+func (b *builder) scatter(dst, src []Point) {
+	groups, next := b.groups, b.next
+	for i, c := range b.cells[:len(src)] {
+		at := &next[groups[c]]
+		dst[*at].set(&src[i])
+		*at++
+	}
+}
+
+// assemble returns the node of the cells of starts, whose points are in place.
+func (b *builder) assemble(points []Point, starts []uint32) *node {
+	cells := len(starts) - 1
+	if b.isGroup(starts) {
+		return b.finish(points[starts[0]:starts[cells]])
+	}
+	var quarters [4]*node
+	for i := range quarters {
+		quarters[i] = b.assemble(points, starts[i*cells/4:(i+1)*cells/4+1])
+	}
+	if only, ok := onlyQuarter(quarters); ok {
+		return only
+	}
+	return b.keep(splitOf(quarters))
+}
+
+// finish returns the node of one group of cells.
+func (b *builder) finish(points []Point) *node {
+	if len(points) == 0 {
+		return nil
+	}
+	leaf := leafOf(points)
+	if len(points) > b.capacity && !leaf.bounds.isSpot() {
+		b.crowd = append(b.crowd[:0], points...)
+		return b.split(points, b.crowd, leaf.bounds)
+	}
+	sortByID(points)
+	return b.keep(leaf)
+}
+
+func (b *builder) keep(n node) *node {
+	if len(b.nodes) == 0 {
+		b.nodes = make([]node, min(nodesPerBlock, 4*(len(b.cells)/b.capacity)))
+	}
+	kept := &b.nodes[0]
+	*kept, b.nodes = n, b.nodes[1:]
+	return kept
+}

@@ -1,0 +1,110 @@
+package spatial
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// DefaultCapacity is the number of points above which a node splits, unless [New] is given another.
+const DefaultCapacity = 32
+
+var (
+	// ErrNotFinite is returned for a point whose X or Y is NaN or infinite.
+	ErrNotFinite = errors.New("position is not finite")
+	// ErrNotFound is returned by [Tree.Update] for a removal that matches no point.
+	ErrNotFound = errors.New("not in the tree")
+)
+
+// Tree is an immutable set of points, safe for concurrent use. Make one with [New].
+type Tree struct {
+	top      *node
+	capacity int
+	built    int // how many points the last full build had; any of its nodes keeps them all in memory
+}
+
+// New returns a tree of points, whose nodes split above capacity. A capacity
+// of 0 or less means [DefaultCapacity]. New neither keeps nor changes the
+// slice, and is quickest when the IDs ascend.
+func New(capacity int, points []Point) (*Tree, error) {
+	if capacity <= 0 {
+		capacity = DefaultCapacity
+	}
+	t := &Tree{capacity: capacity, built: len(points)}
+	if len(points) == 0 {
+		return t, nil
+	}
+	b := boundsOf(points)
+	if !finite(b.MinX) || !finite(b.MinY) || !finite(b.MaxX) || !finite(b.MaxY) {
+		return nil, checkFinite(points)
+	}
+	t.top = build(capacity, points, b)
+	return t, nil
+}
+
+// Root returns the node that covers the whole plane.
+func (t *Tree) Root() Node { return Node{t.top, plane()} }
+
+// Capacity returns the number of points above which a node splits.
+func (t *Tree) Capacity() int { return t.capacity }
+
+// Update returns a tree without the points of remove and then with those of
+// insert. A removal matches by X, Y and ID, so a move is the removal of the old
+// point and the insertion of the new. Update changes neither t nor the slices,
+// and keeps neither slice.
+//
+// A few changes copy only the paths to their leaves; many rebuild the tree.
+func (t *Tree) Update(remove, insert []Point) (*Tree, error) {
+	if err := checkFinite(remove); err != nil {
+		return nil, err
+	}
+	if err := checkFinite(insert); err != nil {
+		return nil, err
+	}
+	remove = slices.Clone(remove)
+	if t.shouldRebuild(len(remove), len(insert)) {
+		kept, err := t.top.appendExcept(make([]Point, 0, max(t.top.len()-len(remove), 0)+len(insert)), remove)
+		if err != nil {
+			return nil, err
+		}
+		return New(t.capacity, append(kept, insert...))
+	}
+	top, err := t.top.without(remove, t.capacity)
+	if err != nil {
+		return nil, err
+	}
+	added := make([]Point, len(insert))
+	copyPoints(added, insert)
+	return &Tree{top.with(added, t.capacity), t.capacity, t.built}, nil
+}
+
+// shouldRebuild reports whether a build is quicker than so many path copies,
+// or would free the memory of a much larger tree that this one came from.
+func (t *Tree) shouldRebuild(removed, inserted int) bool {
+	left := t.top.len() - removed + inserted
+	return removed+inserted > t.top.len()/4 || left < t.built/2
+}
+
+func checkFinite(points []Point) error {
+	for _, p := range points {
+		if !finite(p.X) || !finite(p.Y) {
+			return pointError(p, ErrNotFinite)
+		}
+	}
+	return nil
+}
+
+func pointError(p Point, cause error) error {
+	return fmt.Errorf("point %d at (%v, %v): %w", p.ID, p.X, p.Y, cause)
+}
+
+// copyPoints is copy, but for turning -0 into 0.
+func copyPoints(dst, src []Point) {
+	for i := range src {
+		dst[i].set(&src[i])
+	}
+}
+
+func (p *Point) set(from *Point) {
+	p.X, p.Y, p.ID, p.Tag = unsignedZero(from.X), unsignedZero(from.Y), from.ID, from.Tag
+}

@@ -1,0 +1,102 @@
+package cell
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+)
+
+// Pack converts a Go value of any fitting type to a cell for each lane.
+func (c *Codec) Pack(value any) ([]Cell, error) {
+	v := reflect.ValueOf(value)
+	lanes, ok := c.lanes(v)
+	if !ok {
+		return nil, c.misfit(v)
+	}
+	cells := make([]Cell, c.Lanes)
+	for i, lane := range lanes {
+		var err error
+		if cells[i], err = c.fromGo(lane); err != nil {
+			return nil, err
+		}
+	}
+	return cells, nil
+}
+
+func (c *Codec) misfit(v reflect.Value) error {
+	if !v.IsValid() {
+		return fmt.Errorf("nil is not of type %s", c.Name)
+	}
+	return fmt.Errorf("%.60v (a Go %s) is not of type %s", fmt.Sprint(v), v.Type(), c.Name)
+}
+
+func (c *Codec) lanes(v reflect.Value) (lanes []reflect.Value, ok bool) {
+	switch {
+	case c.Lanes == 1:
+		return []reflect.Value{v}, true
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			lanes = append(lanes, v.Field(i))
+		}
+	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
+		for i := range v.Len() {
+			lanes = append(lanes, v.Index(i))
+		}
+	}
+	return lanes, len(lanes) >= 2 && len(lanes) <= c.Lanes
+}
+
+func (c *Codec) fromGo(v reflect.Value) (Cell, error) {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	number := c.Numeric() || c.Class == Ref
+	switch kind := v.Kind(); {
+	case kind == reflect.Invalid && c.Class == Ref:
+		return Cell{}, nil
+	case kind == reflect.Bool && c.Class == Bool:
+		if v.Bool() {
+			return OfInt(1), nil
+		}
+		return Cell{}, nil
+	case kind == reflect.Uint16 && c.Class == Enum && v.Uint() < uint64(len(c.Values)):
+		return Cell{Bits: v.Uint()}, nil
+	case v.CanInt() && number:
+		return c.fromSQL(c, v.Int())
+	case v.CanUint() && number && v.Uint() <= math.MaxInt64:
+		return c.fromSQL(c, int64(v.Uint()))
+	case v.CanFloat() && number:
+		return c.fromSQL(c, v.Float())
+	case kind == reflect.String && c.Class == Enum:
+		return parseEnum(c, v.String())
+	case kind == reflect.String && (c.Class == Text || c.Class == Blob):
+		return Cell{Text: v.String()}, nil
+	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8 && c.Class == Blob:
+		return Cell{Text: string(v.Bytes())}, nil
+	}
+	return Cell{}, c.misfit(v)
+}
+
+// Unpack returns a field's cells as a value of the given type, which for an enum is a string.
+func (c *Codec) Unpack(as reflect.Type, cells []Cell) any {
+	out := reflect.New(as).Elem()
+	for i, v := range cells {
+		lane := out
+		if c.Lanes > 1 {
+			lane = out.Field(i)
+		}
+		switch c.Class {
+		case Bool:
+			lane.SetBool(v.Bits != 0)
+		case Integer, Ref:
+			lane.SetInt(v.Int())
+		case Real:
+			lane.SetFloat(v.Float())
+		case Text, Blob:
+			lane.SetString(v.Text)
+		case Enum:
+			lane.SetString(formatEnum(c, v))
+		}
+	}
+	return out.Interface()
+}

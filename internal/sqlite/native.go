@@ -1,0 +1,78 @@
+package sqlite
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"modernc.org/libc"
+	modernc "modernc.org/sqlite"
+	lib "modernc.org/sqlite/lib"
+)
+
+// This file reaches what the driver does not offer through database/sql. Apart from Interrupt, nothing here may be
+// called while another goroutine uses the connection.
+
+// native calls fn with SQLite's own handle, which the driver keeps in a private field. The tests of this package fail
+// if a new driver moves it.
+func (c *Conn) native(fn func(tls *libc.TLS, db uintptr)) {
+	tls := libc.NewTLS()
+	defer tls.Close()
+	fn(tls, uintptr(reflect.ValueOf(c.source.conn).Elem().FieldByName("db").Uint()))
+}
+
+// Interrupt stops the statements that are running, at whichever step. Any goroutine may call it before Close.
+func (c *Conn) Interrupt() { c.native(lib.Xsqlite3_interrupt) }
+
+// ErrorOffset returns where in its statement the last error was, or -1.
+func (c *Conn) ErrorOffset() (offset int) {
+	c.native(func(tls *libc.TLS, db uintptr) { offset = int(lib.Xsqlite3_error_offset(tls, db)) })
+	return offset
+}
+
+// ForgetLastInsert makes last_insert_rowid() return 0.
+func (c *Conn) ForgetLastInsert() {
+	c.native(func(tls *libc.TLS, db uintptr) { lib.Xsqlite3_set_last_insert_rowid(tls, db, 0) })
+}
+
+// DisableTriggers keeps the file's triggers from firing on this connection.
+func (c *Conn) DisableTriggers() error { return c.configure(lib.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0) }
+
+// KeepWAL makes Close leave the database and its WAL as they are.
+func (c *Conn) KeepWAL() error { return c.configure(lib.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1) }
+
+func (c *Conn) configure(option, value int32) (err error) {
+	c.native(func(tls *libc.TLS, db uintptr) {
+		args := libc.NewVaList(value, uintptr(0))
+		defer libc.Xfree(tls, args)
+		if code := lib.Xsqlite3_db_config(tls, db, option, args); code != lib.SQLITE_OK {
+			err = fmt.Errorf("SQLite refused option %d with code %d", option, code)
+		}
+	})
+	return err
+}
+
+// Driver returns the driver's connection, for statements that run too often to pay for database/sql.
+func (c *Conn) Driver() driver.Conn { return c.source.conn }
+
+// Authorize sets the function that SQLite consults while it prepares a statement.
+func (c *Conn) Authorize(fn modernc.AuthorizerFn) error {
+	return c.source.conn.(modernc.AuthorizerRegisterer).RegisterAuthorizer(fn)
+}
+
+// CopyTo replaces the database at path with this one, page by page and in one transaction.
+func (c *Conn) CopyTo(path string) error {
+	dsn, err := dataSource(path, Create)
+	if err != nil {
+		return err
+	}
+	backup, err := c.source.conn.(interface {
+		NewBackup(string) (*modernc.Backup, error)
+	}).NewBackup(dsn)
+	if err != nil {
+		return err
+	}
+	_, err = backup.Step(-1)
+	return errors.Join(err, backup.Finish())
+}

@@ -1,0 +1,160 @@
+package schema
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/ecsql/ecsql/internal/suggest"
+)
+
+// An Option adds to what [Of] reads from a struct. Each [Storage] is one.
+type Option interface{ apply(*Component) }
+
+type option func(*Component)
+
+func (o option) apply(c *Component)  { o(c) }
+func (s Storage) apply(c *Component) { c.Storage = s }
+
+// Named gives the component another name than its type's.
+func Named(name string) Option { return option(func(c *Component) { c.Name = name }) }
+
+// Described gives the component a description.
+func Described(text string) Option { return option(func(c *Component) { c.Description = text }) }
+
+// Multiple gives each entity a list of instances.
+func Multiple() Option { return option(func(c *Component) { c.Multiple = true }) }
+
+// Singleton allows the component on at most one entity.
+func Singleton() Option { return option(func(c *Component) { c.Singleton = true }) }
+
+// Requires names components that an entity with this one must have too.
+func Requires(components ...string) Option {
+	return option(func(c *Component) { c.Required = append(c.Required, components...) })
+}
+
+// UniqueTogether forbids two rows that agree in all of the fields.
+func UniqueTogether(fields ...string) Option {
+	return option(func(c *Component) { c.Unique = append(c.Unique, fields) })
+}
+
+// Of declares a component from the struct T. The type and its fields are named in snake case, and [New] reports what
+// is wrong with them. A field's tag holds the rest of its declaration:
+//
+//	Plates int64         `ecs:"default=20,min=0,max=MaxPlates" description:"What is left"`
+//	Owner  schema.Handle `ecs:"on_delete=despawn"`
+//	Label  string        `ecs:"name=title,unique,default='a, b'"`
+//	Anchor schema.Vec2   `ecs:"index,default=(1, 2)"`
+//
+// An enum is a named uint16 with a method Values() []string, which names its values in order.
+func Of[T any](options ...Option) Component {
+	t := reflect.TypeFor[T]()
+	c := Component{Name: snakeCase(t.Name())}
+	for _, o := range options {
+		o.apply(&c)
+	}
+	if t.Kind() != reflect.Struct {
+		c.fault = fmt.Errorf("a component is a struct, not a %s", t.Kind())
+		return c
+	}
+	for field := range t.Fields() {
+		f, err := fieldOf(field)
+		if err != nil && c.fault == nil {
+			c.fault = fmt.Errorf("field %s: %w", field.Name, err)
+		}
+		c.Fields = append(c.Fields, f)
+	}
+	return c
+}
+
+func fieldOf(field reflect.StructField) (Field, error) {
+	f := Field{Name: snakeCase(field.Name), Description: field.Tag.Get("description")}
+	if f.Type, f.Values = typeOf(field.Type); f.Type == TypeGo {
+		f.GoType = field.Type
+	}
+	for _, setting := range splitTag(field.Tag.Get("ecs")) {
+		if err := f.set(setting); err != nil {
+			return f, err
+		}
+	}
+	return f, nil
+}
+
+func typeOf(t reflect.Type) (Type, []string) {
+	if t.Kind() == reflect.Uint16 {
+		if enum, ok := reflect.New(t).Interface().(interface{ Values() []string }); ok {
+			return TypeEnum, enum.Values()
+		}
+	}
+	for _, exact := range []Type{TypeRef, TypeBytes} {
+		if t == goTypes[exact] {
+			return exact, nil
+		}
+	}
+	if t.Kind() == reflect.Int && strconv.IntSize == 64 {
+		return TypeInt, nil
+	}
+	for _, similar := range []Type{TypeBool, TypeInt, TypeInt32, TypeFloat, TypeFloat32, TypeString, TypeVec2, TypeVec3} {
+		if want := goTypes[similar]; t.Kind() == want.Kind() && t.ConvertibleTo(want) {
+			return similar, nil
+		}
+	}
+	return TypeGo, nil
+}
+
+func (f *Field) set(setting string) (err error) {
+	key, value, _ := strings.Cut(setting, "=")
+	if value = strings.TrimSpace(value); len(value) >= 2 && value[0] == '\'' && value[len(value)-1] == '\'' {
+		value = strings.ReplaceAll(value[1:len(value)-1], "''", "'")
+	}
+	switch key = strings.TrimSpace(key); key {
+	case "name":
+		f.Name = value
+	case "default":
+		f.Default, err = f.Parse(value)
+	case "min":
+		f.Min = value
+	case "max":
+		f.Max = value
+	case "on_delete":
+		f.OnDelete = OnDelete(value)
+	case "index":
+		f.Index, err = flag(value)
+	case "unique":
+		f.Unique, err = flag(value)
+	default:
+		keys := []string{"name", "default", "min", "max", "on_delete", "index", "unique"}
+		err = fmt.Errorf("its tag has the unknown key %q%s", key, suggest.Hint(key, keys))
+	}
+	return err
+}
+
+func flag(value string) (bool, error) {
+	if value == "" {
+		return true, nil
+	}
+	return strconv.ParseBool(value)
+}
+
+// splitTag cuts a tag at the commas that are outside quotes and parentheses.
+func splitTag(tag string) (settings []string) {
+	start, depth, quoted := 0, 0, false
+	for i, r := range tag {
+		switch {
+		case r == '\'':
+			quoted = !quoted
+		case quoted:
+		case r == '(':
+			depth++
+		case r == ')':
+			depth--
+		case r == ',' && depth == 0:
+			settings, start = append(settings, tag[start:i]), i+1
+		}
+	}
+	if start < len(tag) {
+		settings = append(settings, tag[start:])
+	}
+	return settings
+}

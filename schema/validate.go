@@ -1,0 +1,258 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/suggest"
+)
+
+const maxColumns = 1000 // of a component; SQLite allows 2,000, and an UPDATE needs some for itself
+
+// normalize checks one component by itself, and rewrites it in the one form that equal declarations share.
+func (c *Component) normalize() (faults []*Error) {
+	if c.fault != nil {
+		return []*Error{c.errorf("", "", "%s: %w", c.Name, c.fault)}
+	}
+	if err := checkComponentName(c.Name); err != nil {
+		faults = append(faults, c.errorf("", "name", "%q cannot name a component: %w", c.Name, err))
+	}
+	if suggest.Fold(c.Name) == "position" {
+		faults = append(faults, c.normalizePosition()...)
+	}
+	faults = append(faults, c.checkStorage()...)
+	faults = append(faults, c.checkFieldNames()...)
+	for i := range c.Fields {
+		faults = append(faults, c.normalizeField(&c.Fields[i])...)
+	}
+	faults = append(faults, c.normalizeUnique()...)
+	if len(faults) > 0 {
+		return faults
+	}
+	defaults := Values{}
+	for _, f := range c.Fields {
+		defaults[f.Name] = f.Default
+	}
+	for _, fault := range c.outOfBounds(defaults) {
+		faults = append(faults, c.errorf(fault.Field, "default", "the default of %w", fault.Err))
+	}
+	return faults
+}
+
+func (c *Component) normalizePosition() []*Error {
+	c.Name, c.Storage = "position", cmp.Or(c.Storage, Hot)
+	builtIn := Field{Name: "position", Type: TypeVec3, Default: Vec3{}}
+	same := len(c.Fields) == 0
+	if len(c.Fields) == 1 {
+		f := c.Fields[0]
+		initial, _ := f.Convert(f.Initial())
+		same = suggest.Fold(f.Name) == builtIn.Name && f.Type == TypeVec3 && initial == builtIn.Default &&
+			f.Min+f.Max == "" && !f.Index && !f.Unique
+		builtIn.Description = f.Description
+	} else if len(c.Fields) == 3 { // schema.Of[store.Position]
+		same = slices.EqualFunc(c.Fields, []string{"x", "y", "z"}, func(f Field, axis string) bool {
+			return f.Name == axis && f.Type == TypeFloat && f.Default == nil && f.Min+f.Max == "" && !f.Index && !f.Unique
+		})
+	}
+	c.Fields = []Field{builtIn}
+	if !same || c.Multiple || c.Singleton || len(c.Unique) > 0 {
+		return []*Error{c.errorf("", "fields", "position is built in, with the one field position of type vec3; "+
+			"only its description, class, storage and required components can be declared")}
+	}
+	return nil
+}
+
+func (c *Component) checkStorage() []*Error {
+	c.Storage = cmp.Or(c.Storage, Persistent)
+	storages := []string{string(Persistent), string(Hot), string(Transient)}
+	switch {
+	case !slices.Contains(storages, string(c.Storage)):
+		return []*Error{c.errorf("", "storage", "%s: storage is persistent, hot or transient, not %q%s",
+			c.Name, c.Storage, suggest.Hint(string(c.Storage), storages))}
+	case c.Multiple && c.Storage == Hot:
+		return []*Error{c.errorf("", "multiple", "%s is hot, so it cannot be multiple", c.Name)}
+	case c.Multiple && c.Singleton:
+		return []*Error{c.errorf("", "singleton", "%s cannot be both multiple and a singleton", c.Name)}
+	case len(c.Unique) > 0 && c.Storage == Hot:
+		return []*Error{c.errorf("", "unique", "%s is hot, so it cannot have unique fields", c.Name)}
+	}
+	return nil
+}
+
+func (c *Component) checkFieldNames() (faults []*Error) {
+	fields, columns := map[string]string{}, map[string]string{}
+	for _, f := range c.Fields {
+		folded := suggest.Fold(f.Name)
+		if err := checkName(f.Name); err != nil {
+			faults = append(faults, c.errorf(f.Name, "name", "%s: %q cannot name a field: %w", c.Name, f.Name, err))
+		} else if folded == "handle" || folded == "instance" && c.Multiple {
+			faults = append(faults, c.errorf(f.Name, "name", "%s: %q cannot name a field: it is reserved", c.Name, f.Name))
+		} else if other, twice := fields[folded]; twice {
+			faults = append(faults, c.errorf(f.Name, "name", "%s: field %s", c.Name, clash(f.Name, other)))
+			continue
+		}
+		fields[folded] = f.Name
+		for _, column := range c.Columns(f) {
+			if other, twice := columns[suggest.Fold(column)]; twice {
+				faults = append(faults, c.errorf(f.Name, "name", "%s: fields %s and %s both need the column %s", c.Name, other, f.Name, column))
+			}
+			columns[suggest.Fold(column)] = f.Name
+		}
+	}
+	if len(columns) > maxColumns {
+		faults = append(faults, c.errorf("", "fields", "%s has %d columns; the limit is %d", c.Name, len(columns), maxColumns))
+	}
+	return faults
+}
+
+func (c *Component) normalizeField(f *Field) (faults []*Error) {
+	fail := func(key string, err error) {
+		if err != nil {
+			faults = append(faults, c.errorf(f.Name, key, "%s.%s: %w", c.Name, f.Name, err))
+		}
+	}
+	if fail("type", c.checkType(*f)); len(faults) > 0 {
+		return faults
+	}
+	fail("values", checkValues(*f))
+	fail("on_delete", normalizeOnDelete(f))
+	fail("min", c.normalizeBound(*f, &f.Min))
+	fail("max", c.normalizeBound(*f, &f.Max))
+	if len(faults) == 0 {
+		fail("default", normalizeDefault(f))
+		fail("max", checkRange(*f))
+	}
+	if c.Storage == Hot && (f.Index || f.Unique) {
+		fail("index", fmt.Errorf("%s is hot, so it cannot have index or unique", c.Name))
+	}
+	return faults
+}
+
+func (c *Component) checkType(f Field) error {
+	if f.Type == TypeGo && f.GoType != nil {
+		if c.Storage != Transient {
+			return fmt.Errorf("a %s cannot be saved; use a field type, or make the component transient", f.GoType)
+		} else if f.Default != nil || f.Min+f.Max != "" || f.Index || f.Unique {
+			return fmt.Errorf("a %s cannot have a default, bounds or an index", f.GoType)
+		}
+		return nil
+	}
+	codec, err := f.codec()
+	if err != nil {
+		hint := cmp.Or(suggest.Hint(string(f.Type), cell.Names()), "; the types are "+strings.Join(cell.Names(), ", "))
+		return fmt.Errorf("there is no type %q%s", f.Type, hint)
+	}
+	if c.Storage == Hot && !codec.Numeric() && codec.Class != cell.Bool && codec.Class != cell.Enum {
+		return fmt.Errorf("a hot component holds only numbers, bools, vectors and enums, not a %s", f.Type)
+	}
+	return nil
+}
+
+func checkValues(f Field) error {
+	switch {
+	case f.Type != TypeEnum && len(f.Values) > 0:
+		return fmt.Errorf("only an enum has values, not a %s", f.Type)
+	case f.Type == TypeEnum && (len(f.Values) == 0 || len(f.Values) > math.MaxUint16+1):
+		return fmt.Errorf("an enum needs from 1 to %d values", math.MaxUint16+1)
+	}
+	seen := map[string]bool{}
+	for _, value := range f.Values {
+		if value == "" || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
+			return fmt.Errorf("%q cannot be a value of an enum: it must be one line of text", value)
+		} else if seen[value] {
+			return fmt.Errorf("the value %q is listed twice", value)
+		}
+		seen[value] = true
+	}
+	return nil
+}
+
+func normalizeOnDelete(f *Field) error {
+	rules := []string{string(Clear), string(Remove), string(Despawn), string(Restrict)}
+	if f.Type == TypeRef {
+		f.OnDelete = cmp.Or(f.OnDelete, Clear)
+	}
+	switch {
+	case f.Type != TypeRef && f.OnDelete != "":
+		return fmt.Errorf("only a ref has on_delete, not a %s", f.Type)
+	case f.Type == TypeRef && !slices.Contains(rules, string(f.OnDelete)):
+		return fmt.Errorf("on_delete is clear, remove, despawn or restrict, not %q%s", f.OnDelete, suggest.Hint(string(f.OnDelete), rules))
+	}
+	return nil
+}
+
+func (c *Component) normalizeBound(f Field, text *string) error {
+	if *text == "" {
+		return nil
+	}
+	if codec, _ := f.codec(); !codec.Numeric() {
+		return fmt.Errorf("only numbers and vectors have bounds, not a %s", f.Type)
+	}
+	if checkName(*text) != nil {
+		limit, err := f.scalar().Parse(*text)
+		*text = f.scalar().Format(limit)
+		return err
+	}
+	sibling, err := c.Field(*text)
+	if err != nil {
+		return err
+	}
+	if codec, err := sibling.codec(); err != nil || !codec.Numeric() || codec.Lanes > 1 || sibling.Name == f.Name {
+		return fmt.Errorf("a bound must be a number or another field that is one, not %s", sibling.Name)
+	}
+	*text = sibling.Name
+	return nil
+}
+
+func checkRange(f Field) error {
+	f = f.scalar()
+	low, _ := f.Parse(f.Min)
+	high, _ := f.Parse(f.Max)
+	if beyond(f, low, f, high, 1) {
+		return fmt.Errorf("its min of %s is above its max of %s", f.Min, f.Max)
+	}
+	return nil
+}
+
+func normalizeDefault(f *Field) (err error) {
+	if f.Default == nil {
+		return nil
+	}
+	if f.Default, err = f.Convert(f.Default); err != nil || f.Type != TypeRef {
+		return err
+	}
+	if f.Default != Handle(0) {
+		return fmt.Errorf("a ref starts as none, and cannot have the default %v", f.Default)
+	}
+	f.Default = nil
+	return nil
+}
+
+func (c *Component) normalizeUnique() (faults []*Error) {
+	for _, group := range c.Unique {
+		for i, name := range group {
+			f, err := c.Field(name)
+			if err != nil {
+				faults = append(faults, c.errorf("", "unique", "%w", err))
+			} else if group[i] = f.Name; f.Type == TypeGo || slices.Contains(group[:i], f.Name) {
+				faults = append(faults, c.errorf("", "unique", "%s: unique cannot list %s here", c.Name, name))
+			}
+		}
+	}
+	// A group of one is the same as a unique field.
+	c.Unique = slices.DeleteFunc(c.Unique, func(group []string) bool {
+		for i := range c.Fields {
+			c.Fields[i].Unique = c.Fields[i].Unique || slices.Equal(group, []string{c.Fields[i].Name})
+		}
+		return len(group) < 2
+	})
+	slices.SortFunc(c.Unique, slices.Compare)
+	c.Unique = slices.CompactFunc(c.Unique, slices.Equal)
+	return faults
+}

@@ -83,7 +83,7 @@ func (l layout) compareQueries(ours treeQuery, theirs orbQuery) func(*trial) (re
 			return result{}, err
 		}
 		peer := newOrbTree(s)
-		if err := peer.rebuild(); err != nil {
+		if peer.Quadtree, err = peer.build(); err != nil {
 			return result{}, err
 		}
 		for _, p := range s.probes {
@@ -103,7 +103,11 @@ func (l layout) compareQueries(ours treeQuery, theirs orbQuery) func(*trial) (re
 
 func (l layout) compareBuilds(t *trial) (result, error) {
 	s := newScene(t, l)
-	return t.compare(s.building(0), newOrbTree(s).rebuild)
+	peer := newOrbTree(s)
+	return t.compare(s.building(0), func() error {
+		_, err := peer.build()
+		return err
+	})
 }
 
 func (l layout) compareMoves(t *trial) (result, error) {
@@ -216,14 +220,14 @@ func newOrbTree(s *scene) *orbTree {
 	return t
 }
 
-func (t *orbTree) rebuild() error {
-	t.Quadtree = quadtree.New(t.bound)
+func (t *orbTree) build() (*quadtree.Quadtree, error) {
+	tree := quadtree.New(t.bound)
 	for i := range t.items {
-		if err := t.Add(&t.items[i]); err != nil {
-			return err
+		if err := tree.Add(&t.items[i]); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return tree, nil
 }
 
 func (t *orbTree) around(x, y, half float64) []orb.Pointer {

@@ -19,6 +19,7 @@ type builder struct {
 	cells    []uint16 // the cell of each point being sorted
 	groups   []uint16 // for each cell, the first cell of its leaf
 	next     []uint32 // for the first cell of a leaf, where its next point goes
+	order    []uint32 // for each place in the result, the point that goes there
 	starts   []uint32 // a stack of tables, one for each grid in use
 	crowd    []Point  // a copy of the cell being sorted again
 	nodes    []node   // not yet used
@@ -30,7 +31,7 @@ func build(capacity int, points []Point, bounds Box) *node {
 	if len(points) <= capacity || bounds.isSpot() {
 		copyPoints(sorted, points)
 		sortByID(sorted)
-		return new(leafOf(sorted))
+		return newLeaf(sorted)
 	}
 	cells := 1 << (2 * gridLevels(len(points), capacity))
 	b := builder{
@@ -38,6 +39,7 @@ func build(capacity int, points []Point, bounds Box) *node {
 		cells:    make([]uint16, len(points)),
 		groups:   make([]uint16, cells),
 		next:     make([]uint32, cells),
+		order:    make([]uint32, len(points)),
 		starts:   make([]uint32, 0, cells+cells/4),
 	}
 	return b.split(sorted, points, bounds)
@@ -58,7 +60,7 @@ func (b *builder) split(dst, src []Point, bounds Box) *node {
 	starts := b.starts[base:]
 	countCells(starts, cells)
 	b.group(starts, 0)
-	b.scatter(dst, src)
+	b.arrange(dst, src)
 	n := b.assemble(dst, starts)
 	b.starts = b.starts[:base]
 	return n
@@ -97,13 +99,15 @@ func floorDiv(v, side, perSide float64) int64 {
 	return i - int64(bit(float64(i)*side > v))
 }
 
-func interleave(column, row uint8) uint16 {
-	v := uint32(column) | uint32(row)<<16
-	v = (v | v<<4) & 0x0f0f0f0f
-	v = (v | v<<2) & 0x33333333
-	v = (v | v<<1) & 0x55555555
-	return uint16(v | v>>15)
-}
+func interleave(column, row uint8) uint16 { return spreadBits[column] | spreadBits[row]<<1 }
+
+// spreadBits holds each byte with its bit i moved to bit 2i.
+var spreadBits = func() (table [256]uint16) {
+	for i := range table {
+		table[i] = table[i/2]<<2 | uint16(i%2)
+	}
+	return table
+}()
 
 // countCells sets starts[c], which was 0, to the number of points in cells before c.
 func countCells(starts []uint32, cells []uint16) {
@@ -138,12 +142,18 @@ func (b *builder) group(starts []uint32, first int) {
 	}
 }
 
-func (b *builder) scatter(dst, src []Point) {
-	groups, next := b.groups, b.next
+// arrange copies each point of src to its group in dst. It sorts indexes first,
+// since those fit in the cache and scattered reads cost less than scattered writes.
+func (b *builder) arrange(dst, src []Point) {
+	groups, next, order := b.groups, b.next, b.order[:len(src)]
 	for i, c := range b.cells[:len(src)] {
 		at := &next[groups[c]]
-		dst[*at].set(&src[i])
+		order[*at] = uint32(i)
 		*at++
+	}
+	dst = dst[:len(order)]
+	for i, from := range order {
+		dst[i].set(&src[from])
 	}
 }
 
@@ -160,7 +170,7 @@ func (b *builder) assemble(points []Point, starts []uint32) *node {
 	if only, ok := onlyQuarter(quarters); ok {
 		return only
 	}
-	return b.keep(splitOf(quarters))
+	return b.newNode().join(quarters)
 }
 
 // finish returns the node of one group of cells.
@@ -168,20 +178,22 @@ func (b *builder) finish(points []Point) *node {
 	if len(points) == 0 {
 		return nil
 	}
-	leaf := leafOf(points)
-	if len(points) > b.capacity && !leaf.bounds.isSpot() {
+	bounds := boundsOf(points)
+	if len(points) > b.capacity && !bounds.isSpot() {
 		b.crowd = append(b.crowd[:0], points...)
-		return b.split(points, b.crowd, leaf.bounds)
+		return b.split(points, b.crowd, bounds)
 	}
 	sortByID(points)
-	return b.keep(leaf)
+	leaf := b.newNode()
+	leaf.points, leaf.bounds, leaf.count = points, bounds, len(points)
+	return leaf
 }
 
-func (b *builder) keep(n node) *node {
+func (b *builder) newNode() *node {
 	if len(b.nodes) == 0 {
 		b.nodes = make([]node, min(nodesPerBlock, 4*(len(b.cells)/b.capacity)))
 	}
-	kept := &b.nodes[0]
-	*kept, b.nodes = n, b.nodes[1:]
-	return kept
+	n := &b.nodes[0]
+	b.nodes = b.nodes[1:]
+	return n
 }

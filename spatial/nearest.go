@@ -105,8 +105,7 @@ func (o origin) open(leads frontier, n *node, floor float64) frontier {
 		}
 		return leads
 	default:
-		first, _ := o.after(n, 0, -1)
-		return leads.push(first)
+		return leads.push(o.pointLead(n, o.after(n.points, 0, -1)))
 	}
 }
 
@@ -121,8 +120,8 @@ func (o origin) advance(leads frontier) frontier {
 			return leads.replaceFirst(o.pointLead(n, index+1))
 		}
 	} else if len(n.points) <= rescanLimit {
-		if next, ok := o.after(n, leads[0].distance, index); ok {
-			return leads.replaceFirst(next)
+		if next := o.after(n.points, leads[0].distance, index); next >= 0 {
+			return leads.replaceFirst(o.pointLead(n, next))
 		}
 	}
 	return leads.pop()
@@ -133,27 +132,25 @@ func (o origin) pointLead(leaf *node, index int) lead {
 	return lead{Distance(p.X, p.Y, o.x, o.y), p.ID, leaf, index}
 }
 
-// after returns the point of leaf that follows the one at the given distance and index.
-func (o origin) after(leaf *node, distance float64, index int) (lead, bool) {
+// after returns the index of the point that follows the one at the given
+// distance and index, or -1 if that was the last.
+func (o origin) after(points []Point, distance float64, index int) int {
 	// Distances are compared as bits, less those of the last one: the points
-	// already taken wrap around to huge values, and the loop needs no branch.
-	const none = math.MaxInt64
+	// already taken wrap around to huge values, and the choice needs no branch.
 	last := math.Float64bits(distance)
-	best, bestIndex := uint64(none), 0
-	for i := range leaf.points {
-		dx, dy := leaf.points[i].X-o.x, leaf.points[i].Y-o.y
+	best, bestIndex := uint64(math.MaxInt64), -1
+	for i := range points {
+		dx, dy := points[i].X-o.x, points[i].Y-o.y
 		s := squared(dx, dy)
 		d := math.Sqrt(s)
 		if s < minSquare || s > maxSquare {
 			d = length(dx, dy)
 		}
 		beyond := math.Float64bits(d) - last
-		if beyond == 0 && i <= index {
-			continue
-		}
-		if beyond < best {
+		taken := uint64(bit(beyond == 0) & bit(i <= index))
+		if beyond -= taken; beyond < best {
 			best, bestIndex = beyond, i
 		}
 	}
-	return lead{math.Float64frombits(best + last), leaf.points[bestIndex].ID, leaf, bestIndex}, best != none
+	return bestIndex
 }

@@ -27,13 +27,13 @@ func (n *node) len() int {
 	return n.count
 }
 
-func leafOf(points []Point) node {
-	return node{points: points, bounds: boundsOf(points), count: len(points)}
+func newLeaf(points []Point) *node {
+	return &node{points: points, bounds: boundsOf(points), count: len(points)}
 }
 
-// splitOf joins quarters, of which at least two are not nil.
-func splitOf(quarters [4]*node) node {
-	n := node{quarters: quarters}
+// join makes a new node the parent of quarters, of which at least two are not nil, and returns it.
+func (n *node) join(quarters [4]*node) *node {
+	n.quarters = quarters
 	for _, q := range quarters {
 		if q == nil {
 			continue

@@ -34,7 +34,7 @@ func (n *node) with(points []Point, capacity int) *node {
 	for i, part := range c.partition(points) {
 		quarters[i] = quarters[i].with(part, capacity)
 	}
-	return new(splitOf(quarters))
+	return new(node).join(quarters)
 }
 
 // mergedWith returns the points of a leaf, or of nil, and the added ones, by ID.
@@ -63,7 +63,7 @@ func (n *node) without(points []Point, capacity int) (*node, error) {
 			return nil, err
 		}
 		sortByID(kept)
-		return new(leafOf(kept)), nil
+		return newLeaf(kept), nil
 	}
 	quarters := n.quarters
 	for i, part := range n.centre.partition(points) {
@@ -75,7 +75,7 @@ func (n *node) without(points []Point, capacity int) (*node, error) {
 	if only, ok := onlyQuarter(quarters); ok {
 		return only, nil
 	}
-	return new(splitOf(quarters)), nil
+	return new(node).join(quarters), nil
 }
 
 // appendExcept appends to kept the points of n other than those of gone, all of which it must hold.

@@ -29,7 +29,8 @@ type builder struct {
 func build(capacity int, points []Point, bounds Box) *node {
 	sorted := make([]Point, len(points))
 	if len(points) <= capacity || bounds.isSpot() {
-		copyPoints(sorted, points)
+		copy(sorted, points)
+		unsignZeros(sorted)
 		sortByID(sorted)
 		return newLeaf(sorted)
 	}
@@ -153,7 +154,7 @@ func (b *builder) arrange(dst, src []Point) {
 	}
 	dst = dst[:len(order)]
 	for i, from := range order {
-		dst[i].set(&src[from])
+		dst[i] = src[from]
 	}
 }
 
@@ -182,6 +183,9 @@ func (b *builder) finish(points []Point) *node {
 	if len(points) > b.capacity && !bounds.isSpot() {
 		b.crowd = append(b.crowd[:0], points...)
 		return b.split(points, b.crowd, bounds)
+	}
+	if bounds.touchesAxis() {
+		unsignZeros(points)
 	}
 	sortByID(points)
 	leaf := b.newNode()

@@ -23,6 +23,8 @@ func (b Box) union(o Box) Box {
 
 func (b Box) isSpot() bool { return b.MinX == b.MaxX && b.MinY == b.MaxY }
 
+func (b Box) touchesAxis() bool { return b.MinX <= 0 && b.MaxX >= 0 || b.MinY <= 0 && b.MaxY >= 0 }
+
 // gap returns how far (x, y) is from b along each axis.
 func (b *Box) gap(x, y float64) (dx, dy float64) {
 	return positivePart(b.MinX-x) + positivePart(x-b.MaxX), positivePart(b.MinY-y) + positivePart(y-b.MaxY)

@@ -74,7 +74,7 @@ func TestAgreesWithLinearScan(t *testing.T) {
 		for _, capacity := range []int{1, 3, 32, 200} {
 			t.Run(fmt.Sprint(name, "/", capacity), func(t *testing.T) {
 				m := &model{Rand: rand.New(rand.NewPCG(uint64(capacity), 1)), coordinate: spread}
-				tree := mustNew(t, capacity, m.add(capacity+m.IntN(100)))
+				tree := mustNew(t, capacity, m.add(capacity+m.IntN(200)))
 				for step := range 40 {
 					old, before := tree, slices.Collect(tree.Root().All(nil))
 					remove, insert := m.change([]int{1, 2, 5, 8, 50}[step%5])

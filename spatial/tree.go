@@ -73,8 +73,8 @@ func (t *Tree) Update(remove, insert []Point) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	added := make([]Point, len(insert))
-	copyPoints(added, insert)
+	added := slices.Clone(insert)
+	unsignZeros(added)
 	return &Tree{top.with(added, t.capacity), t.capacity, t.built}, nil
 }
 
@@ -82,7 +82,7 @@ func (t *Tree) Update(remove, insert []Point) (*Tree, error) {
 // or would free the memory of a much larger tree that this one came from.
 func (t *Tree) shouldRebuild(removed, inserted int) bool {
 	left := t.top.len() - removed + inserted
-	return removed+inserted > t.top.len()/4 || left < t.built/2
+	return removed+inserted > t.top.len()/10 || left < t.built/2
 }
 
 func checkFinite(points []Point) error {
@@ -98,13 +98,8 @@ func pointError(p Point, cause error) error {
 	return fmt.Errorf("point %d at (%v, %v): %w", p.ID, p.X, p.Y, cause)
 }
 
-// copyPoints is copy, but for turning -0 into 0.
-func copyPoints(dst, src []Point) {
-	for i := range src {
-		dst[i].set(&src[i])
+func unsignZeros(points []Point) {
+	for i := range points {
+		points[i].X, points[i].Y = unsignedZero(points[i].X), unsignedZero(points[i].Y)
 	}
-}
-
-func (p *Point) set(from *Point) {
-	p.X, p.Y, p.ID, p.Tag = unsignedZero(from.X), unsignedZero(from.Y), from.ID, from.Tag
 }

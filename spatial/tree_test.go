@@ -40,7 +40,7 @@ func TestLargeBuildsMatchUpdates(t *testing.T) {
 		m := newModel(spread, 20_000)
 		tree := mustNew(t, 2, m.points[:100])
 		for have := 100; have < len(m.points); {
-			more := m.points[have:min(have+have/8, len(m.points))]
+			more := m.points[have:min(have+have/20, len(m.points))]
 			tree, have = mustUpdate(t, tree, nil, more), have+len(more)
 		}
 		checkShape(t, tree.Root(), mustNew(t, 2, m.points).Root(), 2)

@@ -103,12 +103,11 @@ func (c Component) CheckBounds(values Values) error { return join(c.outOfBounds(
 func (c Component) outOfBounds(values Values) (faults []*Error) {
 	for _, f := range c.Fields {
 		for _, side := range f.bounds() {
-			limitField, limit := f, any(nil)
-			if sibling, err := c.Field(side.text); err == nil {
-				limitField, limit = sibling, values[sibling.Name]
-			} else {
-				limitField = f.scalar()
+			limitField, limit := f.scalar(), any(nil)
+			if checkName(side.text) != nil {
 				limit, _ = limitField.Parse(side.text)
+			} else if sibling, err := c.Field(side.text); err == nil {
+				limitField, limit = sibling, values[sibling.Name]
 			}
 			if beyond(f, values[f.Name], limitField, limit, side.sign) {
 				faults = append(faults, c.errorf(f.Name, "", "%s.%s is %s, %s its %s of %s",

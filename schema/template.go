@@ -56,20 +56,21 @@ func (s *Schema) noTemplate(name string) error {
 	return unknown(fmt.Sprintf("there is no template %q%s", name, suggest.Hint(name, names)))
 }
 
-// WithTemplates returns a schema that has the given templates too; they replace those of the same name.
+// WithTemplates returns a schema that has the given templates too; they replace those of the same name. Case counts
+// in a template's name, since a world keeps the old spelling of one that was renamed.
 // The error joins an [*Error] for each fault.
 func (s *Schema) WithTemplates(templates ...Template) (*Schema, error) {
 	var faults []*Error
-	byName, folded := map[string]Template{}, map[string]string{}
+	byName, given := map[string]Template{}, map[string]bool{}
 	for _, t := range s.templates {
 		byName[t.Name] = t
 	}
 	for _, t := range templates {
-		if other, twice := folded[strings.ToLower(t.Name)]; twice {
-			faults = append(faults, &Error{Template: t.Name, Key: "name", Err: errors.New(clash(t.Name, other))})
+		if given[t.Name] {
+			faults = append(faults, &Error{Template: t.Name, Key: "name", Err: errors.New(clash(t.Name, t.Name))})
 			continue
 		}
-		folded[strings.ToLower(t.Name)] = t.Name
+		given[t.Name] = true
 		normal, more := s.normalizeTemplate(t)
 		byName[t.Name], faults = normal, append(faults, more...)
 	}

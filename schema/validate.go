@@ -203,7 +203,8 @@ func (c *Component) normalizeBound(f Field, text *string) error {
 	if err != nil {
 		return err
 	}
-	if codec, err := sibling.codec(); err != nil || !codec.Numeric() || codec.Lanes > 1 || sibling.Name == f.Name {
+	// A sibling whose type does not exist has a fault of its own.
+	if codec, err := sibling.codec(); sibling.Type == TypeGo || err == nil && (!codec.Numeric() || codec.Lanes > 1) || sibling.Name == f.Name {
 		return fmt.Errorf("a bound must be a number or another field that is one, not %s", sibling.Name)
 	}
 	*text = sibling.Name

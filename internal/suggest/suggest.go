@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,11 +23,8 @@ func Hint(name string, candidates []string) string {
 		return ""
 	}
 	best, limit := "", min(length, 2+length/4, 4)
-	if length >= 4 {
-		limit = max(limit, 3) // Two swapped letters count as two edits.
-	}
 	for _, candidate := range candidates {
-		if d := levenshtein.ComputeDistance(folded, Fold(candidate)); d < limit && candidate != name {
+		if d := distance(folded, Fold(candidate)); d < limit && candidate != name {
 			best, limit = candidate, d
 		}
 	}
@@ -34,4 +32,13 @@ func Hint(name string, candidates []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+// distance counts the edits between two names, and two swapped letters as one.
+func distance(a, b string) int {
+	d := levenshtein.ComputeDistance(a, b)
+	if d == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+		return 1
+	}
+	return d
 }

@@ -1,0 +1,28 @@
+package suggest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestHint(t *testing.T) {
+	names := []string{"maxPlates", "plates", "int", "x", "float", "скорость"}
+	for name, want := range map[string]string{
+		"maxplate": "maxPlates", "max_plates": "maxPlates", "plate": "plates", "itn": "int", "flaot": "float", "скорост": "скорость",
+		"y": "", "": "", "rudder": "", "int": "", strings.Repeat("a", 1<<20): "",
+	} {
+		if want != "" {
+			want = fmt.Sprintf("; did you mean %q?", want)
+		}
+		if got := Hint(name, names); got != want {
+			t.Errorf("Hint(%.20q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestFold(t *testing.T) {
+	if got := Fold("_Max_ÄP"); got != "maxäp" {
+		t.Errorf("got %q", got)
+	}
+}

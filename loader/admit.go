@@ -1,0 +1,84 @@
+package loader
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+)
+
+// unsetTag marks a field that a template leaves to its entities.
+const unsetTag = "!unset"
+
+// An extent is how large a node is once its aliases are followed.
+type extent struct{ values, depth int }
+
+// admit makes a parsed document safe to walk: it refuses one that is beyond the limits or contains itself. On the way
+// it moves the nodes down by the lines above their piece, and mends what commas tore apart.
+func (f *file) admit(root *yaml.Node, above int) bool {
+	a := admission{file: f, above: above, anchors: map[*yaml.Node]extent{}}
+	_, ok := a.measure(root, 1)
+	return ok
+}
+
+type admission struct {
+	*file
+	above   int
+	anchors map[*yaml.Node]extent // those that are complete
+}
+
+func (a admission) measure(n *yaml.Node, depth int) (size extent, ok bool) {
+	n.Line += a.above
+	size = extent{1 + len(n.Value)/64, 1}
+	if n.Kind == yaml.AliasNode {
+		if size, ok = a.anchors[n.Alias]; !ok {
+			a.fail(a.at(n), "the alias *%s must come after the whole of its anchor, in the same document", n.Value)
+			return size, false
+		}
+		a.aliased += size.values
+	}
+	switch {
+	case depth+size.depth-1 > maxDepth:
+		a.fail(a.at(n), "this is nested deeper than the limit of %d", maxDepth)
+		return size, false
+	case a.aliased > maxAliased:
+		a.fail(a.at(n), "the aliases of this file expand to over the limit of %d values", maxAliased)
+		return size, false
+	case n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") && n.Tag != unsetTag:
+		a.fail(a.at(n), "YAML takes %q for a tag; put the text in quotes", n.Tag)
+	}
+	for _, child := range n.Content {
+		inner, ok := a.measure(child, depth+1)
+		if !ok {
+			return size, false
+		}
+		size = extent{size.values + inner.values, max(size.depth, inner.depth+1)}
+	}
+	if n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 {
+		rejoinNumbers(n)
+	}
+	if n.Anchor != "" {
+		a.anchors[n] = size
+	}
+	return size, true
+}
+
+// rejoinNumbers mends {at: (1, 2)} and {speed: 1,5}, where YAML takes what follows the comma for a key without a value.
+func rejoinNumbers(n *yaml.Node) {
+	var kept []*yaml.Node
+	for i, joined := 0, 0; i < len(n.Content); i += 2 {
+		key, value := n.Content[i], n.Content[i+1]
+		if len(kept) == 0 || joined > 2 || !isEmpty(value) || !isPlain(key) || !isPlain(kept[len(kept)-1]) ||
+			strings.IndexAny(key.Value, "0123456789+-.\u2212") != 0 {
+			kept, joined = append(kept, key, value), 0
+			continue
+		}
+		last, gap := kept[len(kept)-1], 1
+		if last.Line == key.Line {
+			gap = max(0, key.Column-last.Column-utf8.RuneCountInString(last.Value)-1)
+		}
+		last.Value += "," + strings.Repeat(" ", gap) + key.Value
+		joined++
+	}
+	n.Content = kept
+}

@@ -1,0 +1,151 @@
+package loader
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// A catalog is a schema arranged for looking up many objects. While a game's declarations have faults, it holds what
+// is sound of them, so that the other files can still be checked.
+type catalog struct {
+	schema  *schema.Schema
+	kinds   []*kind          // by name
+	byName  map[string]*kind // by declared and by folded name
+	recipes map[string]*recipe
+	// excused holds what was left out for a fault of its own, so that its uses are not reported too: folded names of
+	// components, "component.field", and "template NAME".
+	excused map[string]bool
+}
+
+// A kind is a component with what is worked out once about it.
+type kind struct {
+	schema.Component
+	index    int
+	labels   []string // component.field
+	defaults []any    // nil where a field must be given
+	groups   [][]int  // fields that are unique together, or alone
+	requires []*kind
+	bounded  bool
+	shared   bool // its rules reach across entities
+}
+
+// A recipe is what an object starts with: for each kind, its rows, or none.
+type recipe struct {
+	name string
+	rows [][][]any
+}
+
+func newCatalog(s *schema.Schema, excused map[string]bool) *catalog {
+	c := &catalog{schema: s, byName: map[string]*kind{}, recipes: map[string]*recipe{}, excused: excused}
+	for i, component := range s.Components() {
+		k := newKind(component, i)
+		c.kinds, c.byName[k.Name], c.byName[suggest.Fold(k.Name)] = append(c.kinds, k), k, k
+	}
+	for _, k := range c.kinds {
+		for _, name := range k.Required {
+			k.requires = append(k.requires, c.byName[name])
+		}
+	}
+	return c
+}
+
+func newKind(c schema.Component, index int) *kind {
+	c.Fields = slices.DeleteFunc(slices.Clone(c.Fields), func(f schema.Field) bool { return f.Type == schema.TypeGo })
+	k := &kind{Component: c, index: index, shared: c.Singleton}
+	for i, f := range c.Fields {
+		initial := f.Default
+		if f.Type == schema.TypeRef {
+			initial, k.shared = f.Initial(), true
+		}
+		if f.Unique {
+			k.groups = append(k.groups, []int{i})
+		}
+		k.labels, k.defaults = append(k.labels, c.Name+"."+f.Name), append(k.defaults, initial)
+		k.bounded = k.bounded || f.Min != "" || f.Max != ""
+	}
+	for _, names := range c.Unique {
+		group := make([]int, len(names))
+		for i, name := range names {
+			group[i] = k.field(name)
+		}
+		k.groups = append(k.groups, group)
+	}
+	k.shared = k.shared || len(k.groups) > 0
+	return k
+}
+
+// field returns the position of a field, or -1.
+func (k *kind) field(name string) int {
+	if i := slices.IndexFunc(k.Fields, func(f schema.Field) bool { return f.Name == name }); i >= 0 {
+		return i
+	}
+	folded := suggest.Fold(name)
+	return slices.IndexFunc(k.Fields, func(f schema.Field) bool { return suggest.Fold(f.Name) == folded })
+}
+
+// row lays values over the defaults.
+func (k *kind) row(values schema.Values) []any {
+	row := slices.Clone(k.defaults)
+	for i, f := range k.Fields {
+		if value, ok := values[f.Name]; ok {
+			row[i] = value
+		}
+	}
+	return row
+}
+
+func (c *catalog) kind(name string) *kind {
+	if k := c.byName[name]; k != nil {
+		return k
+	}
+	return c.byName[suggest.Fold(name)]
+}
+
+// recipe returns what the template gives; the name "" gives only a position.
+func (c *catalog) recipe(name string) (*recipe, error) {
+	if r := c.recipes[name]; r != nil {
+		return r, nil
+	}
+	t := schema.Template{Parts: []schema.Part{{Component: "position"}}}
+	if name != "" {
+		var err error
+		if t, err = c.schema.Resolve(name); err != nil {
+			return nil, err
+		}
+	}
+	r := &recipe{name: t.Name, rows: make([][][]any, len(c.kinds))}
+	for _, part := range t.Parts {
+		k := c.kind(part.Component)
+		for _, values := range part.Rows() {
+			r.rows[k.index] = append(r.rows[k.index], k.row(values))
+		}
+	}
+	c.recipes[name] = r
+	return r, nil
+}
+
+func schemaFaults(err error) (faults []*schema.Error) {
+	for _, err := range unjoin(err) {
+		if fault, ok := errors.AsType[*schema.Error](err); ok {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
+}
+
+func fieldKey(component, field string) string { return suggest.Fold(component + "." + field) }
+func templateKey(name string) string          { return "template " + name }
+
+// whole reports whether no component or field was left out.
+func (c *catalog) whole() bool {
+	for key := range c.excused {
+		if !strings.HasPrefix(key, templateKey("")) {
+			return false
+		}
+	}
+	return true
+}

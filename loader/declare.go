@@ -1,0 +1,76 @@
+package loader
+
+import (
+	"slices"
+
+	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// declare reports the faults of the declarations, and takes out what is at fault until the rest makes a schema.
+func declare(declarations []*declaration, excused map[string]bool, r *report) *catalog {
+	for {
+		declarations = slices.DeleteFunc(declarations, func(d *declaration) bool { return excused[suggest.Fold(d.Name)] })
+		components := make([]schema.Component, len(declarations))
+		for i, d := range declarations {
+			d.leaveOut(excused)
+			components[i] = d.Component
+		}
+		s, err := schema.New(components...)
+		if err == nil {
+			return newCatalog(s, excused)
+		}
+		for _, fault := range schemaFaults(err) {
+			for _, d := range declarations {
+				if suggest.Fold(d.Name) == suggest.Fold(fault.Component) {
+					r.fail(d.placeOf(fault), "%v", fault)
+					d.excuse(fault, excused)
+				}
+			}
+		}
+	}
+}
+
+func withoutDuplicates(declarations []*declaration, r *report) []*declaration {
+	seen := map[string]*declaration{}
+	return slices.DeleteFunc(declarations, func(d *declaration) bool {
+		first := seen[suggest.Fold(d.Name)]
+		if first == nil {
+			seen[suggest.Fold(d.Name)] = d
+			return false
+		}
+		r.fail(d.source.place("name"), "component %q is declared twice; the first is %q at %v", d.Name, first.Name, first.source.place("name"))
+		return true
+	})
+}
+
+// excuse takes the smallest part out of d that rids it of the fault.
+func (d *declaration) excuse(fault *schema.Error, excused map[string]bool) {
+	switch {
+	case fault.Field != "":
+		excused[fieldKey(d.Name, fault.Field)] = true
+	case fault.Key == "required":
+		d.Required = nil
+	case fault.Key == "unique":
+		d.Unique = nil
+	case fault.Key == "storage":
+		d.Storage = ""
+	default:
+		excused[suggest.Fold(d.Name)] = true
+	}
+}
+
+// leaveOut removes the excused fields, and whatever names something excused.
+func (d *declaration) leaveOut(excused map[string]bool) {
+	gone := func(field string) bool { return excused[fieldKey(d.Name, field)] }
+	d.Required = slices.DeleteFunc(d.Required, func(name string) bool {
+		return excused[suggest.Fold(name)] && suggest.Fold(name) != "position"
+	})
+	d.Unique = slices.DeleteFunc(d.Unique, func(group []string) bool { return slices.ContainsFunc(group, gone) })
+	d.Fields = slices.DeleteFunc(d.Fields, func(f schema.Field) bool { return gone(f.Name) })
+	for i, f := range d.Fields {
+		if gone(f.Min) || gone(f.Max) {
+			d.Fields[i].Min, d.Fields[i].Max = "", ""
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package loader
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// A Fault is one thing wrong with a game's files.
+type Fault struct {
+	Path         string // within the folder
+	Line, Column int    // from 1; 0 if the fault is about the whole file
+	Message      string
+	Warning      bool // the files load all the same
+}
+
+// Error returns the fault as path:line:column: message.
+func (f Fault) Error() string {
+	at := place{f.Path, f.Line, f.Column}
+	if f.Warning {
+		return fmt.Sprintf("%v: warning: %s", at, f.Message)
+	}
+	return fmt.Sprintf("%v: %s", at, f.Message)
+}
+
+// Faults is the error for files that do not load. It holds their warnings too, all in the order of their places.
+type Faults []Fault
+
+// Error returns the faults, one to a line.
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = fault.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+type place struct {
+	path         string
+	line, column int
+}
+
+func (p place) String() string {
+	if p.line == 0 {
+		return p.path
+	}
+	return fmt.Sprintf("%s:%d:%d", p.path, p.line, p.column)
+}
+
+// A report collects the faults of one run.
+type report struct {
+	faults Faults
+	seen   map[Fault]bool // an anchor's fault is met again at each alias
+	failed bool
+}
+
+func (r *report) fail(at place, format string, args ...any) {
+	r.failed = true
+	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), false})
+}
+
+func (r *report) warn(at place, format string, args ...any) {
+	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), true})
+}
+
+func (r *report) failFile(path string, err error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	r.fail(place{path: path}, "%v", err)
+}
+
+func (r *report) add(f Fault) {
+	if r.seen == nil {
+		r.seen = map[Fault]bool{}
+	}
+	// Warnings may fill only half of the list, so that they never crowd out the faults.
+	if len(r.faults) < maxFaults/2 || !f.Warning && len(r.faults) < maxFaults {
+		if !r.seen[f] {
+			r.seen[f], r.faults = true, append(r.faults, f)
+		}
+	}
+}
+
+func (r *report) sorted() Faults {
+	faults := slices.Clone(r.faults)
+	slices.SortStableFunc(faults, func(a, b Fault) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	if len(faults) == maxFaults {
+		faults = append(faults, Fault{Path: ".", Message: fmt.Sprintf("the list stops at %d faults", maxFaults)})
+	}
+	return faults
+}
+
+// unjoin returns the errors that errors.Join put together, or else err alone.
+func unjoin(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return joined.Unwrap()
+	}
+	return []error{err}
+}

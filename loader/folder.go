@@ -1,0 +1,113 @@
+package loader
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A role is what a file is to a game.
+type role int
+
+const (
+	noRole role = iota
+	componentsFile
+	templateFile
+	objectsFile
+	settingsFile
+	setupFile
+	subsystemFile
+	migrationFile
+)
+
+const settingsName = "ecsql.yaml"
+
+func roleOf(name string) role {
+	name = strings.ToLower(name)
+	switch extension := path.Ext(name); {
+	case name == settingsName:
+		return settingsFile
+	case extension == ".components":
+		return componentsFile
+	case extension == ".template":
+		return templateFile
+	case extension == ".gameobjects":
+		return objectsFile
+	case extension == ".sql":
+		return map[string]role{"setup": setupFile, "subsystems": subsystemFile, "migrations": migrationFile}[path.Dir(name)]
+	}
+	return noRole
+}
+
+// meantName returns the name that a file without a role was probably meant to have, or "".
+func meantName(name string) string {
+	bare := stem(name)
+	guesses := []string{name + "s", strings.TrimSuffix(name, "s")}
+	switch folder, _, _ := strings.Cut(name, "/"); strings.ToLower(path.Ext(name)) {
+	case ".txt", ".yaml", ".yml":
+		guesses = []string{path.Join(path.Dir(name), bare), path.Join(path.Dir(name), bare+".yaml")}
+	case ".sql":
+		guesses = []string{path.Join(folder, path.Base(name)), path.Join(folder+"s", path.Base(name))}
+	}
+	for _, guess := range guesses {
+		if roleOf(guess) != noRole {
+			return guess
+		}
+	}
+	return ""
+}
+
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
+// listFiles returns the files below dir in path order, but for hidden ones. It follows links, into each folder once.
+func listFiles(fsys fs.FS, dir string, r *report) []string {
+	var (
+		files   []string
+		folders []fs.FileInfo
+		visit   func(string)
+	)
+	visit = func(dir string) {
+		if info, err := fs.Stat(fsys, dir); err == nil {
+			if slices.ContainsFunc(folders, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+				return
+			}
+			folders = append(folders, info)
+		}
+		entries, err := fs.ReadDir(fsys, dir)
+		if err != nil {
+			r.failFile(dir, err)
+		}
+		for _, entry := range entries {
+			switch name := path.Join(dir, entry.Name()); {
+			case strings.HasPrefix(entry.Name(), "."):
+			case entry.IsDir() || entry.Type()&fs.ModeSymlink != 0 && isFolder(fsys, name):
+				visit(name)
+			default:
+				files = append(files, name)
+			}
+		}
+	}
+	visit(dir)
+	slices.Sort(files)
+	return files
+}
+
+func isFolder(fsys fs.FS, name string) bool {
+	info, err := fs.Stat(fsys, name)
+	return err == nil && info.IsDir()
+}
+
+// gameFiles sorts the files of a game's folder by role.
+func gameFiles(fsys fs.FS, r *report) map[role][]string {
+	files := map[role][]string{}
+	for _, name := range listFiles(fsys, ".", r) {
+		if role := roleOf(name); role != noRole {
+			files[role] = append(files[role], name)
+		} else if meant := meantName(name); meant != "" {
+			r.warn(place{path: name}, "this file is not read; did you mean to name it %q?", meant)
+		}
+	}
+	return files
+}

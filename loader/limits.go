@@ -1,0 +1,10 @@
+package loader
+
+// docs/files.md states these.
+const (
+	maxFileBytes  = 128 << 20
+	maxPieceBytes = 16 << 20 // of YAML parsed at once, which takes up to 84 bytes of memory for each
+	maxDepth      = 64
+	maxAliased    = 5_000_000 // values that the aliases of one file stand for
+	maxFaults     = 10_000
+)

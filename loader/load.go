@@ -1,0 +1,186 @@
+package loader
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"testing/fstest"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// A Game is a folder of files, read and checked.
+type Game struct {
+	Schema     *schema.Schema // the components and the templates
+	Warnings   []Fault
+	Subsystems []Script // subsystems/*.sql, in name order
+	Migrations fs.FS    // migrations/*.sql, at its root; nil if there are none
+	Seed       *int64   // from ecsql.yaml; if nil, Populate leaves the world's seed alone
+
+	tick       int64
+	nextHandle schema.Handle
+	objects    *objectSet
+	setup      []Script
+	progress   Progress
+}
+
+// A Script is a file of SQL.
+type Script struct {
+	Name string // of the file, without its folder and extension
+	Path string // within the game's folder
+	Text string
+}
+
+// Progress is told now and then how far a long step has come. It may be nil.
+type Progress func(step string, done, total int64)
+
+func (p Progress) report(step string, done, total int64) {
+	if p != nil && total > 0 {
+		p(step, done, total)
+	}
+}
+
+// Load reads a game's folder. If its files have faults, the error is a [Faults] with all of them. Only [Check] looks
+// into the SQL.
+func Load(fsys fs.FS) (*Game, error) { return LoadWithProgress(fsys, nil) }
+
+// LoadWithProgress is [Load] for a large game. It tells progress about the reading, and later about [Game.Populate].
+func LoadWithProgress(fsys fs.FS, progress Progress) (*Game, error) {
+	var r report
+	g, err := load(fsys, progress, &r)
+	if err != nil {
+		return nil, err
+	} else if r.failed {
+		return nil, r.sorted()
+	}
+	g.Warnings = r.sorted()
+	return g, nil
+}
+
+// load returns what is sound of a game, or an error if the folder is not one at all.
+func load(fsys fs.FS, progress Progress, r *report) (*Game, error) {
+	if _, err := fs.ReadDir(fsys, "."); err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return nil, fmt.Errorf("cannot read the game's folder: %w", err)
+	}
+	files := gameFiles(fsys, r)
+	if len(files) == 0 && len(r.faults) == 0 {
+		return nil, errors.New("the folder has no .components, .template or .gameobjects files")
+	} else if len(files) == 0 {
+		r.fail(place{path: "."}, "the folder has no .components, .template or .gameobjects files")
+	}
+	c := readDeclarations(fsys, files, r)
+	g := &Game{
+		Schema:     c.schema,
+		Subsystems: readScripts(fsys, files[subsystemFile], r),
+		Migrations: asFolder(readScripts(fsys, files[migrationFile], r)),
+		setup:      readScripts(fsys, files[setupFile], r),
+		objects:    readObjects(fsys, files[objectsFile], c, func(schema.Handle) bool { return false }, progress, r),
+		progress:   progress,
+	}
+	g.readSettings(fsys, files[settingsFile], r)
+	return g, nil
+}
+
+var declaredName = regexp.MustCompile(`name:\s*["']?([\pL\pN\pM_]+)`)
+
+func readDeclarations(fsys fs.FS, files map[role][]string, r *report) *catalog {
+	excused := map[string]bool{}
+	var declarations []*declaration
+	for _, path := range files[componentsFile] {
+		found, parsed := readItems(fsys, path, r, readComponent)
+		if declarations = append(declarations, found...); !parsed {
+			data, _ := readLimited(fsys, path)
+			for _, match := range declaredName.FindAllSubmatch(data, -1) {
+				excused[suggest.Fold(string(match[1]))] = true
+			}
+		}
+	}
+	for _, d := range declarations {
+		delete(excused, suggest.Fold(d.Name))
+	}
+	var drafts []*draft
+	for _, path := range files[templateFile] {
+		found, parsed := readItems(fsys, path, r, readTemplate)
+		if drafts = append(drafts, found...); !parsed {
+			excused[templateKey(stem(path))] = true
+		}
+	}
+	declarations = withoutDuplicates(declarations, r)
+	inferFields(declarations, drafts, excused, r)
+	c := declare(declarations, excused, r)
+	c.addTemplates(drafts, r)
+	return c
+}
+
+// readItems returns what read makes of each item of each document, and whether the file could be parsed.
+func readItems[T any](fsys fs.FS, path string, r *report, read func(*file, *yaml.Node) *T) (found []*T, parsed bool) {
+	parsed = readYAML(fsys, path, r, func(f *file, root *yaml.Node) {
+		for _, item := range items(root) {
+			if one := read(f, item); one != nil {
+				found = append(found, one)
+			}
+		}
+	})
+	return found, parsed
+}
+
+func readScripts(fsys fs.FS, paths []string, r *report) (scripts []Script) {
+	for _, path := range paths {
+		if text, ok := readSQL(fsys, path, r); ok {
+			scripts = append(scripts, Script{stem(path), path, text})
+		}
+	}
+	return scripts
+}
+
+// asFolder serves the scripts as they were read, so that how they were saved does not count as an edit.
+func asFolder(scripts []Script) fs.FS {
+	if len(scripts) == 0 {
+		return nil
+	}
+	folder := fstest.MapFS{}
+	for _, script := range scripts {
+		folder[path.Base(script.Path)] = &fstest.MapFile{Data: []byte(script.Text)}
+	}
+	return folder
+}
+
+func (g *Game) readSettings(fsys fs.FS, paths []string, r *report) {
+	seen := map[string]place{}
+	for _, path := range paths {
+		readYAML(fsys, path, r, func(f *file, root *yaml.Node) {
+			settings, _ := f.record(root, settingsName, "tick", "seed", "next_handle")
+			for _, p := range settings.keys {
+				if first, twice := seen[p.name]; twice {
+					r.fail(f.at(p.key), "%q is given twice; the first is at %v", p.name, first)
+				}
+				seen[p.name] = f.at(p.key)
+			}
+			g.applySettings(settings)
+		})
+	}
+}
+
+func (g *Game) applySettings(r record) {
+	if seed, ok := typed[int64](r, "seed", schema.TypeInt); ok {
+		g.Seed = &seed
+	}
+	if tick, ok := typed[int64](r, "tick", schema.TypeInt); ok {
+		if g.tick = tick; tick < 0 {
+			r.fail(r.place("tick"), "tick is %d, below its min of 0", tick)
+		}
+	}
+	if next, ok := typed[int64](r, "next_handle", schema.TypeInt); ok {
+		if g.nextHandle = schema.Handle(next); next < 1 || g.nextHandle > schema.MaxHandle+1 {
+			r.fail(r.place("next_handle"), "next_handle is %d, but must be from 1 to %d", next, schema.MaxHandle+1)
+		}
+	}
+}

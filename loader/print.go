@@ -1,0 +1,186 @@
+package loader
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ecsql/ecsql/schema"
+)
+
+// scalarText returns text as a YAML scalar, in quotes unless it is sure to read back the same without.
+func scalarText(text string, inBraces bool) string {
+	punctuation := "_-./+ (),"
+	if inBraces {
+		punctuation = "_-./+ "
+	}
+	odd := strings.ContainsFunc(text, func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(punctuation, c)
+	})
+	if odd || text == "" || text == "-" || text != strings.TrimSpace(text) || strings.EqualFold(text, "null") ||
+		text[0] == ',' || strings.HasPrefix(text, "- ") {
+		return strconv.Quote(strings.ToValidUTF8(text, "\ufffd")) // Go's escapes are all YAML's too.
+	}
+	return text
+}
+
+func listText(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = scalarText(name, true)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// optional appends "key: text" unless there is no text.
+func optional(settings []string, key, text string, inBraces bool) []string {
+	if text == "" {
+		return settings
+	}
+	return append(settings, key+": "+scalarText(text, inBraces))
+}
+
+func flagText(set bool) string {
+	if set {
+		return "true"
+	}
+	return ""
+}
+
+// fieldLine returns a field's declaration.
+func fieldLine(f schema.Field) string {
+	settings := []string{"name: " + scalarText(f.Name, true), "type: " + string(f.Type)}
+	if len(f.Values) > 0 {
+		settings = append(settings, "values: "+listText(f.Values))
+	}
+	if f.Default != nil && isVector(f.Type) {
+		settings = append(settings, "default: ["+strings.Trim(f.Format(f.Default), "()")+"]")
+	} else if f.Default != nil {
+		settings = append(settings, "default: "+scalarText(f.Format(f.Default), true))
+	}
+	for _, s := range [][2]string{
+		{"min", f.Min}, {"max", f.Max}, {"index", flagText(f.Index)}, {"unique", flagText(f.Unique)},
+		{"on_delete", string(f.OnDelete)}, {"description", f.Description},
+	} {
+		settings = optional(settings, s[0], s[1], true)
+	}
+	return "{" + strings.Join(settings, ", ") + "}"
+}
+
+func printComponent(out *bytes.Buffer, k *kind) {
+	var settings []string
+	for _, s := range [][2]string{
+		{"name", k.Name}, {"description", k.Description}, {"class", k.Class}, {"storage", string(k.Storage)},
+		{"multiple", flagText(k.Multiple)}, {"singleton", flagText(k.Singleton)},
+	} {
+		settings = optional(settings, s[0], s[1], false)
+	}
+	if len(k.Required) > 0 {
+		settings = append(settings, "required: "+listText(k.Required))
+	}
+	if len(k.Unique) > 0 {
+		groups := make([]string, len(k.Unique))
+		for i, group := range k.Unique {
+			groups[i] = listText(group)
+		}
+		settings = append(settings, "unique: ["+strings.Join(groups, ", ")+"]")
+	}
+	fmt.Fprintf(out, "\n- %s\n  fields:", strings.Join(settings, "\n  "))
+	if len(k.Fields) == 0 {
+		out.WriteString(" []")
+	}
+	for _, f := range k.Fields {
+		out.WriteString("\n    - " + fieldLine(f))
+	}
+	out.WriteString("\n")
+}
+
+// unset stands in a row for a field that a template leaves to its entities.
+type unset struct{}
+
+// A printedPart is one entry under "components". Its rows have nil for each field that goes unsaid.
+type printedPart struct {
+	kind *kind
+	drop bool
+	rows [][]any
+}
+
+func printParts(out *bytes.Buffer, indent string, parts []printedPart) {
+	if len(parts) > 0 {
+		out.WriteString(indent + "components:\n")
+	}
+	for _, p := range parts {
+		out.WriteString(indent + "  - " + scalarText(p.kind.Name, false))
+		switch {
+		case p.drop:
+			out.WriteString(": none\n")
+		case len(p.rows) == 0 || !p.kind.Multiple && isBlank(p.rows[0]):
+			out.WriteString("\n")
+		case !p.kind.Multiple:
+			out.WriteString(":\n")
+			printRow(out, indent+"      ", indent+"      ", p.kind, p.rows[0])
+		default:
+			out.WriteString(":\n")
+			for _, row := range p.rows {
+				printRow(out, indent+"      - ", indent+"        ", p.kind, row)
+			}
+		}
+	}
+}
+
+func isBlank(row []any) bool { return !slices.ContainsFunc(row, func(v any) bool { return v != nil }) }
+
+func printRow(out *bytes.Buffer, first, further string, k *kind, row []any) {
+	if isBlank(row) {
+		out.WriteString(first + "{}\n")
+	}
+	for i, value := range row {
+		if value == nil {
+			continue
+		}
+		text := unsetTag
+		if value != (unset{}) {
+			text = scalarText(k.Fields[i].Format(value), false)
+		}
+		out.WriteString(first + scalarText(k.Fields[i].Name, false) + ": " + text + "\n")
+		first = further
+	}
+}
+
+func (c *catalog) printTemplate(out *bytes.Buffer, t schema.Template) error {
+	parent, err := c.recipe(t.Parent)
+	if err != nil {
+		return err
+	}
+	for _, s := range optional(optional(optional(nil, "name", t.Name, false), "description", t.Description, false), "parent", t.Parent, false) {
+		out.WriteString(s + "\n")
+	}
+	var parts []printedPart
+	for _, p := range t.Parts {
+		k := c.kind(p.Component)
+		inherited := len(parent.rows[k.index]) > 0
+		printed := printedPart{kind: k, drop: p.Drop}
+		if !k.Multiple || len(p.Instances) > 0 || !inherited && slices.Contains(k.defaults, nil) {
+			for _, values := range p.Rows() {
+				printed.rows = append(printed.rows, k.templateRow(values, k.Multiple || !inherited))
+			}
+		}
+		parts = append(parts, printed)
+	}
+	printParts(out, "", parts)
+	return nil
+}
+
+// templateRow lists what a template gives. Where it adds the row, the fields that lack a value are marked.
+func (k *kind) templateRow(values schema.Values, adds bool) []any {
+	row := make([]any, len(k.Fields))
+	for i, f := range k.Fields {
+		if row[i] = values[f.Name]; row[i] == nil && adds && k.defaults[i] == nil {
+			row[i] = unset{}
+		}
+	}
+	return row
+}

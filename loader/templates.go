@@ -1,0 +1,166 @@
+package loader
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+	"gopkg.in/yaml.v3"
+
+	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// A draft is a template with the places that it was read from.
+type draft struct {
+	schema.Template
+	source  record
+	entries []pair
+	parts   []part
+}
+
+func readTemplate(f *file, n *yaml.Node) *draft {
+	r, ok := f.record(n, "a template", "name", "description", "parent", "components")
+	if !ok {
+		return nil
+	}
+	d := &draft{source: r, entries: r.entries(), Template: schema.Template{
+		Name:        cmp.Or(strings.TrimSpace(r.text("name")), stem(f.path)),
+		Description: r.text("description"),
+		Parent:      r.word("parent"),
+	}}
+	// Some file systems change a name's case, or take its accents apart.
+	if !strings.EqualFold(norm.NFC.String(d.Name), norm.NFC.String(stem(f.path))) {
+		f.fail(r.place("name"), "the template is named %q, but its file %q; give each template a file of the same name", d.Name, stem(f.path))
+	}
+	return d
+}
+
+// addTemplates reports the faults of the drafts, and adds those that are sound to the catalog.
+func (c *catalog) addTemplates(drafts []*draft, r *report) {
+	byName := indexDrafts(drafts, r)
+	for _, d := range drafts {
+		d.parts = partReader{d.source.file, c, true}.parts(d.entries)
+		for _, p := range d.parts {
+			d.Parts = append(d.Parts, p.declared())
+		}
+	}
+	for _, d := range drafts {
+		d.checkGiven(byName, r)
+	}
+	drafts = slices.DeleteFunc(drafts, func(d *draft) bool { return byName[d.Name] != d })
+	for {
+		drafts = c.withoutExcused(drafts, byName)
+		templates := make([]schema.Template, len(drafts))
+		for i, d := range drafts {
+			templates[i] = d.Template
+		}
+		s, err := c.schema.WithTemplates(templates...)
+		if err == nil {
+			c.schema = s
+			return
+		}
+		for _, fault := range schemaFaults(err) {
+			r.fail(byName[fault.Template].placeOf(fault), "%v", fault.Err)
+			c.excused[templateKey(fault.Template)] = true
+		}
+	}
+}
+
+func indexDrafts(drafts []*draft, r *report) map[string]*draft {
+	byName, lower := map[string]*draft{}, map[string]*draft{}
+	for _, d := range drafts {
+		at := d.source.place("name")
+		if first := byName[d.Name]; first != nil {
+			r.fail(at, "template %q is declared twice; the first is at %v", d.Name, first.source.place("name"))
+			continue
+		} else if twin := lower[strings.ToLower(d.Name)]; twin != nil {
+			r.warn(at, "template %q differs only in case from %q at %v", d.Name, twin.Name, twin.source.place("name"))
+		}
+		byName[d.Name], lower[strings.ToLower(d.Name)] = d, d
+	}
+	return byName
+}
+
+// withoutExcused leaves out the excused templates, and excuses their descendants.
+func (c *catalog) withoutExcused(drafts []*draft, byName map[string]*draft) []*draft {
+	return slices.DeleteFunc(drafts, func(d *draft) bool {
+		name := d.Name
+		for steps := 0; len(c.excused) > 0 && name != "" && steps <= len(byName); steps++ {
+			if c.excused[templateKey(name)] {
+				c.excused[templateKey(d.Name)] = true
+				return true
+			} else if byName[name] == nil {
+				break
+			}
+			name = byName[name].Parent
+		}
+		return false
+	})
+}
+
+func (p part) declared() schema.Part {
+	out := schema.Part{Component: p.kind.Name, Drop: p.drop}
+	for _, row := range p.rows {
+		values := schema.Values{}
+		for _, a := range row.fields {
+			if a.value != nil {
+				values[p.kind.Fields[a.field].Name] = a.value
+			}
+		}
+		if p.kind.Multiple {
+			out.Instances = append(out.Instances, values)
+		} else {
+			out.Values = values
+		}
+	}
+	return out
+}
+
+// checkGiven asks for the fields without a default where the template adds a component or lists its instances.
+func (d *draft) checkGiven(byName map[string]*draft, r *report) {
+	for _, p := range d.parts {
+		listed := p.kind.Multiple && len(p.rows) > 0
+		if p.drop || !slices.Contains(p.kind.defaults, nil) || !listed && d.mayInherit(p.kind, byName) {
+			continue
+		}
+		if len(p.rows) == 0 {
+			p.rows = []row{{at: p.at}}
+		}
+		for _, row := range p.rows {
+			p.kind.checkGiven(p.kind.defaults, row, r)
+		}
+	}
+}
+
+// mayInherit reports whether the template's parents give it a component, or are too faulty to tell.
+func (d *draft) mayInherit(k *kind, byName map[string]*draft) bool {
+	for range len(byName) + 1 {
+		if d.Parent == "" {
+			return false
+		} else if d = byName[d.Parent]; d == nil {
+			break
+		} else if p := findPart(d.parts, k); p != nil {
+			return !p.drop
+		}
+	}
+	return true
+}
+
+func (d *draft) placeOf(fault *schema.Error) place {
+	for _, p := range d.parts {
+		if suggest.Fold(p.kind.Name) != suggest.Fold(fault.Component) {
+			continue
+		}
+		field := p.kind.field(fault.Field)
+		for _, row := range p.rows {
+			// Of several instances, the one at fault has the value that the message names.
+			if i := row.find(field); i >= 0 && strings.Contains(fault.Error(), " is "+p.kind.Fields[field].Format(row.fields[i].value)+",") {
+				return row.fields[i].at
+			}
+		}
+		return p.at
+	}
+	return d.source.place(cmp.Or(fault.Key, "components"))
+}

@@ -1,0 +1,128 @@
+package loader
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ecsql/ecsql/schema"
+)
+
+func quoteShort(text string) string { return fmt.Sprintf("%.60q", text) }
+
+func isVector(t schema.Type) bool { return t == schema.TypeVec2 || t == schema.TypeVec3 }
+
+// value reads a field's value from the text that was typed, whatever type YAML would give it. A fault gives nil.
+func (f *file) value(p pair, label string, field schema.Field) any {
+	var (
+		text string
+		ok   bool
+	)
+	switch {
+	case p.value.Tag == unsetTag:
+		f.fail(f.at(p.value), "%s: only a template can leave a field %s", label, unsetTag)
+	case p.value.Kind != yaml.ScalarNode && isVector(field.Type):
+		text, ok = f.vectorText(p.value, label)
+	case field.Type == schema.TypeString || p.value.Kind != yaml.ScalarNode || isEmpty(p.value):
+		text, ok = f.scalar(p, label)
+	default:
+		text, ok = p.value.Value, true
+	}
+	if !ok {
+		return nil
+	}
+	value, err := field.Parse(text)
+	if err != nil && isEmpty(p.value) {
+		f.fail(f.at(p.key), "%s has no value", label)
+	} else if err != nil {
+		f.fail(f.at(p.value), "%s: %v", label, err)
+	}
+	return value
+}
+
+var tightComment = regexp.MustCompile(`^:?\s+(#[^\s#]\S*)`)
+
+// scalar returns one value as it was typed, and speaks up where YAML took some of it for a comment.
+func (f *file) scalar(p pair, label string) (string, bool) {
+	n := p.value
+	switch {
+	case n.Kind != yaml.ScalarNode:
+		f.fail(f.at(n), "%s takes one value, not %s; if it is text, put it in quotes", label, describe(n))
+		return "", false
+	case isEmpty(n):
+		if comment := f.commentAfter(p.key); comment != "" {
+			f.fail(f.at(p.key), "%s has no value, since YAML takes %s for a comment; put it in quotes", label, comment)
+			return "", false
+		}
+	case isPlain(n) && n.LineComment != "":
+		if comment := f.commentAfter(n); comment != "" {
+			f.warn(f.at(n), "%s is %s, since YAML takes %s for a comment; put the text in quotes, or a space after the #",
+				label, quoteShort(n.Value), comment)
+		}
+	}
+	return n.Value, true
+}
+
+// commentAfter returns the first word of a comment right after n that has no space after its #.
+func (f *file) commentAfter(n *yaml.Node) string {
+	if f.lines == nil {
+		f.lines = strings.Split(f.text, "\n")
+	}
+	if n.Line > len(f.lines) {
+		return ""
+	}
+	line := f.lines[n.Line-1]
+	_, after, _ := strings.Cut(line[min(n.Column-1, len(line)):], n.Value)
+	if match := tightComment.FindStringSubmatch(strings.TrimLeft(after, `"'`)); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+func axisOf(name string) int { return slices.Index([]string{"x", "y", "z"}, strings.ToLower(name)) }
+
+// vectorText rewrites [1, 2] or {x: 1, y: 2} as (1, 2).
+func (f *file) vectorText(n *yaml.Node, label string) (string, bool) {
+	axes := items(n)
+	if n.Kind == yaml.MappingNode {
+		axes = make([]*yaml.Node, 3)
+		for _, p := range f.pairs(n) {
+			if axisOf(p.name) < 0 {
+				f.fail(f.at(p.key), "%s: a vector has x, y and z, not %s%s", label, quoteShort(p.name), strayHint(n, p))
+				return "", false
+			}
+			axes[axisOf(p.name)] = p.value
+		}
+		if axes[2] == nil {
+			axes = axes[:2]
+		}
+	}
+	numbers := make([]string, len(axes))
+	for i, axis := range axes {
+		if axis == nil {
+			f.fail(f.at(n), "%s: a vector needs both x and y", label)
+			return "", false
+		} else if axis.Kind != yaml.ScalarNode || strings.Contains(axis.Value, ",") {
+			f.fail(f.at(axis), "%s: an axis is one number, with a decimal point and no commas, not %s", label, describe(axis))
+			return "", false
+		}
+		numbers[i] = axis.Value
+	}
+	return "(" + strings.Join(numbers, ", ") + ")", true
+}
+
+// typed returns the value of one of the format's own keys, and whether it is given and sound.
+func typed[T any](r record, key string, t schema.Type) (value T, ok bool) {
+	if p, given := r.given(key); given {
+		value, ok = r.value(p, key, schema.Field{Type: t}).(T)
+	}
+	return value, ok
+}
+
+func (r record) flag(key string) bool {
+	set, _ := typed[bool](r, key, schema.TypeBool)
+	return set
+}

@@ -1,0 +1,160 @@
+// Package change compares two schemas, and writes the SQL that takes a world's tables from one to the other.
+package change
+
+import (
+	"slices"
+
+	"github.com/ecsql/ecsql/schema"
+)
+
+// A Plan says what becomes of each component and field of one schema in another.
+type Plan struct {
+	from, to *schema.Schema
+	renames  []Rename
+	added    []schema.Component
+	kept     []pair
+	dropped  []schema.Component
+}
+
+// A pair is a component that both schemas have.
+type pair struct {
+	old, new schema.Component
+	fields   []fieldPair    // one for each of new's
+	dropped  []schema.Field // of old
+}
+
+// A fieldPair is a field and the one that its values come from, which is nil if it is new.
+type fieldPair struct {
+	old    *schema.Field
+	new    schema.Field
+	values map[string]string // the values of an enum that are renamed
+}
+
+// Compare matches components and fields by name, ignoring case and underscores, and by the renames.
+// A nil from is a world with no tables yet.
+func Compare(from, to *schema.Schema, renames []Rename) *Plan {
+	p := &Plan{from: from, to: to}
+	var olds []schema.Component
+	if from != nil {
+		olds = from.Components()
+	}
+	name := func(c schema.Component) string { return c.Name }
+	sources, dropped := match(olds, to.Components(), name, renamed(renames))
+	for i, c := range to.Components() {
+		if sources[i] == nil {
+			p.added = append(p.added, c)
+		} else {
+			p.kept = append(p.kept, pairUp(*sources[i], c, renames))
+		}
+	}
+	p.dropped = dropped
+	for _, k := range p.kept {
+		p.renames = append(p.renames, k.renames()...)
+	}
+	return p
+}
+
+func pairUp(old, next schema.Component, renames []Rename) pair {
+	old.Fields, next.Fields = visible(old.Fields), visible(next.Fields)
+	k := pair{old: old, new: next}
+	name := func(f schema.Field) string { return f.Name }
+	sources, dropped := match(old.Fields, next.Fields, name, renamed(renames, old.Name))
+	k.dropped = dropped
+	for i, f := range next.Fields {
+		field := fieldPair{old: sources[i], new: f}
+		if field.old != nil && isVector(*field.old) != isVector(f) {
+			k.dropped, field.old = append(k.dropped, *field.old), nil
+		} else if field.old != nil {
+			field.values = renamed(renames, old.Name, field.old.Name)
+		}
+		k.fields = append(k.fields, field)
+	}
+	return k
+}
+
+// visible leaves out the fields that only Go sees.
+func visible(fields []schema.Field) []schema.Field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f schema.Field) bool { return f.Type == schema.TypeGo })
+}
+
+func isVector(f schema.Field) bool { return f.Type == schema.TypeVec2 || f.Type == schema.TypeVec3 }
+
+func saved(c schema.Component) bool { return c.Storage != schema.Transient }
+
+// Renames lists every name that changes, those that are only spelled anew among them.
+func (p *Plan) Renames() []Rename { return p.renames }
+
+// Reverse returns the plan that leads back. The plan must not be from nil.
+func (p *Plan) Reverse() *Plan {
+	var back []Rename
+	for _, r := range p.renames {
+		path := make([]string, len(r.Path))
+		for i := range path {
+			path[i] = follow(renamed(p.renames, r.Path[:i]...), r.Path[i])
+		}
+		back = append(back, Rename{Path: path, To: r.Path[len(path)-1]})
+	}
+	return Compare(p.to, p.from, back)
+}
+
+// source returns the pair's field of this new name.
+func (k pair) source(name string) fieldPair {
+	return k.fields[slices.IndexFunc(k.fields, func(f fieldPair) bool { return f.new.Name == name })]
+}
+
+// fieldName returns what a field of the old component is called now, or "" if it is gone.
+func (k pair) fieldName(old string) string {
+	for _, f := range k.fields {
+		if f.old != nil && f.old.Name == old {
+			return f.new.Name
+		}
+	}
+	return ""
+}
+
+// componentNames returns the new names of those of the old components that are kept, in order.
+func (p *Plan) componentNames(olds []string) (names []string) {
+	for _, k := range p.kept {
+		if slices.Contains(olds, k.old.Name) {
+			names = append(names, k.new.Name)
+		}
+	}
+	return names
+}
+
+// uniqueGroups returns the old component's groups of unique fields under their new names.
+func (k pair) uniqueGroups() (groups [][]string) {
+	for _, group := range k.old.Unique {
+		names := make([]string, len(group))
+		for i, name := range group {
+			names[i] = k.fieldName(name)
+		}
+		groups = append(groups, names)
+	}
+	slices.SortFunc(groups, slices.Compare)
+	return groups
+}
+
+// unchanged reports whether the field's column holds just what it held.
+func (f fieldPair) unchanged() bool {
+	return f.old != nil && f.old.Type == f.new.Type && len(f.values) == 0
+}
+
+// Reversible reports whether values stay apart, as they do unless several of an enum become one.
+func (p *Plan) Reversible() bool {
+	for _, k := range p.kept {
+		for _, f := range k.fields {
+			if len(f.values) == 0 {
+				continue
+			}
+			taken := map[string]bool{}
+			for _, value := range f.old.Values {
+				if taken[follow(f.values, value)] {
+					return false
+				}
+				taken[follow(f.values, value)] = true
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,199 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// alter changes the table of a saved component, which has its new names by now.
+func (k pair) alter(objects []Object) []string {
+	table, ddl := sqltext.Quote(k.new.Name), k.new.DDL()
+	if !k.needsRebuild() {
+		fresh := slices.DeleteFunc(ddl[1:], k.keepsIndex)
+		return append(k.uniqueChecks(table), fresh...)
+	}
+	// The rows wait in a table of their own while theirs is made again under its name. Renaming a new table into place
+	// would be one copy less, but SQLite refuses that while a view names the missing one.
+	waiting := sqltext.Quote(k.new.Name + ":rows")
+	values, statements := k.newRow()
+	statements = append(statements, fmt.Sprintf("CREATE TABLE %s AS SELECT\n    %s\nFROM %s", waiting, strings.Join(values, ",\n    "), table))
+	statements = slices.Concat(statements, k.boundChecks(waiting), k.uniqueChecks(waiting), []string{
+		"DROP TABLE " + table, ddl[0], "INSERT INTO " + table + " SELECT * FROM " + waiting, "DROP TABLE " + waiting,
+	}, ddl[1:])
+	for _, o := range objects {
+		if o.Type == "index" && strings.EqualFold(o.Table, k.new.Name) {
+			statements = append(statements, o.SQL)
+		}
+	}
+	return statements
+}
+
+func (k pair) needsRebuild() bool {
+	if len(k.dropped) > 0 || slices.ContainsFunc(k.fields, func(f fieldPair) bool { return !f.unchanged() }) {
+		return true
+	}
+	renamed := schema.Component{Name: k.new.Name, Multiple: k.old.Multiple}
+	for _, f := range k.old.Fields {
+		f.Name = k.fieldName(f.Name)
+		bounds := k.bounds(k.source(f.Name))
+		f.Min, f.Max = bounds[0].old, bounds[1].old
+		renamed.Fields = append(renamed.Fields, f)
+	}
+	return renamed.DDL()[0] != k.new.DDL()[0]
+}
+
+// keepsIndex reports whether an index is the same before and after. Where names change, two may only look the same.
+func (k pair) keepsIndex(definition string) bool {
+	return len(k.renames()) == 0 && slices.Contains(k.old.DDL(), definition) && slices.Contains(k.new.DDL(), definition)
+}
+
+// staleIndexes drops the declared indexes that do not stay as they are, before any other can want their names.
+func (p *Plan) staleIndexes() (statements []string) {
+	drop := func(c schema.Component, stays func(string) bool) {
+		for _, definition := range c.DDL() {
+			if name := indexName(definition); name != "" && !stays(definition) {
+				statements = append(statements, "DROP INDEX IF EXISTS "+sqltext.Quote(name))
+			}
+		}
+	}
+	for _, k := range p.kept {
+		drop(k.old, k.keepsIndex)
+	}
+	for _, c := range p.dropped {
+		drop(c, func(string) bool { return false })
+	}
+	return statements
+}
+
+// indexName returns the name in one of Component.DDL's statements, or "" for that of the table.
+func indexName(definition string) string {
+	for t := range sqltext.Tokens(definition) {
+		if t.Is("TABLE") {
+			break
+		} else if t.Kind == sqltext.Name {
+			return t.Unquoted()
+		}
+	}
+	return ""
+}
+
+// newRow returns the result columns that make a new row of an old one, and the checks that must pass first.
+func (k pair) newRow() (values, checks []string) {
+	table := sqltext.Quote(k.new.Name)
+	add := func(value, column string) {
+		if value != sqltext.Quote(column) {
+			value += " AS " + sqltext.Quote(column)
+		}
+		values = append(values, value)
+	}
+	add(`"handle"`, "handle")
+	switch {
+	case k.new.Multiple && k.old.Multiple:
+		add(`"instance"`, "instance")
+	case k.new.Multiple:
+		add("0", "instance")
+	case k.old.Multiple:
+		checks = append(checks, refusal(`'entity ' || "handle" || ' has ' || count(*) || `+
+			literal(" instances of "+k.new.Name+", which is no longer multiple"), table+` GROUP BY "handle" HAVING count(*) > 1`))
+	}
+	_, aside := k.columnMoves()
+	for _, f := range k.fields {
+		columns := k.new.Columns(f.new)
+		if f.old == nil {
+			for lane, value := range literals(f.new, f.new.Initial()) {
+				add(value, columns[lane])
+			}
+			continue
+		}
+		olds, misfit := k.old.Columns(*f.old), ", which its new type ("+string(f.new.Type)+") cannot hold"
+		for lane, column := range columns {
+			c := conversion{value: "0.0"} // the z that a vec2 did not have
+			if lane < len(olds) {
+				c = f.convert(sqltext.Quote(column))
+			}
+			if add(c.value, column); len(c.damage) > 0 {
+				checks = append(checks, k.valueRefusal(table, column, literal(misfit), strings.Join(c.damage, " OR ")))
+			}
+		}
+		if len(olds) > len(columns) {
+			z := follow(aside, olds[2])
+			checks = append(checks, k.valueRefusal(table, z, literal(misfit), sqltext.Quote(z)+" <> 0"))
+		}
+	}
+	return values, checks
+}
+
+// boundChecks finds by name the rows that the new table's own checks would refuse without saying which.
+func (k pair) boundChecks(table string) (checks []string) {
+	for _, f := range k.fields {
+		for _, b := range k.bounds(f) {
+			if b.new == "" {
+				continue
+			}
+			limit, shown, safe := "", literal(b.new), f.unchanged() && b.admitsAll()
+			if _, err := k.new.Field(b.new); err == nil {
+				limit = sqltext.Quote(b.new)
+				shown, safe = limit, safe && k.source(b.new).unchanged()
+			} else {
+				limit = boundLiteral(f.new, b.new)
+			}
+			if safe {
+				continue
+			}
+			for _, column := range k.new.Columns(f.new) {
+				checks = append(checks, k.valueRefusal(table, column, literal(", "+b.word+" its "+b.key+" of ")+" || "+shown,
+					sqltext.Quote(column)+" "+b.operator+" "+limit))
+			}
+		}
+	}
+	return checks
+}
+
+func boundLiteral(f schema.Field, text string) string {
+	codec := codecOf(f)
+	codec.Lanes = 1
+	cells, _ := codec.Parse(text)
+	return codec.Literal(cells[0])
+}
+
+func (k pair) uniqueChecks(table string) (checks []string) {
+	check := func(group []string, wasUnique bool) {
+		var columns, present []string
+		for _, name := range group {
+			f := k.source(name)
+			wasUnique = wasUnique && f.unchanged()
+			columns = append(columns, k.new.Columns(f.new)...)
+		}
+		for _, column := range columns {
+			present = append(present, sqltext.Quote(column)+" IS NOT NULL")
+		}
+		if !wasUnique {
+			checks = append(checks, refusal(`'entities ' || min("handle") || ' and ' || max("handle") || `+
+				literal(" have the same "+k.new.Name+"."+strings.Join(group, " and ")+", which must be unique"),
+				fmt.Sprintf("%s WHERE %s GROUP BY %s HAVING count(*) > 1", table, strings.Join(present, " AND "), sqltext.QuoteAll(columns))))
+		}
+	}
+	for _, f := range k.fields {
+		if f.new.Unique {
+			check([]string{f.new.Name}, f.old != nil && f.old.Unique)
+		}
+	}
+	for _, group := range k.new.Unique {
+		check(group, slices.ContainsFunc(k.uniqueGroups(), func(old []string) bool { return slices.Equal(old, group) }))
+	}
+	return checks
+}
+
+// valueRefusal stops at a row that meets the condition, naming its entity and its value in the column.
+func (k pair) valueRefusal(table, column, ending, condition string) string {
+	return refusal(fmt.Sprintf(`'entity ' || "handle" || %s || substr(quote(%s), 1, 80) || %s`,
+		literal(": "+k.new.Name+"."+column+" is "), sqltext.Quote(column), ending), table+" WHERE "+condition)
+}
+
+func refusal(reason, rows string) string {
+	return fmt.Sprintf("INSERT INTO %s\nSELECT %s\nFROM %s LIMIT 1", refusals, reason, rows)
+}

@@ -1,0 +1,171 @@
+// Package history reads a game's migrations, compares them with what a save has had, and applies the rest.
+package history
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ecsql/ecsql/internal/change"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// Package migrations documents these.
+var (
+	ErrBadFile   = errors.New("bad migration")
+	ErrNewerSave = errors.New("the save is newer than the game")
+	ErrEdited    = errors.New("the migrations are not those that the save has had")
+	ErrMismatch  = errors.New("the save does not match the declarations")
+	ErrFailed    = errors.New("upgrade failed")
+)
+
+// Func has the fields of migrations.Func, which this package cannot import.
+type Func = struct {
+	Version int64
+	Name    string
+	Up      func(context.Context, *sql.Tx) error
+}
+
+// A Step is one migration.
+type Step struct {
+	Record
+	text     string
+	up       func(context.Context, *sql.Tx) error
+	declares *schema.Schema // nil for most that are written by hand
+	renames  []change.Rename
+}
+
+// A History is migrations in order.
+type History []Step
+
+// Read reads and checks the migrations in a folder, which may be nil or missing, and puts those in Go among them.
+func Read[F ~Func](fsys fs.FS, funcs []F) (h History, err error) {
+	var faults []error
+	for _, f := range funcs {
+		f := Func(f)
+		name := fmt.Sprintf("%05d_%s.go", f.Version, f.Name)
+		if f.Version < 1 || f.Up == nil {
+			faults = append(faults, bad(name, "a migration in Go needs a Version from 1 on, and an Up"))
+		}
+		h = append(h, Step{Record: Record{Version: f.Version, Name: name}, up: f.Up})
+	}
+	if fsys != nil {
+		files, err := readFolder(fsys, h)
+		h, faults = append(h, files...), append(faults, err)
+	}
+	slices.SortStableFunc(h, func(a, b Step) int { return cmp.Compare(a.Version, b.Version) })
+	for i := 1; i < len(h); i++ {
+		if h[i].Version == h[i-1].Version {
+			faults = append(faults, bad(h[i].Name, "%s has the same number; give the one that has not shipped a new one", h[i-1].Name))
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	} else if len(h) > 0 && h[0].declares == nil {
+		return nil, bad(h[0].Name, "the first migration must be the baseline that `ecsql migrate new` writes, with its declarations")
+	}
+	return h, nil
+}
+
+func bad(name, format string, args ...any) error {
+	return fmt.Errorf("%w %s: %w", ErrBadFile, name, fmt.Errorf(format, args...))
+}
+
+func readFolder(fsys fs.FS, funcs History) (h History, err error) {
+	entries, err := fs.ReadDir(fsys, ".")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if len(entries) == 1 && entries[0].IsDir() && entries[0].Name() == "migrations" { // as go:embed leaves it
+		if fsys, err = fs.Sub(fsys, "migrations"); err == nil {
+			entries, err = fs.ReadDir(fsys, ".")
+		}
+	}
+	faults := []error{err}
+	for _, entry := range entries {
+		name := entry.Name()
+		version, err := goose.NumericComponent(name)
+		switch inGo := path.Ext(name) == ".go"; {
+		case isAside(name):
+		case entry.IsDir():
+			faults = append(faults, bad(name, "goose would skip this folder and all in it; move it elsewhere"))
+		case err != nil:
+			faults = append(faults, bad(name, "goose would skip this file; name it like 00002_add_armour.sql, or move it elsewhere"))
+		case inGo && !slices.ContainsFunc(funcs, func(s Step) bool { return s.Version == version }):
+			faults = append(faults, bad(name, "it would be skipped: only the game's own program can run it, as a migrations.Func of version %d", version))
+		case !inGo:
+			step, err := readFile(fsys, name, version)
+			h, faults = append(h, step), append(faults, err)
+		}
+	}
+	return h, errors.Join(faults...)
+}
+
+// isAside reports a file that nobody would expect to run: a hidden one, a note, or Go that is not a migration.
+func isAside(name string) bool {
+	lower := strings.ToLower(name)
+	numbered := name[0] >= '0' && name[0] <= '9'
+	return name[0] == '.' || strings.HasSuffix(name, "_test.go") || lower == "thumbs.db" || lower == "desktop.ini" ||
+		!numbered && (strings.HasPrefix(lower, "readme") || path.Ext(lower) == ".md" || path.Ext(name) == ".go")
+}
+
+func readFile(fsys fs.FS, name string, version int64) (Step, error) {
+	step := Step{Record: Record{Version: version, Name: name}}
+	data, err := fs.ReadFile(fsys, name)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err != nil {
+		return step, bad(name, "%w", err)
+	}
+	return Parse(step.Record, string(data))
+}
+
+// Parse reads the text of a migration's file.
+func Parse(r Record, text string) (Step, error) {
+	text = strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") + "\n"
+	r.Checksum = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))
+	step := Step{Record: r, text: text}
+	if strings.ContainsRune(text, 0) {
+		return step, bad(r.Name, "it holds a NUL; save it as UTF-8, and write a NUL in a value as char(0)")
+	} else if annotationAt(text, "ENVSUB ON") >= 0 {
+		return step, bad(r.Name, "ENVSUB would make a save depend on the environment of whoever upgrades it")
+	} else if annotationAt(text, "Up") < 0 {
+		return step, bad(r.Name, "it must start with the line -- +goose Up")
+	}
+	err := step.readComment()
+	return step, err
+}
+
+// annotationAt returns the offset of the first line that is this annotation of goose's, or -1.
+func annotationAt(text, annotation string) int {
+	offset := 0
+	for line := range strings.Lines(text) {
+		if _, rest, ok := strings.Cut(line, "+goose"); ok && strings.HasPrefix(line, "--") &&
+			strings.EqualFold(strings.TrimSpace(rest), annotation) {
+			return offset
+		}
+		offset += len(line)
+	}
+	return -1
+}
+
+// declarations returns the last that the migrations carry, or nil.
+func (h History) declarations() *schema.Schema {
+	for _, step := range slices.Backward(h) {
+		if step.declares != nil {
+			return step.declares
+		}
+	}
+	return nil
+}

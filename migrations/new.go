@@ -1,0 +1,175 @@
+package migrations
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/ecsql/ecsql/internal/change"
+	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// Options say what migration [New] writes.
+type Options struct {
+	// Schema is the game's declarations, which the migration leads to.
+	Schema *schema.Schema
+	// Funcs are the game's migrations in Go, which are replayed with the files and take their numbers.
+	Funcs []Func
+	// Renames are of components ("hp=health"), fields ("health.hp=current") and values of enums
+	// ("mood.kind.cross=angry"). Without one, a new name is one thing dropped and another added.
+	Renames []string
+	// AllowDrop lets the migration drop saved components and fields, and round floats to float32.
+	AllowDrop bool
+	// Empty asks for a migration with no statements, to fill in by hand.
+	Empty bool
+}
+
+// A File is a migration that [New] wrote.
+type File struct {
+	Path    string
+	Changes []string // what it does, in words
+}
+
+// New writes the next migration into dir, a game's migrations folder, which it creates if need be. It replays the
+// migrations that are there on a scratch database, and compares the result with the declarations. The first
+// migration is the baseline, which creates every table. The words of name go into the file's name.
+func New(dir, name string, o Options) (File, error) {
+	if o.Schema == nil {
+		return File{}, errors.New("a migration needs Options.Schema, the declarations that it leads to")
+	}
+	past, err := history.Read(os.DirFS(filepath.Clean(dir)), o.Funcs)
+	if err != nil {
+		return File{}, err
+	}
+	record, err := nextRecord(past, name)
+	if err != nil {
+		return File{}, err
+	}
+	d, err := draftNext(past, o)
+	if err != nil {
+		return File{}, err
+	}
+	text, err := d.render()
+	if err == nil {
+		err = try(past, record, text, o)
+	}
+	if err != nil {
+		return File{}, err
+	}
+	file := File{filepath.Join(dir, record.Name), d.changes}
+	return file, create(file.Path, text)
+}
+
+func nextRecord(past history.History, name string) (history.Record, error) {
+	words := strings.FieldsFunc(strings.TrimSuffix(name, ".sql"), func(r rune) bool { return unicode.IsSpace(r) || r == '-' || r == '_' })
+	slug := strings.Join(words, "_")
+	odd := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }
+	if slug == "" || len(slug) > 100 || strings.ContainsFunc(slug, odd) {
+		return history.Record{}, fmt.Errorf("%.100q cannot name a migration: use a few words of letters and digits, such as add_armour", name)
+	}
+	version := int64(1)
+	if len(past) > 0 {
+		version = past[len(past)-1].Version + 1
+	}
+	return history.Record{Version: version, Name: fmt.Sprintf("%05d_%s.sql", version, slug)}, nil
+}
+
+// replayed calls use with a scratch database that has had the migrations, and the declarations that they lead to.
+func replayed(h history.History, declared *schema.Schema, use func(*sqlite.Conn, *schema.Schema) error) error {
+	db, err := change.Scratch()
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := Format(db.DB.DB); err != nil {
+		return err
+	}
+	reached, err := h.Replay(db, declared)
+	if err != nil {
+		return err
+	}
+	return use(db, reached)
+}
+
+func draftNext(past history.History, o Options) (d draft, err error) {
+	if o.Empty && (len(past) == 0 || len(o.Renames) > 0) {
+		return d, errors.New("an empty migration can neither be the first, which is the baseline, nor rename anything")
+	} else if o.Empty {
+		return d, nil
+	}
+	err = replayed(past, o.Schema, func(db *sqlite.Conn, reached *schema.Schema) error {
+		renames, err := change.ParseRenames(o.Renames, reached, o.Schema)
+		if err != nil {
+			return err
+		}
+		plan := change.Compare(reached, o.Schema, renames)
+		differences := plan.Differences()
+		d = draft{to: o.Schema, renames: plan.Renames(), changes: differences.From(change.Free), losses: differences.From(change.Lossy)}
+		switch {
+		case len(d.changes) == 0:
+			return ErrNoChange
+		case len(d.losses) > 0 && !o.AllowDrop:
+			return fmt.Errorf("%w:%s\nIf something only has a new name, give --rename OLD=NEW or --rename COMPONENT.OLD=NEW; "+
+				"to lose the data, give --allow-drop (in Go, Options.Renames and AllowDrop)", ErrDrop, change.Lines(d.losses))
+		case reached == nil:
+			d.up, d.down = plan.Script(nil), dropAll(o.Schema)
+			return nil
+		}
+		return d.script(db, reached, plan)
+	})
+	return d, err
+}
+
+func (d *draft) script(db *sqlite.Conn, reached *schema.Schema, plan *change.Plan) error {
+	before, err := change.Objects(db, reached)
+	if err != nil {
+		return err
+	}
+	after := before
+	if len(d.renames) > 0 {
+		if after, err = plan.Rehearse(db); err != nil {
+			return fmt.Errorf("the renames cannot be carried into the game's views and indexes: %w", err)
+		}
+	}
+	d.up = plan.Script(after)
+	if len(d.losses) == 0 && plan.Reversible() {
+		d.down = plan.Reverse().Script(before)
+	} else {
+		d.final = true
+	}
+	return nil
+}
+
+// try runs the new migration after the others, so that one which cannot work is never written.
+func try(past history.History, record history.Record, text string, o Options) error {
+	step, err := history.Parse(record, text)
+	if err != nil || o.Empty {
+		return err
+	}
+	err = replayed(append(slices.Clone(past), step), o.Schema, change.CheckViews)
+	if err != nil {
+		return fmt.Errorf("%w\nDrop or change what is in the way first, in a migration written by hand (--empty starts one)", err)
+	}
+	return nil
+}
+
+func create(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

@@ -19,7 +19,7 @@ func faultsOf(f files) Faults {
 }
 
 // wantFaults checks that there is one fault for each pattern, in order. A * in a pattern stands for any text.
-func wantFaults(t *testing.T, got Faults, patterns ...string) {
+func wantFaults(t testing.TB, got Faults, patterns ...string) {
 	t.Helper()
 	matches := len(got) == len(patterns)
 	for i := 0; matches && i < len(got); i++ {
@@ -73,6 +73,7 @@ func TestEachFaultIsNamedOnce(t *testing.T) {
 		{"a.template", "components:\n  - flag:\n      wind:\n\t\tx: 1", `4:1: *how wide a tab is`},
 		{"a.template", "a: &a [*a]", `1:8: the alias`},
 		{"a.template", "a: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), `1:*limit of 64`},
+		{"a.template", "```yaml\nname: a\n```", `1:1: *Markdown fence`},
 		{"a.templates", "", ` warning: *"a.template"`},
 		{"z.components", "- name: Hull", `1:3: *twice; the first is "hull" at fleet.components:1:3`},
 		{"z.components", "- name: entity", `1:3: *reserved`},
@@ -121,6 +122,10 @@ func TestOneRunReportsEveryFaultAndNoEchoes(t *testing.T) {
 		`b.template:1:1: its parents form a cycle: b -> a -> b`,
 		`b.template:2:21: open.v looks like a string here, but like a float at a.template:2:53`,
 	)
+}
+
+func TestAnEmptyFileIsNamedBesideAFault(t *testing.T) {
+	wantFaults(t, faultsOf(fleet.with(files{"barge.template": ""})), `barge.template: warning: *empty`, `harbour.gameobjects:2:3: *no template "barge"`)
 }
 
 func TestLimits(t *testing.T) {

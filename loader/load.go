@@ -1,11 +1,13 @@
 package loader
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"testing/fstest"
 
 	"gopkg.in/yaml.v3"
@@ -86,7 +88,19 @@ func load(fsys fs.FS, progress Progress, r *report) (*Game, error) {
 		progress:   progress,
 	}
 	g.readSettings(fsys, files[settingsFile], r)
+	if r.failed {
+		noteEmpty(fsys, slices.Concat(files[componentsFile], files[templateFile]), r)
+	}
 	return g, nil
+}
+
+// noteEmpty points out empty files, which are fine by themselves but may be why something is not declared.
+func noteEmpty(fsys fs.FS, paths []string, r *report) {
+	for _, path := range paths {
+		if data, err := readLimited(fsys, path); err == nil && len(bytes.TrimSpace(data)) == 0 {
+			r.warn(place{path: path}, "this file is empty, so it declares nothing")
+		}
+	}
 }
 
 var declaredName = regexp.MustCompile(`name:\s*["']?([\pL\pN\pM_]+)`)

@@ -148,6 +148,10 @@ func (f *file) failSyntax(text string, above int, err error) {
 		_, other := parseDocuments(strings.Join(lines[:i+1], ""))
 		return other != nil && problem(other) == problem(err)
 	})
+	if strings.HasPrefix(lines[i], "```") {
+		f.fail(f.placeAt(above+i+1, 1), "this line is a Markdown fence, not YAML; remove it")
+		return
+	}
 	column := 1 + len(lines[i]) - len(strings.TrimLeft(lines[i], " "))
 	f.fail(f.placeAt(above+i+1, column), "this is not valid YAML: %s%s", problem(err), advice(problem(err)))
 }

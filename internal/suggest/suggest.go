@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Fold returns the form in which names are compared: without case and underscores.
@@ -17,14 +18,14 @@ func Fold(name string) string {
 
 // Hint returns `; did you mean "x"?` for the candidate nearest to name, or "" if none is near.
 func Hint(name string, candidates []string) string {
-	folded := Fold(name)
+	folded := Fold(norm.NFKC.String(name)) // Full-width letters and no-break spaces become plain ones.
 	length := utf8.RuneCountInString(folded)
 	if length > 200 {
 		return ""
 	}
 	best, limit := "", min(length, 2+length/4, 4)
 	for _, candidate := range candidates {
-		if d := distance(folded, Fold(candidate)); d < limit && candidate != name {
+		if d := distance(folded, Fold(norm.NFKC.String(candidate))); d < limit && candidate != name {
 			best, limit = candidate, d
 		}
 	}

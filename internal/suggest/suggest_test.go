@@ -10,7 +10,7 @@ func TestHint(t *testing.T) {
 	names := []string{"maxPlates", "plates", "int", "x", "float", "скорость"}
 	for name, want := range map[string]string{
 		"maxplate": "maxPlates", "max_plates": "maxPlates", "plate": "plates", "itn": "int", "flaot": "float", "скорост": "скорость",
-		"y": "", "": "", "rudder": "", "int": "", strings.Repeat("a", 1<<20): "",
+		"ｉｎｔ": "int", "y": "", "": "", "rudder": "", "int": "", strings.Repeat("a", 1<<20): "",
 	} {
 		if want != "" {
 			want = fmt.Sprintf("; did you mean %q?", want)

@@ -96,15 +96,17 @@ func asNumber(column string, from, to cell.Class) conversion {
 	case cell.Blob:
 		column = cast(column, "TEXT")
 	}
+	holdsNUL := "instr(" + cast(column, "BLOB") + ", x'00')"
 	switch to {
 	case cell.Bool:
 		column = fmt.Sprintf("CASE lower(%s) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE %[1]s END", column)
 	case cell.Ref:
 		column = fmt.Sprintf("coalesce(nullif(%s, ''), '0')", column)
 	}
-	// A cast takes what it can from any text, while a comparison converts only text that is a number from end to end.
+	// A cast takes what it can from any text, while a comparison converts only text that is a number from its start to its
+	// end, or to a NUL.
 	value := cast(column, "NUMERIC")
-	return conversion{value, []string{value + " <> " + column}}
+	return conversion{value, []string{value + " <> " + column, holdsNUL}}
 }
 
 func (f fieldPair) toNumber(c conversion, from, to cell.Class) conversion {

@@ -29,7 +29,7 @@ func (p *Plan) Script(objects []Object) []Section {
 			sections = append(sections, Section{title, statements})
 		}
 	}
-	renames, tableNames := p.renameStatements(saved)
+	renames, aside := p.renameStatements(saved)
 	var dropViews, createViews []string
 	for _, o := range objects {
 		if o.Type == "view" && len(p.renames) > 0 {
@@ -53,8 +53,8 @@ func (p *Plan) Script(objects []Object) []Section {
 		}
 	}
 	add("Give entities what their components now require", p.fillRequired()...)
-	for _, name := range p.droppedTables() {
-		add("Drop "+name, "DROP TABLE "+sqltext.Quote(follow(tableNames, name)))
+	for _, name := range p.droppedTables(aside) {
+		add("Drop "+name, "DROP TABLE "+sqltext.Quote(name))
 	}
 	add("Put the views back", createViews...)
 	return withRefusals(sections)
@@ -74,10 +74,10 @@ func withRefusals(sections []Section) []Section {
 	return slices.Concat([]Section{first}, sections, []Section{{"Tidy up", []string{"DROP TABLE " + refusals}}})
 }
 
-func (p *Plan) droppedTables() (names []string) {
+func (p *Plan) droppedTables(aside map[string]string) (names []string) {
 	for _, c := range p.dropped {
 		if saved(c) {
-			names = append(names, c.Name)
+			names = append(names, follow(aside, c.Name))
 		}
 	}
 	for _, k := range p.kept {

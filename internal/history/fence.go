@@ -21,8 +21,12 @@ var allowedPragmas = []string{
 // fenced runs a game's own code with no reach beyond the game's tables, and then clears what it left on the
 // connection, so that migrations do the same whether they run together or months apart.
 func fenced(db *sqlite.Conn, run func() error) error {
+	reserved, err := reservedNames(db)
+	if err != nil {
+		return err
+	}
 	var refusal string
-	err := db.Authorize(func(action modernc.AuthorizerActionCode, a, b, _, _ string) modernc.AuthorizerReturnCode {
+	err = db.Authorize(func(action modernc.AuthorizerActionCode, a, b, _, _ string) modernc.AuthorizerReturnCode {
 		a, b = strings.ToLower(a), strings.ToLower(b)
 		if action == modernc.AuthPragma && a == "foreign_keys" && b != "" {
 			return modernc.AuthorizerIgnore // With keys on, dropping a table would delete the rows that refer to it.
@@ -41,7 +45,17 @@ func fenced(db *sqlite.Conn, run func() error) error {
 	if err = errors.Join(err, db.Authorize(nil)); err != nil {
 		return err
 	}
-	return tidy(db)
+	// The authorizer is not told what a table is renamed to.
+	now, err := reservedNames(db)
+	if i := slices.IndexFunc(now, func(name string) bool { return !slices.Contains(reserved, name) }); i >= 0 {
+		return errors.New(objection(modernc.AuthCreateTable, now[i], ""))
+	}
+	return errors.Join(err, tidy(db))
+}
+
+func reservedNames(db *sqlite.Conn) (names []string, err error) {
+	err = db.Select(&names, `SELECT lower(name) || iif(schema = 'temp', ' in temp', '') FROM pragma_table_list WHERE lower(name) GLOB 'ecs_*'`)
+	return names, err
 }
 
 func objection(action modernc.AuthorizerActionCode, a, b string) string {

@@ -1,0 +1,92 @@
+package file
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ecsql/ecsql/internal/sqlite"
+)
+
+const (
+	walStart = 4 << 20  // of the WAL that is not yet in the database, at which a checkpoint starts
+	walCap   = 64 << 20 // of the WAL, at which a save waits for one
+	walKept  = 96 << 20 // to which the WAL's file is cut when it starts over
+)
+
+// A checkpointer moves the WAL into the database on a goroutine of its own, since that waits for the disk.
+//
+// The WAL starts over only when a save begins with all of it moved. Saves that follow each other closely never find that,
+// so at the cap one of them waits; but not if a reader in another process is what holds the WAL, which then grows.
+type checkpointer struct {
+	measure statement // on the writer's connection
+	bytes   atomic.Int64
+	held    atomic.Bool // the last checkpoint could not finish
+
+	mu   sync.Mutex // held through a checkpoint
+	run  statement
+	wake chan struct{}
+	done chan struct{}
+}
+
+func startCheckpointer(path string, writer *sqlite.Conn) (*checkpointer, error) {
+	conn, err := sqlite.Open(nil, path, sqlite.ReadWrite)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.Exec("PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON"); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	c := &checkpointer{
+		measure: statement{conn: writer, sql: "PRAGMA wal_checkpoint(NOOP)"},
+		run:     statement{conn: conn, sql: "PRAGMA wal_checkpoint(PASSIVE)"},
+		wake:    make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	go func() {
+		defer close(c.done)
+		for range c.wake {
+			c.checkpoint()
+		}
+	}()
+	return c, nil
+}
+
+// checkpoint drops an error: the WAL still holds everything, and a save reports a disk that stays full.
+func (c *checkpointer) checkpoint() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	wanted := c.bytes.Load()
+	result, err := c.run.integers() // busy, frames, frames moved
+	c.held.Store(err != nil || result[2]*pageSize < min(wanted, result[1]*pageSize))
+}
+
+func (c *checkpointer) makeRoom() {
+	if c.bytes.Load() >= walCap && !c.held.Load() {
+		c.checkpoint()
+	}
+}
+
+// wrote is told of each save. After a failed one the WAL is emptied at once, since it may be what fills the disk.
+func (c *checkpointer) wrote(failed bool) {
+	if failed {
+		c.checkpoint()
+	}
+	result, err := c.measure.integers()
+	if err != nil || result[1] < 0 {
+		return
+	}
+	if c.bytes.Store(result[1] * pageSize); (result[1]-result[2])*pageSize >= walStart {
+		select {
+		case c.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// close leaves all in the database itself, even if a reader keeps SQLite from removing the WAL.
+func (c *checkpointer) close() error {
+	close(c.wake)
+	<-c.done
+	c.checkpoint()
+	return errors.Join(c.measure.close(), c.run.close(), c.run.conn.Close())
+}

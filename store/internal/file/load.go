@@ -1,0 +1,255 @@
+package file
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+
+	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+// An Image is all that a file holds, in memory.
+type Image struct {
+	World  *state.World
+	Extras Extras
+}
+
+// LoadOptions say how to load.
+type LoadOptions struct {
+	// Schema has the tables of the file, and its templates replace the file's. Nil means the file's own.
+	Schema *schema.Schema
+	// Into is a world from an earlier Load of the file that gets a new version. Nil means a new world.
+	Into *state.World
+	// Capacity is that of a new world's quad tree.
+	Capacity int
+	// Report gets each row that breaks a rule, and returns whether to look for more. It may be nil.
+	Report func(error) bool
+}
+
+// A loader reads one file into a draft, and notes where the file must be brought into line before it is written to.
+type loader struct {
+	conn  *sqlite.Conn
+	draft *state.Draft
+	fault error // the first
+	more  func(error) bool
+
+	stamp       int64
+	declared    *schema.Schema
+	journalRows int64
+	unplaced    []state.Member                  // entities that had no slot
+	rewrite     map[*state.Table][]state.Member // rows that the file has otherwise than memory
+}
+
+var errStop = errors.New("stop")
+
+// Load reads the newest version in the file, and checks every rule.
+func (f *File) Load(o LoadOptions) (image Image, err error) {
+	if _, err := f.Conn.Exec("BEGIN"); err != nil {
+		return Image{}, classify(err)
+	}
+	defer f.Conn.Exec("ROLLBACK") //nolint:errcheck // Nothing was written.
+	l := &loader{conn: f.Conn, more: o.Report, rewrite: map[*state.Table][]state.Member{}}
+	if image.World, err = l.begin(o); err == nil {
+		image.Extras, err = readExtras(f.Conn, saved(image.World.Catalog))
+	}
+	if err == nil {
+		err = l.read()
+	}
+	if err == nil {
+		l.stamp, err = f.Stamp()
+	}
+	if err != nil && !errors.Is(err, errStop) {
+		l.report(classify(err))
+	}
+	if l.fault != nil {
+		return Image{}, l.fault
+	}
+	l.draft.Publish().Release()
+	l.draft, f.loaded = nil, l
+	return image, nil
+}
+
+func (l *loader) report(err error) bool {
+	if l.fault == nil {
+		l.fault = err
+	}
+	return l.more != nil && l.more(err)
+}
+
+// broken reports a bad row, and returns nil if loading goes on without it.
+func (l *loader) broken(format string, args ...any) error {
+	if l.report(damaged(format, args...)) {
+		return nil
+	}
+	return errStop
+}
+
+func (l *loader) begin(o LoadOptions) (world *state.World, err error) {
+	if l.declared, err = Declared(l.conn); err != nil {
+		return nil, err
+	}
+	s := l.declared
+	if o.Schema != nil {
+		if s, err = o.Schema.Adopt(l.declared.Templates()...); err != nil {
+			return nil, err
+		}
+	}
+	if world = o.Into; world == nil {
+		world = state.NewWorld(s, o.Capacity)
+	}
+	l.draft = world.BeginEmpty()
+	return world, l.draft.SetSchema(s)
+}
+
+func (l *loader) read() error {
+	if err := errors.Join(l.readState(), l.readEntities()); err != nil {
+		return err
+	}
+	for _, t := range saved(l.draft.Catalog) {
+		if err := l.readTable(t); err != nil {
+			return err
+		}
+	}
+	if err := l.replayJournal(); err != nil {
+		return err
+	}
+	l.draft.AddTransients()
+	l.draft.Seal(func(err error) bool { return l.report(damaged("%w", err)) })
+	return nil
+}
+
+func (l *loader) readState() error {
+	if _, err := plainColumns(l.conn, "ecs_state"); err != nil {
+		return err
+	}
+	var features string
+	c := &l.draft.Counters
+	err := l.conn.QueryRow("SELECT version, tick, seed, next_handle, journal_rows, features FROM ecs_state").
+		Scan(&c.Version, &c.Tick, &c.Seed, &c.NextHandle, &l.journalRows, &features)
+	switch {
+	case err != nil:
+		return damaged("ecs_state cannot be read: %w", err)
+	case features != "":
+		return fmt.Errorf("%w: it needs the features %.200q", ErrNewerFormat, features)
+	case c.Version < 0 || c.Tick < 0 || c.NextHandle < 1 || c.NextHandle > schema.MaxHandle+1:
+		return damaged("ecs_state has a counter out of range: version %d, tick %d, next_handle %d", c.Version, c.Tick, c.NextHandle)
+	}
+	return nil
+}
+
+func (l *loader) readEntities() error {
+	var count int
+	if err := checkShape(l.conn, "entity", entityColumns, nil); err != nil {
+		return err
+	} else if err := l.conn.Get(&count, "SELECT count(*) FROM entity"); err != nil {
+		return err
+	}
+	l.draft.Reserve(min(count, state.MaxSlots))
+	var waiting [][]driver.Value
+	err := scan(l.conn, "SELECT handle, slot, template FROM entity", func(row []driver.Value) error {
+		if row[1] == nil {
+			waiting = append(waiting, []driver.Value{row[0], nil, row[2]})
+			return nil
+		}
+		return l.readEntity(row)
+	})
+	for i := 0; i < len(waiting) && err == nil; i++ {
+		slot := l.draft.FreeSlot()
+		waiting[i][1] = int64(slot)
+		err = l.readEntity(waiting[i])
+		l.unplaced = append(l.unplaced, state.Member{Handle: l.draft.Handle(slot), Slot: slot})
+	}
+	return err
+}
+
+func (l *loader) readEntity(row []driver.Value) error {
+	const advice = "set it to NULL, and it gets a new one"
+	h, _ := row[0].(int64)
+	slot, isInt := row[1].(int64)
+	template, isText := row[2].(string)
+	switch {
+	case !isInt || slot < 0 || slot >= state.MaxSlots:
+		return l.broken("entity %d has the slot %v, which is not from 0 to %d; %s", h, row[1], state.MaxSlots-1, advice)
+	case l.draft.Handles.Has(pages.Slot(slot)):
+		return l.broken("entity %d has the slot %d, as entity %d does; %s", h, slot, l.draft.Handle(pages.Slot(slot)), advice)
+	case !isText && row[2] != nil:
+		return l.broken("entity %d has a template that is not text", h)
+	}
+	if err := l.draft.Place(schema.Handle(h), pages.Slot(slot), template); err != nil {
+		return l.broken("entity %d: %w", h, err)
+	}
+	return nil
+}
+
+func (l *loader) readTable(t *state.Table) error {
+	columns := t.ColumnNames()
+	if err := checkShape(l.conn, t.Name, columns, indexNames(t)); err != nil {
+		return err
+	}
+	keys := len(columns) - len(t.Columns)
+	query := fmt.Sprintf("SELECT %s FROM %s ORDER BY %s", sqltext.QuoteAll(columns), sqltext.Quote(t.Name), sqltext.QuoteAll(columns[:keys]))
+	list := pending{loader: l, table: t}
+	defer list.finish()
+	return scan(l.conn, query, func(values []driver.Value) error {
+		h, _ := values[0].(int64)
+		slot, alive := l.draft.Slot(schema.Handle(h))
+		if !alive {
+			return l.broken("%s has a row for entity %v, which is not in the table entity", t.Name, values[0])
+		}
+		if t.Multiple {
+			return l.readRow(t, h, list.next(slot, values[1]), values[keys:])
+		}
+		row, _ := l.draft.Edit(t, slot)
+		defer l.draft.Edited(t, slot)
+		return l.readRow(t, h, row, values[keys:])
+	})
+}
+
+func (l *loader) readRow(t *state.Table, h int64, row pages.Row, values []driver.Value) error {
+	for i, c := range t.Columns {
+		v, err := c.Codec.FromSQL(values[i])
+		if err != nil {
+			t.Layout.Copy(row, t.Defaults.At(0))
+			return l.broken("%w", t.Fault(state.ErrValue, schema.Handle(h), c.Declared.Name, "%s: %v", c.Label(), err))
+		}
+		row.SetCell(c.Field, v)
+	}
+	return nil
+}
+
+// pending gathers the instances of one entity.
+type pending struct {
+	*loader
+	table *state.Table
+	slot  pages.Slot
+	rows  pages.Rows
+	used  int
+	gaps  bool // an edit has left its instances otherwise than 0, 1, 2…
+}
+
+func (p *pending) next(slot pages.Slot, instance driver.Value) pages.Row {
+	if slot != p.slot {
+		p.finish()
+	}
+	if p.used == p.rows.Len {
+		p.rows = p.table.Layout.Make(2*p.used+4, p.rows)
+	}
+	p.slot, p.gaps = slot, p.gaps || instance != int64(p.used)
+	p.used++
+	return p.rows.At(p.used - 1)
+}
+
+func (p *pending) finish() {
+	if p.used == 0 {
+		return
+	}
+	_ = p.draft.Put(p.table, p.slot, p.table.Layout.Make(p.used, p.rows)) // Nothing guards a draft that is loading.
+	if p.gaps {
+		p.rewrite[p.table] = append(p.rewrite[p.table], state.Member{Handle: p.draft.Handle(p.slot), Slot: p.slot})
+	}
+	p.used, p.gaps = 0, false
+}

@@ -1,0 +1,77 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/gofrs/flock"
+)
+
+// A Lock is the right to write one world. It is held on a file beside the database, since closing any descriptor of the
+// database itself would drop SQLite's locks. The system releases it when the process dies.
+type Lock struct {
+	Path string // of the world, without symbolic links
+	file *flock.Flock
+}
+
+// TakeLock locks the world at path, which need not exist, or fails at once with ErrLocked.
+func TakeLock(path string) (*Lock, error) {
+	real, err := resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		l := &Lock{real, flock.New(real+"-lock", flock.SetPermissions(0o644))}
+		if taken, err := l.file.TryLock(); err != nil {
+			return nil, err
+		} else if !taken {
+			return nil, ErrLocked
+		}
+		// The last holder may have removed the file between our opening and locking it.
+		held, err := l.file.Stat()
+		if named, _ := os.Stat(l.file.Path()); err == nil && named != nil && os.SameFile(held, named) {
+			return l, nil
+		}
+		if err = errors.Join(err, l.file.Unlock()); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// resolve follows symbolic links, a last one that leads nowhere yet included.
+func resolve(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("the path is empty")
+	}
+	for range 40 {
+		dir, name := filepath.Split(path)
+		real, err := filepath.EvalSymlinks(dir + ".")
+		if errors.Is(err, fs.ErrNotExist) {
+			return "", fmt.Errorf("the folder %s: %w", filepath.Clean(dir), fs.ErrNotExist)
+		} else if err != nil {
+			return "", err
+		}
+		target, err := os.Readlink(filepath.Join(real, name))
+		if err != nil {
+			return filepath.Abs(filepath.Join(real, name))
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = real + string(filepath.Separator) + target
+		}
+	}
+	return "", errors.New("too many symbolic links")
+}
+
+// Release gives up the lock and removes its file. A file that stays behind does no harm.
+func (l *Lock) Release() error {
+	if runtime.GOOS == "windows" { // An open file cannot be removed there, which also makes this order safe.
+		defer os.Remove(l.file.Path())
+	} else {
+		_ = os.Remove(l.file.Path())
+	}
+	return l.file.Unlock()
+}

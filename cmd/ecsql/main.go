@@ -1,0 +1,47 @@
+// Ecsql runs a game from its text files, and queries, edits, checks and copies worlds.
+//
+// docs/command.md is the reference, and ecsql --help lists the subcommands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+func subcommands() []*cobra.Command {
+	return []*cobra.Command{
+		// One to a line, in the order of the alphabet.
+	}
+}
+
+func main() {
+	root := rootCommand()
+	root.AddCommand(subcommands()...)
+	os.Exit(execute(root))
+}
+
+// execute runs the command line, prints its error, and returns the exit code.
+func execute(root *cobra.Command) int {
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.InitDefaultCompletionCmd(os.Args[1:]...)
+	started := false
+	watchStart(root, &started)
+
+	cmd, err := root.ExecuteContextC(context.Background())
+	var usage usageError
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return 1
+	case !started || errors.As(err, &usage):
+		fmt.Fprintf(os.Stderr, "ecsql: %v\nusage: %s\nSee '%s --help'.\n", err, cmd.UseLine(), cmd.CommandPath())
+		return 2
+	}
+	fmt.Fprintf(os.Stderr, "ecsql: %v\n", err)
+	return 1
+}

@@ -98,6 +98,25 @@ func (k *kind) row(values schema.Values) []any {
 	return row
 }
 
+// complete returns the row with zeros for the fields that have no value.
+func (k *kind) complete(row []any) []any {
+	row = slices.Clone(row)
+	for i, value := range row {
+		if value == nil {
+			row[i] = k.Fields[i].Initial()
+		}
+	}
+	return row
+}
+
+func (k *kind) named(row []any) schema.Values {
+	values := make(schema.Values, len(row))
+	for i, value := range row {
+		values[k.Fields[i].Name] = value
+	}
+	return values
+}
+
 func (c *catalog) kind(name string) *kind {
 	if k := c.byName[name]; k != nil {
 		return k

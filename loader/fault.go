@@ -14,7 +14,8 @@ type Fault struct {
 	Path         string // within the folder
 	Line, Column int    // from 1; 0 if the fault is about the whole file
 	Message      string
-	Warning      bool // the files load all the same
+	Warning      bool  // the files load all the same
+	Err          error // what the world said, or one of its sentinels; nil for most
 }
 
 // Error returns the fault as path:line:column: message.
@@ -26,6 +27,9 @@ func (f Fault) Error() string {
 	return fmt.Sprintf("%v: %s", at, f.Message)
 }
 
+// Unwrap returns Err.
+func (f Fault) Unwrap() error { return f.Err }
+
 // Faults is the error for files that do not load. It holds their warnings too, all in the order of their places.
 type Faults []Fault
 
@@ -36,6 +40,15 @@ func (f Faults) Error() string {
 		lines[i] = fault.Error()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Unwrap returns each fault.
+func (f Faults) Unwrap() []error {
+	errs := make([]error, len(f))
+	for i, fault := range f {
+		errs[i] = fault
+	}
+	return errs
 }
 
 type place struct {
@@ -53,34 +66,36 @@ func (p place) String() string {
 // A report collects the faults of one run.
 type report struct {
 	faults Faults
-	seen   map[Fault]bool // an anchor's fault is met again at each alias
+	seen   map[string]bool // an anchor's fault is met again at each alias
 	failed bool
 }
 
-func (r *report) fail(at place, format string, args ...any) {
-	r.failed = true
-	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), false})
+func (r *report) fail(at place, format string, args ...any) { r.failWith(at, nil, format, args...) }
+
+func (r *report) failWith(at place, cause error, format string, args ...any) {
+	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), false, cause})
 }
 
 func (r *report) warn(at place, format string, args ...any) {
-	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), true})
+	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), true, nil})
 }
 
 func (r *report) failFile(path string, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	r.fail(place{path: path}, "%v", err)
+	r.failWith(place{path: path}, err, "%v", err)
 }
 
 func (r *report) add(f Fault) {
+	r.failed = r.failed || !f.Warning
 	if r.seen == nil {
-		r.seen = map[Fault]bool{}
+		r.seen = map[string]bool{}
 	}
 	// Warnings may fill only half of the list, so that they never crowd out the faults.
 	if len(r.faults) < maxFaults/2 || !f.Warning && len(r.faults) < maxFaults {
-		if !r.seen[f] {
-			r.seen[f], r.faults = true, append(r.faults, f)
+		if text := f.Error(); !r.seen[text] {
+			r.seen[text], r.faults = true, append(r.faults, f)
 		}
 	}
 }

@@ -22,7 +22,10 @@ const (
 	migrationFile
 )
 
-const settingsName = "ecsql.yaml"
+const (
+	settingsName   = "ecsql.yaml"
+	migrationsName = "migrations"
+)
 
 func roleOf(name string) role {
 	name = strings.ToLower(name)
@@ -36,7 +39,7 @@ func roleOf(name string) role {
 	case extension == ".gameobjects":
 		return objectsFile
 	case extension == ".sql":
-		return map[string]role{"setup": setupFile, "subsystems": subsystemFile, "migrations": migrationFile}[path.Dir(name)]
+		return map[string]role{"setup": setupFile, "subsystems": subsystemFile, migrationsName: migrationFile}[path.Dir(name)]
 	}
 	return noRole
 }
@@ -106,8 +109,25 @@ func gameFiles(fsys fs.FS, r *report) map[role][]string {
 		if role := roleOf(name); role != noRole {
 			files[role] = append(files[role], name)
 		} else if meant := meantName(name); meant != "" {
-			r.warn(place{path: name}, "this file is not read; did you mean to name it %q?", meant)
+			r.warnUnread(name, meant)
 		}
 	}
 	return files
+}
+
+func (r *report) warnUnread(name, meant string) {
+	r.warn(place{path: name}, "this file is not read; did you mean to name it %q?", meant)
+}
+
+// migrationsFolder returns the folder as it is, or nil. Package migrations reads it, so that a file has one checksum
+// whether a game gives it through here or embeds it.
+func migrationsFolder(fsys fs.FS) fs.FS {
+	entries, _ := fs.ReadDir(fsys, ".")
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), migrationsName) && isFolder(fsys, entry.Name()) {
+			folder, _ := fs.Sub(fsys, entry.Name())
+			return folder
+		}
+	}
+	return nil
 }

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"regexp"
 	"slices"
-	"testing/fstest"
 
 	"gopkg.in/yaml.v3"
 
@@ -21,7 +19,7 @@ type Game struct {
 	Schema     *schema.Schema // the components and the templates
 	Warnings   []Fault
 	Subsystems []Script // subsystems/*.sql, in name order
-	Migrations fs.FS    // migrations/*.sql, at its root; nil if there are none
+	Migrations fs.FS    // the folder migrations; nil if there is none
 	Seed       *int64   // from ecsql.yaml; if nil, Populate leaves the world's seed alone
 
 	tick       int64
@@ -82,10 +80,13 @@ func load(fsys fs.FS, progress Progress, r *report) (*Game, error) {
 	g := &Game{
 		Schema:     c.schema,
 		Subsystems: readScripts(fsys, files[subsystemFile], r),
-		Migrations: asFolder(readScripts(fsys, files[migrationFile], r)),
+		Migrations: migrationsFolder(fsys),
 		setup:      readScripts(fsys, files[setupFile], r),
-		objects:    readObjects(fsys, files[objectsFile], c, func(schema.Handle) bool { return false }, progress, r),
+		objects:    readObjects(fsys, files[objectsFile], c, progress, r),
 		progress:   progress,
+	}
+	for _, ref := range g.objects.outward {
+		g.objects.failRef(ref, "", r)
 	}
 	g.readSettings(fsys, files[settingsFile], r)
 	if r.failed {
@@ -153,18 +154,6 @@ func readScripts(fsys fs.FS, paths []string, r *report) (scripts []Script) {
 		}
 	}
 	return scripts
-}
-
-// asFolder serves the scripts as they were read, so that how they were saved does not count as an edit.
-func asFolder(scripts []Script) fs.FS {
-	if len(scripts) == 0 {
-		return nil
-	}
-	folder := fstest.MapFS{}
-	for _, script := range scripts {
-		folder[path.Base(script.Path)] = &fstest.MapFile{Data: []byte(script.Text)}
-	}
-	return folder
 }
 
 func (g *Game) readSettings(fsys fs.FS, paths []string, r *report) {

@@ -189,7 +189,7 @@ func TestOrdinaryFilesLoadAsCleanOnes(t *testing.T) {
 				if diff := cmp.Diff(clean.Subsystems, g.Subsystems); diff != "" {
 					t.Error(diff)
 				}
-				if text, _ := fs.ReadFile(g.Migrations, "001_a.sql"); string(text) != fleet["migrations/001_a.sql"] {
+				if text, _ := fs.ReadFile(g.Migrations, "001_a.sql"); string(text) != changed["migrations/001_a.sql"] {
 					t.Errorf("migration is %q", text)
 				}
 			})

@@ -2,7 +2,6 @@ package loader
 
 import (
 	"io/fs"
-	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -38,11 +37,15 @@ type objectSet struct {
 	*catalog
 	paths   []string
 	objects []object
-	partial bool // a file could not be parsed, so handles may be missing
+	outward []ref // those that lead to none of the objects
 }
 
 func (s *objectSet) place(at spot) place {
 	return place{s.paths[at.file], int(at.line), int(at.column)}
+}
+
+func (s *objectSet) failRef(ref ref, advice string, r *report) {
+	r.fail(s.place(ref.at), "%s is %d, but nothing has that handle%s", s.kinds[ref.kind].labels[ref.field], ref.to, advice)
 }
 
 // An objectReader checks objects as it reads them, file by file.
@@ -54,23 +57,18 @@ type objectReader struct {
 	refs    []ref
 }
 
-// A claim is a value of unique fields, or with no group the one row of a singleton.
-type claim struct {
-	kind, group int32
-	value       string
-}
-
 type ref struct {
 	to          schema.Handle
 	at          spot
 	kind, field int32
 }
 
-// readObjects reads and checks the files. A ref must lead to one of their objects, or to an entity that is alive.
-func readObjects(fsys fs.FS, paths []string, c *catalog, alive func(schema.Handle) bool, progress Progress, r *report) *objectSet {
+// readObjects reads and checks the files. The refs that lead out of them are left to the caller.
+func readObjects(fsys fs.FS, paths []string, c *catalog, progress Progress, r *report) *objectSet {
 	o := objectReader{objectSet: &objectSet{catalog: c}, report: r, handles: map[schema.Handle]spot{}, taken: map[claim]spot{}}
 	sizes, total := fileSizes(fsys, paths)
 	var done int64
+	whole := true
 	for i, path := range paths {
 		o.paths = append(o.paths, path)
 		lines := int64(0)
@@ -83,12 +81,12 @@ func readObjects(fsys fs.FS, paths []string, c *catalog, alive func(schema.Handl
 				o.read(f, item)
 			}
 		})
-		o.partial, done = o.partial || !parsed, done+sizes[i]
+		whole, done = whole && parsed, done+sizes[i]
 	}
 	progress.report("reading objects", total, total)
 	for _, ref := range o.refs {
-		if _, known := o.handles[ref.to]; !known && !o.partial && !alive(ref.to) {
-			r.fail(o.place(ref.at), "%s is %d, but nothing has that handle", c.kinds[ref.kind].labels[ref.field], ref.to)
+		if _, known := o.handles[ref.to]; !known && whole { // It may be in a file that could not be parsed.
+			o.outward = append(o.outward, ref)
 		}
 	}
 	return o.objectSet
@@ -165,116 +163,4 @@ func compact(parts []part) []step {
 		}
 	}
 	return append([]step(nil), steps...)
-}
-
-func (o *objectReader) checkRequired(recipe *recipe, parts []part, at place) {
-	has := func(k *kind) bool {
-		if p := findPart(parts, k); p != nil {
-			return !p.drop
-		}
-		return len(recipe.rows[k.index]) > 0
-	}
-	for _, k := range o.kinds {
-		for _, required := range k.requires {
-			if !has(k) || has(required) {
-				continue
-			}
-			where := at
-			for _, p := range parts {
-				if p.kind == k || p.kind == required {
-					where = p.at
-				}
-			}
-			o.fail(where, "%s requires %s, which the object lacks", k.Name, required.Name)
-		}
-	}
-}
-
-// checkRows checks every row that the entity will have, whether the object or its template gives it.
-func (o *objectReader) checkRows(recipe *recipe, parts []part, at place) {
-	for _, k := range o.kinds {
-		inherited := recipe.rows[k.index]
-		switch p := findPart(parts, k); {
-		case p == nil || !p.drop && len(p.rows) == 0 && len(inherited) > 0:
-			for _, start := range inherited {
-				if k.shared || k.Storage != schema.Transient && slices.Contains(start, nil) {
-					o.checkRow(k, start, row{at: at}, false)
-				}
-			}
-		case p.drop:
-		case len(p.rows) == 0:
-			o.checkRow(k, k.defaults, row{at: p.at}, true)
-		case !k.Multiple && len(inherited) > 0:
-			o.checkRow(k, inherited[0], p.rows[0], true)
-		default:
-			for _, given := range p.rows {
-				o.checkRow(k, k.defaults, given, true)
-			}
-		}
-	}
-}
-
-func (o *objectReader) checkRow(k *kind, start []any, given row, own bool) {
-	if own || k.Storage != schema.Transient {
-		k.checkGiven(start, given, o.report)
-	}
-	if !k.bounded && !k.shared {
-		return
-	}
-	values := slices.Clone(start)
-	for _, a := range given.fields {
-		values[a.field] = a.value
-	}
-	if k.bounded && own {
-		o.checkBounds(k, values, given)
-	}
-	o.checkShared(k, values, given)
-}
-
-func (o *objectReader) checkBounds(k *kind, values []any, given row) {
-	named := make(schema.Values, len(values))
-	for i, value := range values {
-		named[k.Fields[i].Name] = value
-	}
-	if err := k.CheckBounds(named); err != nil {
-		for _, fault := range schemaFaults(err) {
-			o.fail(given.placeOf(k.field(fault.Field)), "%v", fault)
-		}
-	}
-}
-
-func (o *objectReader) checkShared(k *kind, values []any, given row) {
-	if first, twice := o.claim(k, -1, "", given.at, k.Singleton); twice {
-		o.fail(given.at, "%s is a singleton, and the object at %v has it too", k.Name, first)
-	}
-	for i, value := range values {
-		if to, ok := value.(schema.Handle); ok && to != 0 {
-			o.refs = append(o.refs, ref{to, o.spot(given.placeOf(i)), int32(k.index), int32(i)})
-		}
-	}
-	for i, group := range k.groups {
-		var labels, texts []string
-		for _, field := range group {
-			if value := values[field]; value != nil && value != schema.Handle(0) { // As in SQL, none equals nothing.
-				labels, texts = append(labels, k.labels[field]), append(texts, scalarText(k.Fields[field].Format(value), true))
-			}
-		}
-		text, at := strings.Join(texts, ", "), given.placeOf(group[0])
-		if first, twice := o.claim(k, i, text, at, len(texts) == len(group)); twice {
-			o.fail(at, "%s must be unique, but %.80s is also at %v", strings.Join(labels, " with "), text, first)
-		}
-	}
-}
-
-// claim notes, if it applies, that the row at a place holds something that only one may.
-func (o *objectReader) claim(k *kind, group int, value string, at place, applies bool) (first place, twice bool) {
-	if !applies {
-		return place{}, false
-	}
-	key := claim{int32(k.index), int32(group), value}
-	if first, twice := o.taken[key]; twice {
-		return o.place(first), true
-	}
-	o.taken[key] = o.spot(at)
-	return place{}, false
 }

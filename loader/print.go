@@ -50,6 +50,14 @@ func flagText(set bool) string {
 	return ""
 }
 
+// boundText keeps a field that is called none from reading as no bound. Underscores do not count in a name.
+func boundText(bound string) string {
+	if strings.EqualFold(bound, "none") {
+		return "_" + bound
+	}
+	return bound
+}
+
 // fieldLine returns a field's declaration.
 func fieldLine(f schema.Field) string {
 	settings := []string{"name: " + scalarText(f.Name, true), "type: " + string(f.Type)}
@@ -62,7 +70,7 @@ func fieldLine(f schema.Field) string {
 		settings = append(settings, "default: "+scalarText(f.Format(f.Default), true))
 	}
 	for _, s := range [][2]string{
-		{"min", f.Min}, {"max", f.Max}, {"index", flagText(f.Index)}, {"unique", flagText(f.Unique)},
+		{"min", boundText(f.Min)}, {"max", boundText(f.Max)}, {"index", flagText(f.Index)}, {"unique", flagText(f.Unique)},
 		{"on_delete", string(f.OnDelete)}, {"description", f.Description},
 	} {
 		settings = optional(settings, s[0], s[1], true)
@@ -119,6 +127,8 @@ func printParts(out *bytes.Buffer, indent string, parts []printedPart) {
 			out.WriteString(": none\n")
 		case len(p.rows) == 0 || !p.kind.Multiple && isBlank(p.rows[0]):
 			out.WriteString("\n")
+		case p.kind.Name == "position":
+			out.WriteString(": " + p.kind.Fields[0].Format(p.rows[0][0]) + "\n")
 		case !p.kind.Multiple:
 			out.WriteString(":\n")
 			printRow(out, indent+"      ", indent+"      ", p.kind, p.rows[0])
@@ -148,6 +158,14 @@ func printRow(out *bytes.Buffer, first, further string, k *kind, row []any) {
 		out.WriteString(first + scalarText(k.Fields[i].Name, false) + ": " + text + "\n")
 		first = further
 	}
+}
+
+func printObject(out *bytes.Buffer, h schema.Handle, template string, parts []printedPart) {
+	fmt.Fprintf(out, "\n- handle: %d\n", h)
+	if template != "" {
+		out.WriteString("  template: " + scalarText(template, false) + "\n")
+	}
+	printParts(out, "  ", parts)
 }
 
 func (c *catalog) printTemplate(out *bytes.Buffer, t schema.Template) error {

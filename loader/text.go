@@ -19,16 +19,13 @@ import (
 // readText returns a file as UTF-8 with plain line ends, however it was saved.
 func readText(fsys fs.FS, name string, r *report) (string, bool) {
 	data, err := readLimited(fsys, name)
-	if wide := wideEncoding(data); wide != nil {
-		data, err = wide.NewDecoder().Bytes(data)
+	var text string
+	if err == nil {
+		text, err = decode(data)
 	}
 	if err != nil {
 		r.failFile(name, err)
 		return "", false
-	}
-	text := strings.TrimRight(strings.TrimLeft(string(data), "\ufeff"), "\x1a")
-	for _, lineEnd := range []string{"\r\r\n", "\r\n", "\r", "\n\ufeff"} { // The last is left by joining files.
-		text = strings.ReplaceAll(text, lineEnd, "\n")
 	}
 	for offset, c := range text {
 		if c == utf8.RuneError && !strings.HasPrefix(text[offset:], "\ufffd") {
@@ -40,6 +37,17 @@ func readText(fsys fs.FS, name string, r *report) (string, bool) {
 		}
 	}
 	return text, true
+}
+
+func decode(data []byte) (text string, err error) {
+	if wide := wideEncoding(data); wide != nil {
+		data, err = wide.NewDecoder().Bytes(data)
+	}
+	text = strings.TrimRight(strings.TrimLeft(string(data), "\ufeff"), "\x1a")
+	for _, lineEnd := range []string{"\r\r\n", "\r\n", "\r", "\n\ufeff"} { // The last is left by joining files.
+		text = strings.ReplaceAll(text, lineEnd, "\n")
+	}
+	return text, err
 }
 
 func placeIn(path, text string, offset int) place {

@@ -1,0 +1,136 @@
+package loader
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ecsql/ecsql/schema"
+)
+
+// The world checks its rules at commit, and stops at the first that is broken. These checks find them all, each at its
+// place in the files.
+
+func (o *objectReader) checkRequired(recipe *recipe, parts []part, at place) {
+	has := func(k *kind) bool {
+		if p := findPart(parts, k); p != nil {
+			return !p.drop
+		}
+		return len(recipe.rows[k.index]) > 0
+	}
+	for _, k := range o.kinds {
+		for _, required := range k.requires {
+			if !has(k) || has(required) {
+				continue
+			}
+			where := at
+			for _, p := range parts {
+				if p.kind == k || p.kind == required {
+					where = p.at
+				}
+			}
+			o.fail(where, "%s requires %s, which the object lacks", k.Name, required.Name)
+		}
+	}
+}
+
+// checkRows checks every row that the entity will have, whether the object or its template gives it.
+func (o *objectReader) checkRows(recipe *recipe, parts []part, at place) {
+	for _, k := range o.kinds {
+		inherited := recipe.rows[k.index]
+		switch p := findPart(parts, k); {
+		case p == nil || !p.drop && len(p.rows) == 0 && len(inherited) > 0:
+			for _, start := range inherited {
+				if k.shared || k.Storage != schema.Transient && slices.Contains(start, nil) {
+					o.checkRow(k, start, row{at: at}, false)
+				}
+			}
+		case p.drop:
+		case len(p.rows) == 0:
+			o.checkRow(k, k.defaults, row{at: p.at}, true)
+		case !k.Multiple && len(inherited) > 0:
+			o.checkRow(k, inherited[0], p.rows[0], true)
+		default:
+			for _, given := range p.rows {
+				o.checkRow(k, k.defaults, given, true)
+			}
+		}
+	}
+}
+
+func (o *objectReader) checkRow(k *kind, start []any, given row, own bool) {
+	if own || k.Storage != schema.Transient {
+		k.checkGiven(start, given, o.report)
+	}
+	if !k.bounded && !k.shared {
+		return
+	}
+	values := slices.Clone(start)
+	for _, a := range given.fields {
+		values[a.field] = a.value
+	}
+	if k.bounded && own { // The template's own values have been checked.
+		o.checkBounds(k, values, given)
+	}
+	o.checkShared(k, values, given)
+}
+
+func (o *objectReader) checkBounds(k *kind, values []any, given row) {
+	if err := k.CheckBounds(k.named(values)); err != nil {
+		for _, fault := range schemaFaults(err) {
+			o.fail(given.placeOf(k.field(fault.Field)), "%v", fault)
+		}
+	}
+}
+
+func (o *objectReader) checkShared(k *kind, values []any, given row) {
+	for i, value := range values {
+		if to, ok := value.(schema.Handle); ok && to != 0 {
+			o.refs = append(o.refs, ref{to, o.spot(given.placeOf(i)), int32(k.index), int32(i)})
+		}
+	}
+	for _, c := range k.claims(values) {
+		at := given.at
+		if c.group != soleRow {
+			at = given.placeOf(k.groups[c.group][0])
+		}
+		switch first, twice := o.taken[c]; {
+		case !twice:
+			o.taken[c] = o.spot(at)
+		case c.group == soleRow:
+			o.fail(at, "%s is a singleton, and the object at %v has it too", k.Name, o.place(first))
+		default:
+			var labels []string
+			for _, field := range k.groups[c.group] {
+				labels = append(labels, k.labels[field])
+			}
+			o.fail(at, "%s must be unique, but %.80s is also at %v", strings.Join(labels, " with "), c.value, o.place(first))
+		}
+	}
+}
+
+// A claim is something that only one row in a world may hold: a value of a group of unique fields.
+type claim struct {
+	kind, group int32
+	value       string
+}
+
+// soleRow is the group of the claim to be a singleton's one row.
+const soleRow = -1
+
+func (k *kind) claims(row []any) (claims []claim) {
+	if k.Singleton {
+		claims = append(claims, claim{int32(k.index), soleRow, ""})
+	}
+	for i, group := range k.groups {
+		var texts []string
+		for _, field := range group {
+			if value := row[field]; value != nil && value != schema.Handle(0) { // As in SQL, none equals nothing.
+				texts = append(texts, scalarText(k.Fields[field].Format(value), true))
+			}
+		}
+		if len(texts) == len(group) {
+			claims = append(claims, claim{int32(k.index), int32(i), strings.Join(texts, ", ")})
+		}
+	}
+	return claims
+}

@@ -5,12 +5,15 @@ package output
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/ecsql/ecsql/internal/suggest"
 )
@@ -114,4 +117,19 @@ func literal(value any) string {
 		return fmt.Sprintf("x'%x'", v)
 	}
 	return fmt.Sprint(value)
+}
+
+// Count returns a number with its noun, for a message.
+func Count[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+// Broken reports whether err comes from writing to a pipe whose reader has gone.
+func Broken(err error) bool {
+	const windowsBrokenPipe, windowsNoData = syscall.Errno(109), syscall.Errno(232)
+	return errors.Is(err, syscall.EPIPE) ||
+		runtime.GOOS == "windows" && (errors.Is(err, windowsBrokenPipe) || errors.Is(err, windowsNoData))
 }

@@ -34,6 +34,12 @@ func (f files) with(more files) files {
 	return out
 }
 
+func (f files) without(name string) files {
+	out := f.with(nil)
+	delete(out, name)
+	return out
+}
+
 var fleet = files{
 	"fleet.components": `- name: hull
   description: |
@@ -224,6 +230,17 @@ func TestStringsKeepWhatWasTyped(t *testing.T) {
 		if got := templateValue(t, g, "a", "flag", "label"); got != want || len(g.Warnings) > 0 {
 			t.Errorf("%q reads as %q, with warnings %v", text, got, g.Warnings)
 		}
+	}
+}
+
+func TestNoneInQuotesIsTextForALoneString(t *testing.T) {
+	g := mustLoad(t, files{
+		"a.components": "- {name: motto, fields: [{name: text, type: string}]}",
+		"a.template":   "components: [motto: 'none']",
+		"b.template":   "parent: a\ncomponents: [motto: none]",
+	})
+	if a, b := templateValue(t, g, "a", "motto", "text"), templateValue(t, g, "b", "motto", "text"); a != "none" || b != nil {
+		t.Errorf("got %v and %v", a, b)
 	}
 }
 

@@ -109,7 +109,7 @@ func (r partReader) part(k *kind, entry pair) part {
 		if len(k.Fields) == 1 && k.Fields[0].Type == schema.TypeString {
 			r.scalar(entry, k.Name) // It may be a colour.
 		}
-	case isNone(n):
+	case isNone(n) && (isPlain(n) || !k.isOneWord()):
 		p.drop = true
 	case n.Kind == yaml.SequenceNode && k.Multiple:
 		for _, item := range n.Content {
@@ -121,6 +121,11 @@ func (r partReader) part(k *kind, entry pair) part {
 		p.rows = []row{r.row(k, entry)}
 	}
 	return p
+}
+
+// isOneWord reports whether "none" in quotes could be the value of the component's only field.
+func (k *kind) isOneWord() bool {
+	return len(k.Fields) == 1 && (k.Fields[0].Type == schema.TypeString || slices.Contains(k.Fields[0].Values, "none"))
 }
 
 // row reads fields and their values. A component with one field may be given just that field's value.

@@ -23,7 +23,7 @@ func (n Names) SQL(before, after string) (word string, choices []string) {
 		}
 	}
 	if strings.HasPrefix(word, "'") {
-		return word, matching(word[1:], n.Strings, func(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" })
+		return word, matching(word[1:], slices.Concat(n.Templates, n.Values), func(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" })
 	}
 	prefix, spell := word, identifier
 	if strings.HasPrefix(word, `"`) {

@@ -15,7 +15,7 @@ func fleet() Names {
 			{"größe", []string{"handle", "höhe"}},
 		},
 		Functions: []string{"count", "max", "noise"},
-		Strings:   []string{"barge", "bob's boat", "ship"},
+		Templates: []string{"barge", "bob's boat", "ship"},
 	}
 }
 

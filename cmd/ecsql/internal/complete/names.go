@@ -12,7 +12,8 @@ import (
 type Names struct {
 	Tables    []Table
 	Functions []string
-	Strings   []string // what is worth offering between quotes: templates and the values of enums
+	Templates []string
+	Values    []string // of enums
 }
 
 // A Table is anything that can follow FROM.

@@ -1,0 +1,64 @@
+package subsystems
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/ecsql/ecsql/store"
+)
+
+var (
+	// ErrOwned is the fault of a write to, or a claim on, a component that another subsystem owns.
+	ErrOwned = errors.New("component is owned by another subsystem")
+	// ErrNoHandler is the fault of sending a request of a type that no [Handler] of the loop takes.
+	ErrNoHandler = errors.New("request has no handler")
+	// ErrEndlessChain is the fault of a tick in which handlers send more requests than Options.MaxChain.
+	ErrEndlessChain = errors.New("endless chain of requests")
+	// ErrStopped answers a command that was not run because the loop has stopped.
+	ErrStopped = errors.New("the loop has stopped")
+	// ErrPanic answers a command that panicked, or whose tick did.
+	ErrPanic = errors.New("panic")
+)
+
+// A TickError is a tick that failed and was undone.
+type TickError struct {
+	Tick int64
+	// Subsystems holds the one that failed. For a rule that was found broken at the commit, it holds all that may
+	// have broken it. It is empty if no subsystem is to blame, as when the disk is full.
+	Subsystems []string
+	Err        error
+}
+
+func (e *TickError) Error() string {
+	quoted := make([]string, len(e.Subsystems))
+	for i, name := range e.Subsystems {
+		quoted[i] = strconv.Quote(name)
+	}
+	who := ""
+	if len(quoted) > 0 {
+		who = "subsystem " + strings.Join(quoted, " or ") + ": "
+	}
+	return fmt.Sprintf("tick %d: %s%v; the tick was undone", e.Tick, who, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *TickError) Unwrap() error { return e.Err }
+
+func inSubsystem(name string, err error) error { return fmt.Errorf("subsystem %q: %w", name, err) }
+
+func misuse(format string, args ...any) error { return errorf(store.ErrMisuse, format, args...) }
+
+// errorf returns an error that wraps a sentinel without repeating its words.
+func errorf(sentinel error, format string, args ...any) error {
+	return &fault{fmt.Sprintf(format, args...), sentinel}
+}
+
+type fault struct {
+	message  string
+	sentinel error
+}
+
+func (f *fault) Error() string { return f.message }
+func (f *fault) Unwrap() error { return f.sentinel }

@@ -1,0 +1,122 @@
+package subsystems
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/ecsql/ecsql/spatial"
+	"github.com/ecsql/ecsql/store"
+)
+
+// defaultLimit makes groups large enough that their borders are a small part of them, and small enough for a cache.
+const defaultLimit = 2048
+
+// A Worker does work on groups of entities that are near each other, on several goroutines. It starts as one instance,
+// at the root of the quad tree. Where a node holds more of its entities than its limit, the instance becomes four, on
+// the node's quarters, and they join again when the crowd has left.
+//
+// Each instance has a scratch value of type S, which starts as zero and is kept while its node is. It is for buffers:
+// it is neither saved nor rolled back, so results must not depend on what an earlier tick left in it.
+type Worker[S any] struct {
+	where store.Condition
+	limit int
+	work  func(*Group, *S) error
+
+	nodes     []store.Node
+	scratch   []*S               // by node
+	instances map[spatial.Box]*S // by cell
+	buffers   sync.Pool          // of *Group
+}
+
+// NewWorker returns a worker for the entities that have a position and meet a condition. A limit of 0 means 2,048, and
+// one below the capacity of the world's tree means that capacity. Give its Run to [Func], or call it from a subsystem.
+func NewWorker[S any](where store.Condition, limit int, work func(g *Group, scratch *S) error) *Worker[S] {
+	w := &Worker[S]{where: where, limit: cmp.Or(limit, defaultLimit), work: work, instances: map[spatial.Box]*S{}}
+	w.buffers.New = func() any { return new(Group) }
+	return w
+}
+
+// A Group is the share of one instance of a [Worker]. It and its slices are good until the work returns.
+//
+// Its transaction reads every entity as it was before Run, even those that the group has written. It may set and remove
+// components of its members only, may despawn any entity, and has no SQL and no Try. To spawn, use Queue. All of that,
+// with the events and requests, takes effect when every group is done, in a fixed order.
+type Group struct {
+	Tick
+	Node    store.Node
+	Members []store.Point // never empty, and in a fixed order; not to be changed
+
+	where store.Condition
+	near  Neighbourhood
+}
+
+// Run calls the work once for each group. Of several errors it always returns the same one, and a panic on any
+// goroutine is raised again on the caller's. A worker is for one loop, since Run must not overlap itself.
+func (w *Worker[S]) Run(t *Tick) error {
+	if w.work == nil {
+		return misuse("the worker has no function")
+	}
+	w.nodes = w.nodes[:0]
+	w.divide(t.Space(store.Condition{}), t.Space(w.where), max(w.limit, t.World().TreeCapacity()))
+	w.assignScratch()
+	defer clear(w.nodes) // They hold on to the tree.
+	t.runs++
+	return t.Parallel(w.nodes, func(i int, tx *store.Tx) error {
+		g := w.buffers.Get().(*Group)
+		defer w.release(g)
+		g.Node, g.where = w.nodes[i], w.where
+		g.Tick = Tick{Tx: tx, DT: t.DT, Number: t.Number, stream: stream{t.stream.subsystem, t.stream.commands, t.runs, i}}
+		for p := range g.Node.All() {
+			g.Members = append(g.Members, p)
+		}
+		if len(g.Members) == 0 {
+			return nil
+		}
+		return w.work(g, w.scratch[i])
+	})
+}
+
+func (w *Worker[S]) release(g *Group) {
+	g.Tick, g.Node, g.Members, g.where = Tick{}, store.Node{}, g.Members[:0], store.Condition{}
+	w.buffers.Put(g)
+}
+
+// divide appends the nodes of the groups at and below a node. It is given the node twice, since counting all of its
+// entities costs nothing, and counting the worker's own is work that one goroutine must do alone.
+func (w *Worker[S]) divide(all, own store.Node, limit int) {
+	quarters, split := all.Children()
+	if !split || all.Len() <= limit || !exceeds(own, limit) {
+		w.nodes = append(w.nodes, own)
+		return
+	}
+	ownQuarters, _ := own.Children()
+	for i := range quarters {
+		w.divide(quarters[i], ownQuarters[i], limit)
+	}
+}
+
+func exceeds(n store.Node, limit int) bool {
+	for range n.All() {
+		if limit--; limit < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// assignScratch keeps the instances whose node is still a group, and makes the rest.
+func (w *Worker[S]) assignScratch() {
+	clear(w.scratch)
+	w.scratch = w.scratch[:0]
+	for _, n := range w.nodes {
+		scratch := w.instances[n.Cell()]
+		if scratch == nil {
+			scratch = new(S)
+		}
+		w.scratch = append(w.scratch, scratch)
+	}
+	clear(w.instances)
+	for i, n := range w.nodes {
+		w.instances[n.Cell()] = w.scratch[i]
+	}
+}

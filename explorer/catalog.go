@@ -1,0 +1,129 @@
+package explorer
+
+import (
+	"context"
+	"strings"
+
+	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store"
+)
+
+// A catalog is what a world declares, which seldom changes, and how much it holds of each.
+type catalog struct {
+	World struct {
+		Title      string          `json:"title"`
+		Writable   bool            `json:"writable"`
+		Access     string          `json:"access"` // says why
+		Components []componentInfo `json:"components"`
+		Templates  []templateInfo  `json:"templates"`
+	} `json:"world"`
+	Counts struct {
+		Rows map[string]int `json:"rows"` // by component
+		Made map[string]int `json:"made"` // by template
+	} `json:"counts"`
+}
+
+type componentInfo struct {
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Storage     schema.Storage `json:"storage"`
+	Multiple    bool           `json:"multiple"`
+	Singleton   bool           `json:"singleton"`
+	Required    []string       `json:"required"`
+	Fields      []fieldInfo    `json:"fields"`
+}
+
+type fieldInfo struct {
+	Name        string      `json:"name"`
+	Type        schema.Type `json:"type"`
+	Description string      `json:"description"`
+	Values      []string    `json:"values"`
+	Columns     []string    `json:"columns"`
+	Rules       string      `json:"rules"`
+}
+
+type templateInfo struct {
+	Name        string `json:"name"`
+	Parent      string `json:"parent"`
+	Description string `json:"description"`
+}
+
+func (h *handler) catalog(ctx context.Context, _ nothing) (c catalog, err error) {
+	c.World.Title, c.World.Writable, c.World.Access = h.Title, true, "edits and SQL change the world, between ticks"
+	if err := h.mayWrite(); err != nil {
+		c.World.Writable, c.World.Access = false, err.Error()
+	}
+	err = h.world.ViewContext(ctx, func(tx *store.Tx) (err error) {
+		c.World.Components, c.World.Templates = describeComponents(tx.Schema()), describeTemplates(tx.Schema())
+		c.Counts.Made = countTemplates(tx)
+		c.Counts.Rows, err = countRows(tx)
+		return err
+	})
+	return c, err
+}
+
+func describeComponents(s *schema.Schema) []componentInfo {
+	var infos []componentInfo
+	for _, c := range s.Components() {
+		fields := make([]fieldInfo, len(c.Fields))
+		for i, f := range c.Fields {
+			fields[i] = fieldInfo{f.Name, f.Type, f.Description, f.Values, c.Columns(f), rulesOf(f)}
+		}
+		infos = append(infos, componentInfo{c.Name, c.Description, c.Storage, c.Multiple, c.Singleton, c.Required, fields})
+	}
+	return infos
+}
+
+func rulesOf(f schema.Field) string {
+	var rules []string
+	add := func(holds bool, rule string) {
+		if holds {
+			rules = append(rules, rule)
+		}
+	}
+	if f.Default != nil {
+		rules = append(rules, "default "+fieldValue(f, f.Default).Text)
+	}
+	add(f.Min != "", "min "+f.Min)
+	add(f.Max != "", "max "+f.Max)
+	add(f.Unique, "unique")
+	add(f.Index, "indexed")
+	add(f.OnDelete != "", "on delete "+string(f.OnDelete))
+	return strings.Join(rules, ", ")
+}
+
+func describeTemplates(s *schema.Schema) []templateInfo {
+	infos := []templateInfo{}
+	for _, t := range s.Templates() {
+		if resolved, err := s.Resolve(t.Name); err == nil {
+			infos = append(infos, templateInfo{t.Name, t.Parent, resolved.Description})
+		}
+	}
+	return infos
+}
+
+func countTemplates(tx *store.Tx) map[string]int {
+	counts := map[string]int{}
+	if len(tx.Schema().Templates()) > 0 {
+		for h := range tx.Entities(store.Condition{}) {
+			counts[tx.Entity(h).Template()]++
+		}
+	}
+	return counts
+}
+
+// countRows asks SQL only about multiple components, for which the world's figure is of entities.
+func countRows(tx *store.Tx) (map[string]int, error) {
+	counts := tx.World().Stats().Components
+	for _, c := range tx.Schema().Components() {
+		if c.Multiple {
+			var rows int
+			if err := tx.Get(&rows, "SELECT count(*) FROM "+sqltext.Quote(c.Name)); err != nil {
+				return nil, err
+			}
+			counts[c.Name] = rows
+		}
+	}
+	return counts, nil
+}

@@ -1,0 +1,136 @@
+// The inspector: every component of the selected entity, and who refers to it.
+
+import { call } from "./api.js";
+import { badgesOf } from "./catalog.js";
+import { byId, el, swatch } from "./dom.js";
+import { FieldRow } from "./field.js";
+import { count } from "./format.js";
+import { linkTo, onSelect, parseHandle, select, selected } from "./selection.js";
+
+export class Inspector {
+  #panel = byId("entity");
+  #map;
+  #wrote;
+  #world = null;
+  #handle = 0;
+  #cards = new Map(); // by what they show, so that one stays put, with its editor, while others come and go
+
+  constructor(poller, map, wrote) {
+    this.#map = map;
+    this.#wrote = wrote;
+    this.refresh = poller.every(200, () => this.#fetch());
+    onSelect(this.refresh);
+    byId("goto").addEventListener("submit", (event) => event.preventDefault());
+    byId("handle").addEventListener("keydown", ({ key, target }) => {
+      const handle = parseHandle(target.value);
+      target.setCustomValidity(key !== "Enter" || handle ? "" : "A handle is a whole number from 1 to 2^53.");
+      if (key !== "Enter" || !target.reportValidity()) return;
+      select(handle);
+      target.value = "";
+    });
+  }
+
+  declare(world) {
+    this.#world = world;
+    this.#cards.clear();
+    this.refresh();
+  }
+
+  async #fetch() {
+    const handle = selected();
+    if (!handle || !this.#world) return this.#showNone();
+    const { answer, rest } = await call("entity", { handle });
+    if (handle !== selected()) return rest;
+    if (handle !== this.#handle) this.#cards.clear();
+    if (answer.alive) this.#show(handle, answer);
+    else this.#showGone(handle);
+    this.#handle = handle;
+    return rest;
+  }
+
+  #showNone() {
+    this.#handle = 0;
+    this.#map.select(null);
+    this.#arrange([["none", () => ({ element: el("p.empty", {}, "Click an entity on the map, or a handle in a query's result.") })]]);
+  }
+
+  /** What an entity last was stays on show, since that is often what one wants to know. */
+  #showGone(handle) {
+    this.#map.select(null);
+    if (this.#cards.has("gone")) return;
+    const message = this.#cards.size ? `#${handle} has despawned. This is how it was last seen.` : `There is no entity #${handle}.`;
+    const notice = ["gone", () => ({ element: el("p.identity.error", {}, message) })];
+    this.#arrange([notice, ...[...this.#cards.keys()].map((key) => [key])]);
+  }
+
+  #show(handle, { template, components, referrers, moreReferrers }) {
+    const declared = (name) => this.#world.components.find((c) => c.name === name);
+    const known = components.filter((c) => declared(c.name));
+    const keyOf = (c) => `component ${c.name} ${c.rows.length} ${c.more}`;
+    this.#arrange([
+      [`identity ${template}`, () => this.#identity(handle, template)],
+      ...known.map((c) => [keyOf(c), () => this.#card(handle, declared(c.name), c)]),
+      [JSON.stringify([referrers, moreReferrers]), () => referrersCard(referrers, moreReferrers)],
+    ]);
+    const values = (c) => c.rows.flat();
+    for (const c of known) {
+      const { fields } = this.#cards.get(keyOf(c));
+      values(c).forEach((value, i) => fields[i]?.show(value));
+    }
+    const refs = components.flatMap(values).filter((value) => value.kind === "handle").slice(0, 100);
+    this.#map.select({
+      handle,
+      label: `${template} #${handle}`.trim(),
+      links: [
+        ...referrers.map((referrer) => ({ handle: referrer.handle, outgoing: false })),
+        ...refs.map((ref) => ({ handle: Number(ref.text), outgoing: true })),
+      ],
+    });
+  }
+
+  /** Shows the cards of [key, make] pairs, making only those that are not there yet. */
+  #arrange(wanted) {
+    this.#cards = new Map(wanted.map(([key, make]) => [key, this.#cards.get(key) ?? make()]));
+    const elements = [...this.#cards.values()].map((card) => card.element);
+    for (const child of [...this.#panel.children]) {
+      if (!elements.includes(child)) child.remove();
+    }
+    elements.forEach((element, i) => {
+      if (this.#panel.children[i] !== element) this.#panel.insertBefore(element, this.#panel.children[i] ?? null);
+    });
+    this.#panel.classList.toggle("gone", this.#cards.has("gone"));
+  }
+
+  #identity(handle, template) {
+    const description = this.#world.templates.find((t) => t.name === template)?.description;
+    const line = el("div.line", {},
+      swatch(this.#map.colouring.ofTemplate(template)), el("bdi", {}, template || "entity"), el("span.handle", {}, `#${handle}`));
+    return { element: el("div.identity", {}, line, description && el("p.note", {}, description)) };
+  }
+
+  #card(handle, declared, { name, rows, more }) {
+    const instances = rows.map((_, instance) => declared.fields.map((field) => {
+      const save = async (text) => {
+        await call("set", { handle, component: name, instance, field: field.name, text });
+        this.#wrote();
+      };
+      return new FieldRow(field, this.#world.writable ? save : null);
+    }));
+    const element = el("section.card", {},
+      el("h3.line", { title: declared.description }, name, badgesOf(declared)),
+      instances.map((fields) => el("div.instance", {}, fields.map((field) => field.element))),
+      more && el("p.note", {}, `and ${count(more)} more instances`));
+    element.dataset.component = name;
+    return { element, fields: instances.flat() };
+  }
+}
+
+function referrersCard(referrers, more) {
+  const row = ({ handle, template, component, field }) => el("div.field", {},
+    el("span", { title: `${component}.${field}` }, `${component}.${field}`),
+    el("div.value", {}, linkTo(handle), el("bdi.note", {}, template)));
+  return {
+    element: el("section.card.referrers", { hidden: referrers.length === 0 },
+      el("h3", {}, "Referred to by"), referrers.map(row), more && el("p.note", {}, "and more, which SQL can list")),
+  };
+}

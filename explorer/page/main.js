@@ -1,0 +1,52 @@
+// Puts the page together.
+
+import { call } from "./api.js";
+import { Bar } from "./bar.js";
+import { Catalog } from "./catalog.js";
+import { Console } from "./console.js";
+import { byId, setText } from "./dom.js";
+import { Inspector } from "./inspector.js";
+import { WorldMap } from "./map.js";
+import { Poller } from "./poll.js";
+import { select } from "./selection.js";
+import { enableShortcuts } from "./shortcuts.js";
+import { enableSplitters } from "./splitters.js";
+
+const problems = { polling: "", action: "" };
+
+function report(source, message) {
+  problems[source] = message;
+  setText(byId("problem"), problems.polling || problems.action);
+  byId("problem").hidden = !problems.polling && !problems.action;
+}
+
+function worldChanged() {
+  for (const refresh of [map.refresh, inspector.refresh, bar.refresh, refreshWorld]) refresh();
+}
+
+const poller = new Poller((message) => report("polling", message));
+const map = new WorldMap(poller, select);
+const inspector = new Inspector(poller, map, worldChanged);
+const sqlConsole = new Console(poller, map, worldChanged);
+const catalog = new Catalog(map.colouring, (sql) => sqlConsole.ask(sql));
+const bar = new Bar(poller, (message) => {
+  report("action", message);
+  worldChanged();
+});
+
+let declared = "";
+
+const refreshWorld = poller.every(1000, async () => {
+  const { answer: { world, counts }, rest } = await call("world");
+  if (JSON.stringify(world) !== declared) {
+    declared = JSON.stringify(world);
+    map.colouring.offer(world.components);
+    for (const panel of [bar, catalog, inspector, sqlConsole]) panel.declare(world);
+  }
+  catalog.showCounts(counts);
+  return rest;
+});
+
+byId("problem").addEventListener("click", () => report("action", ""));
+enableSplitters();
+enableShortcuts();

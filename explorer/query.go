@@ -1,0 +1,186 @@
+package explorer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store"
+)
+
+const (
+	maxQueries     = 2       // at once; others wait, within their time limit
+	maxResultBytes = 8 << 20 // of text, with valueOverhead for each value
+	valueOverhead  = 32
+)
+
+type queryRequest struct {
+	SQL   string `json:"sql"`
+	Again bool   `json:"again"` // the page repeats it unprompted, so it must not write
+}
+
+// A result holds the rows of a script's last query.
+type result struct {
+	Columns      []string  `json:"columns"`
+	Rows         [][]value `json:"rows"`
+	Limited      bool      `json:"limited"`
+	Wrote        bool      `json:"wrote"`
+	Changed      int64     `json:"changed"`
+	Tick         int64     `json:"tick"`
+	Milliseconds float64   `json:"milliseconds"`
+}
+
+// query runs a script as one transaction, and takes the writer's turn only once the script has tried to write.
+func (h *handler) query(ctx context.Context, request queryRequest) (r result, err error) {
+	start := time.Now()
+	run := func(tx *store.Tx) (err error) {
+		r, err = h.runScript(tx, request.SQL)
+		return err
+	}
+	err = h.limited(ctx, func(ctx context.Context) error {
+		if err := h.world.ViewContext(ctx, run); !errors.Is(err, store.ErrReadOnly) || request.Again {
+			return err
+		}
+		if err := h.mayWrite(); err != nil {
+			return err
+		}
+		return h.world.UpdateContext(ctx, run)
+	})
+	r.Milliseconds = milliseconds(time.Since(start))
+	return r, err
+}
+
+// limited runs what a user typed, under the time limit.
+func (h *handler) limited(ctx context.Context, run func(context.Context) error) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, h.QueryTimeout)
+	defer cancel()
+	select {
+	case h.queries <- struct{}{}:
+		defer func() { <-h.queries }()
+		err = run(ctx)
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return refusal{http.StatusUnprocessableEntity, fmt.Sprintf("stopped at the time limit of %v; nothing was changed", h.QueryTimeout)}
+	}
+	return err
+}
+
+func (h *handler) runScript(tx *store.Tx, script string) (result, error) {
+	r := result{Columns: []string{}, Rows: [][]value{}, Tick: tx.Counters().Tick}
+	for _, statement := range sqltext.Split(script) {
+		var err error
+		if writes(statement.Text) {
+			err = r.exec(tx, statement.Text)
+		} else {
+			err = r.read(tx, statement.Text, h.MaxRows)
+		}
+		if err != nil {
+			return r, placeIn(script, statement.Offset, err)
+		}
+	}
+	return r, nil
+}
+
+// writes looks at a statement's verb, which comes after any WITH. It only chooses how to report on the statement; what
+// is allowed is the transaction's business.
+func writes(statement string) bool {
+	depth := 0
+	for t := range sqltext.Tokens(statement) {
+		switch {
+		case t.Is("("):
+			depth++
+		case t.Is(")"):
+			depth--
+		case depth > 0:
+		case t.Is("SELECT") || t.Is("VALUES") || t.Is("EXPLAIN"):
+			return false
+		case t.Is("INSERT") || t.Is("UPDATE") || t.Is("DELETE") || t.Is("REPLACE"):
+			return true
+		}
+	}
+	return false
+}
+
+// placeIn moves an error's place from its statement to the whole script.
+func placeIn(script string, offset int, err error) error {
+	e, ok := errors.AsType[*store.SQLError](err)
+	if !ok {
+		return err
+	}
+	line, column := sqltext.Place(script, offset)
+	if e.Line > 1 {
+		column = 1
+	}
+	return &store.SQLError{Line: line + e.Line - 1, Column: column + e.Column - 1, Err: e.Err}
+}
+
+func (r *result) exec(tx *store.Tx, statement string) error {
+	outcome, err := tx.Exec(statement)
+	if err != nil {
+		return err
+	}
+	changed, err := outcome.RowsAffected()
+	r.Wrote, r.Changed = true, r.Changed+changed
+	return err
+}
+
+func (r *result) read(tx *store.Tx, statement string, maxRows int) error {
+	rows, err := tx.Query(statement)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if r.Columns, err = rows.Columns(); err != nil {
+		return err
+	}
+	if r.Columns == nil {
+		r.Columns = []string{}
+	}
+	handles := handleColumns(tx.Schema(), r.Columns)
+	r.Rows, r.Limited = [][]value{}, false
+	for room := maxResultBytes; rows.Next(); {
+		if r.Limited = len(r.Rows) == maxRows; r.Limited {
+			break
+		}
+		cells, err := rows.SliceScan()
+		if err != nil {
+			return err
+		}
+		row := make([]value, len(cells))
+		for i, cell := range cells {
+			row[i] = sqlValue(cell, handles[i])
+			room -= len(row[i].Text) + valueOverhead
+		}
+		if r.Limited = room < 0; r.Limited {
+			break
+		}
+		r.Rows = append(r.Rows, row)
+	}
+	return rows.Err()
+}
+
+// handleColumns guesses by name which columns hold handles: handle, a name that ends in _handle, and any ref field's.
+func handleColumns(s *schema.Schema, columns []string) []bool {
+	refs := []string{"handle"}
+	for _, c := range s.Components() {
+		for _, f := range c.Fields {
+			if f.Type == schema.TypeRef {
+				refs = append(refs, strings.ToLower(f.Name))
+			}
+		}
+	}
+	handles := make([]bool, len(columns))
+	for i, name := range columns {
+		name = strings.ToLower(name)
+		handles[i] = slices.Contains(refs, name) || strings.HasSuffix(name, "_handle")
+	}
+	return handles
+}

@@ -86,7 +86,8 @@ func Whole(v any) (int64, bool) {
 	return 0, false
 }
 
-func describe(v any) string {
+// Describe prints a value of SQL for a message.
+func Describe(v any) string {
 	if s, ok := v.(string); ok {
 		return fmt.Sprintf("%.60q", s)
 	}
@@ -97,13 +98,13 @@ func boolFromSQL(_ *Codec, v any) (Cell, error) {
 	if n, ok := Whole(v); ok && (n == 0 || n == 1) {
 		return OfInt(n), nil
 	}
-	return Cell{}, fmt.Errorf("%s is not a bool (0 or 1)", describe(v))
+	return Cell{}, fmt.Errorf("%s is not a bool (0 or 1)", Describe(v))
 }
 
 func intFromSQL(c *Codec, v any) (Cell, error) {
 	n, ok := Whole(v)
 	if !ok {
-		return Cell{}, fmt.Errorf("%s is not an int", describe(v))
+		return Cell{}, fmt.Errorf("%s is not an int", Describe(v))
 	}
 	if c.narrow() && n != int64(int32(n)) {
 		return Cell{}, fmt.Errorf("%d does not fit an int32", n)
@@ -120,7 +121,7 @@ func floatFromSQL(c *Codec, v any) (Cell, error) {
 		case float64:
 			f = x
 		default:
-			return Cell{}, fmt.Errorf("%s is not a number", describe(v))
+			return Cell{}, fmt.Errorf("%s is not a number", Describe(v))
 		}
 	}
 	if c.narrow() {
@@ -140,14 +141,14 @@ func textFromSQL(_ *Codec, v any) (Cell, error) {
 	case int64, float64:
 		return Cell{Text: literal(x)}, nil
 	}
-	return Cell{}, fmt.Errorf("%s is not text", describe(v))
+	return Cell{}, fmt.Errorf("%s is not text", Describe(v))
 }
 
 func blobFromSQL(_ *Codec, v any) (Cell, error) {
 	if b, ok := v.([]byte); ok {
 		return Cell{Text: string(b)}, nil
 	}
-	return Cell{}, fmt.Errorf("%s is not a blob", describe(v))
+	return Cell{}, fmt.Errorf("%s is not a blob", Describe(v))
 }
 
 func enumFromSQL(c *Codec, v any) (Cell, error) {
@@ -161,7 +162,7 @@ func enumFromSQL(c *Codec, v any) (Cell, error) {
 func refFromSQL(_ *Codec, v any) (Cell, error) {
 	n, ok := Whole(v)
 	if v != nil && (!ok || n < 0 || n > MaxHandle) {
-		return Cell{}, fmt.Errorf("%s is not a handle", describe(v))
+		return Cell{}, fmt.Errorf("%s is not a handle", Describe(v))
 	}
 	return OfInt(n), nil
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net/url"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -79,6 +80,19 @@ func Code(err error) int {
 		return e.Code() & 0xff
 	}
 	return 0
+}
+
+// Message returns SQLite's own words for err, without the code and its name that the driver puts around them.
+func Message(err error) string {
+	e, ok := errors.AsType[*modernc.Error](err)
+	if !ok {
+		return err.Error()
+	}
+	message := strings.TrimSuffix(e.Error(), " ("+strconv.Itoa(e.Code())+")")
+	if _, words, found := strings.Cut(message, ": "); found {
+		return words
+	}
+	return message
 }
 
 type connector struct {

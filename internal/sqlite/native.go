@@ -31,9 +31,16 @@ func (c *Conn) ErrorOffset() (offset int) {
 	return offset
 }
 
-// ForgetLastInsert makes last_insert_rowid() return 0.
-func (c *Conn) ForgetLastInsert() {
-	c.native(func(tls *libc.TLS, db uintptr) { lib.Xsqlite3_set_last_insert_rowid(tls, db, 0) })
+// SetLastInsert sets what last_insert_rowid() returns.
+func (c *Conn) SetLastInsert(rowid int64) {
+	c.native(func(tls *libc.TLS, db uintptr) { lib.Xsqlite3_set_last_insert_rowid(tls, db, rowid) })
+}
+
+// Text returns a column of the current row as the text that it is, where the driver has parsed it as a time.
+func (c *Conn) Text(rows driver.Rows, column int) (text string) {
+	statement := uintptr(reflect.ValueOf(rows).Elem().FieldByName("pstmt").Uint())
+	c.native(func(tls *libc.TLS, _ uintptr) { text = libc.GoString(lib.Xsqlite3_column_text(tls, statement, int32(column))) })
+	return text
 }
 
 // DisableTriggers keeps the file's triggers from firing on this connection.

@@ -35,6 +35,7 @@ type File struct {
 	Path   string
 	Format int64 // the version of its format; only the current one can be loaded
 
+	info   fs.FileInfo
 	hadWAL bool
 	loaded *loader // what the last Load found that Attach must put right
 }
@@ -53,7 +54,7 @@ func Open(path string, readOnly bool) (*File, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
-	f := &File{Path: path, hadWAL: exists(path + "-wal")}
+	f := &File{Path: path, info: info, hadWAL: exists(path + "-wal")}
 	// A read-only connection cannot remove the WAL that it has to create, so one is used only where there is a WAL.
 	mode := sqlite.ReadWrite
 	if readOnly && f.hadWAL {
@@ -137,6 +138,18 @@ func (f *File) Close() error {
 func (f *File) Stamp() (stamp int64, err error) {
 	err = f.Conn.Get(&stamp, "PRAGMA data_version")
 	return stamp, err
+}
+
+// Replaced reports whether the path now leads to another file.
+func (f *File) Replaced() bool {
+	info, err := os.Stat(f.Path)
+	return err == nil && !os.SameFile(info, f.info)
+}
+
+// Outdated reports whether anything was committed since the last Load.
+func (f *File) Outdated() (bool, error) {
+	stamp, err := f.Stamp()
+	return f.loaded == nil || stamp != f.loaded.stamp, err
 }
 
 // Integrity passes each fault that SQLite finds in the file's structure to report.

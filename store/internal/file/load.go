@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
@@ -16,14 +17,16 @@ import (
 type Image struct {
 	World  *state.World
 	Extras Extras
+
+	components *schema.Schema // as the file declares them
 }
 
 // LoadOptions say how to load.
 type LoadOptions struct {
 	// Schema has the tables of the file, and its templates replace the file's. Nil means the file's own.
 	Schema *schema.Schema
-	// Into is a world from an earlier Load of the file that gets a new version. Nil means a new world.
-	Into *state.World
+	// Into is from an earlier Load of the file, and its world gets a new version. Nil means a new world.
+	Into *Image
 	// Capacity is that of a new world's quad tree.
 	Capacity int
 	// Report gets each row that breaks a rule, and returns whether to look for more. It may be nil.
@@ -44,7 +47,10 @@ type loader struct {
 	rewrite     map[*state.Table][]state.Member // rows that the file has otherwise than memory
 }
 
-var errStop = errors.New("stop")
+var (
+	errStop     = errors.New("stop")
+	errUpgraded = fmt.Errorf("%w: it has other declarations or migrations now, so open it again", ErrModified)
+)
 
 // Load reads the newest version in the file, and checks every rule.
 func (f *File) Load(o LoadOptions) (image Image, err error) {
@@ -55,6 +61,9 @@ func (f *File) Load(o LoadOptions) (image Image, err error) {
 	l := &loader{conn: f.Conn, more: o.Report, rewrite: map[*state.Table][]state.Member{}}
 	if image.World, err = l.begin(o); err == nil {
 		image.Extras, err = readExtras(f.Conn, saved(image.World.Catalog))
+	}
+	if image.components = l.declared; err == nil && o.Into != nil && !reflect.DeepEqual(image.Extras, o.Into.Extras) {
+		err = errUpgraded
 	}
 	if err == nil {
 		err = l.read()
@@ -98,8 +107,10 @@ func (l *loader) begin(o LoadOptions) (world *state.World, err error) {
 			return nil, err
 		}
 	}
-	if world = o.Into; world == nil {
+	if o.Into == nil {
 		world = state.NewWorld(s, o.Capacity)
+	} else if world = o.Into.World; !reflect.DeepEqual(l.declared.Components(), o.Into.components.Components()) {
+		return nil, errUpgraded
 	}
 	l.draft = world.BeginEmpty()
 	return world, l.draft.SetSchema(s)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -26,7 +27,7 @@ func TakeLock(path string) (*Lock, error) {
 	}
 	for {
 		l := &Lock{real, flock.New(real+"-lock", flock.SetPermissions(0o644))}
-		if taken, err := l.file.TryLock(); err != nil {
+		if taken, err := l.try(); err != nil {
 			return nil, err
 		} else if !taken {
 			return nil, ErrLocked
@@ -40,6 +41,29 @@ func TakeLock(path string) (*Lock, error) {
 			return nil, err
 		}
 	}
+}
+
+// try waits a moment, since Locked takes the lock too.
+func (l *Lock) try() (taken bool, err error) {
+	for range 4 {
+		if taken, err = l.file.TryLock(); taken || err != nil {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return taken, err
+}
+
+// Locked reports whether somebody holds the lock of the world at path.
+func Locked(path string) bool {
+	real, err := resolve(path)
+	if err != nil {
+		return false
+	}
+	probe := flock.New(real+"-lock", flock.SetFlag(os.O_RDONLY))
+	free, err := probe.TryRLock()
+	_ = probe.Close() // The answer stands.
+	return err == nil && !free
 }
 
 // resolve follows symbolic links, a last one that leads nowhere yet included.

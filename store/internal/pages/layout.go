@@ -142,7 +142,7 @@ func (l *Layout) Equal(a, b Row) bool {
 	if l.dense {
 		return sameWords(a.p, b.p, l.size)
 	} else if l.element != nil {
-		return l.element.equalLists(l.Rows(a), l.Rows(b))
+		return l.element.EqualRows(l.Rows(a), l.Rows(b))
 	}
 	for i := range l.Fields {
 		f := &l.Fields[i]
@@ -166,7 +166,8 @@ func sameWords(a, b unsafe.Pointer, size uintptr) bool {
 	return true
 }
 
-func (l *Layout) equalLists(a, b Rows) bool {
+// EqualRows is Equal for any number of rows.
+func (l *Layout) EqualRows(a, b Rows) bool {
 	for i := 0; a.Len == b.Len && a.p != b.p && i < a.Len; i++ {
 		if !l.Equal(a.At(i), b.At(i)) {
 			return false
@@ -180,7 +181,7 @@ func (l *Layout) Differ(a, b *Page, among Mask) Mask {
 	if among.Empty() || a == b {
 		return Mask{}
 	}
-	if !l.dense {
+	if !l.dense || among.Count() <= Size/8 {
 		for i := range among.All() {
 			if l.Equal(l.Row(a, i), l.Row(b, i)) {
 				among.Drop(i)

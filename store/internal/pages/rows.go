@@ -25,6 +25,9 @@ func (r Rows) At(i int) Row {
 	return Row{unsafe.Add(r.p, uintptr(i)*r.size)}
 }
 
+// One returns row i alone.
+func (r Rows) One(i int) Rows { return Rows{1, r.At(i).p, r.size} }
+
 // Rows returns the list that a row holds, or else the row itself.
 func (l *Layout) Rows(r Row) Rows {
 	if l.element == nil {

@@ -154,7 +154,7 @@ func (t *Table) compileBounds() {
 
 func (t *Table) compileIndexes() {
 	add := func(unique bool, fields ...string) {
-		ix := &Index{id: len(t.Catalog.indexes), table: t, unique: unique}
+		ix := &Index{id: len(t.Catalog.indexes), table: t, Unique: unique}
 		for _, name := range fields {
 			ix.Columns = append(ix.Columns, t.FieldColumns(name)...)
 		}

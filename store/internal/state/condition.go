@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
@@ -20,6 +21,7 @@ const (
 	Eq
 	InBox
 	InCircle
+	Only
 )
 
 // A Condition is a test of an entity. A nil one holds for all.
@@ -29,6 +31,7 @@ type Condition struct {
 	Table        *Table       // of With, Without and Eq
 	Columns      []*Column    // of Eq
 	Values       []cell.Cell
+	Handles      []schema.Handle // of Only, in order
 	Box          spatial.Box
 	X, Y, Radius float64
 	Err          error // why it could not be built
@@ -83,6 +86,9 @@ func (s *Snapshot) Matches(c *Condition, slot pages.Slot) bool {
 		return s.Has(c.Table, slot) == (c.Op == With)
 	case Eq:
 		return s.count(slot, c.Columns, c.Values) > 0
+	case Only:
+		_, found := slices.BinarySearch(c.Handles, s.Handle(slot))
+		return found
 	}
 	row, ok := s.Map(s.Catalog.Position).Row(slot)
 	if !ok {

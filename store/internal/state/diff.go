@@ -15,11 +15,16 @@ type Change struct {
 
 // Replaced returns the slots of a page that hold different entities in two snapshots.
 func Replaced(before, after *Snapshot, index int) pages.Mask {
+	return ReplacedAmong(before, after, index, after.Handles.Page(index).Present())
+}
+
+// ReplacedAmong is Replaced for some of the slots.
+func ReplacedAmong(before, after *Snapshot, index int, among pages.Mask) pages.Mask {
 	a, b := before.Handles.Page(index), after.Handles.Page(index)
 	if a == b {
 		return pages.Mask{}
 	}
-	return after.Handles.Layout.Differ(a, b, a.Present().And(b.Present()))
+	return after.Handles.Layout.Differ(a, b, among.And(a.Present()).And(b.Present()))
 }
 
 // Changes returns the differences in one table, in order. Its cost follows the pages that were written.
@@ -67,4 +72,14 @@ func compare(before, after *Snapshot, old, current *pages.Map, index int) Change
 	}
 	stayed := a.Present().And(b.Present()).Minus(Replaced(before, after, index))
 	return Change{index, b.Present().Minus(stayed), a.Present().Minus(stayed), current.Layout.Differ(a, b, stayed)}
+}
+
+// Differing returns those of some rows of a page that a table has otherwise in two snapshots, or in only one of them.
+func Differing(before, after *Snapshot, t *Table, index int, among pages.Mask) pages.Mask {
+	a, b := before.Map(t).Page(index), after.Map(t).Page(index)
+	if a == b {
+		return pages.Mask{}
+	}
+	both := among.And(a.Present()).And(b.Present())
+	return among.And(a.Present().Or(b.Present())).Minus(both).Or(t.stored.Differ(a, b, both))
 }

@@ -62,7 +62,7 @@ func (s *Snapshot) Digest() string {
 				text(t.Name)
 				for _, c := range columns[t.ID] {
 					text(c.Name)
-					switch v := c.comparable(rows.At(i).Cell(c.Field)); c.Codec.Class {
+					switch v := c.Comparable(rows.At(i).Cell(c.Field)); c.Codec.Class {
 					case cell.Text, cell.Blob:
 						text(v.Text)
 					case cell.Enum:

@@ -105,14 +105,14 @@ func (d *Draft) Keep(m *Mark) { d.editor.Keep(m.pages, len(d.loops) == 0) }
 
 // A guard is asked before the first write to each component.
 type guard struct {
-	ask     func(*Table) error
+	ask     func(component string) error
 	allowed []bool        // by table
 	spawned schema.Handle // entities from this one on are being spawned, which needs no leave
 }
 
 // Guard sets the function that may refuse writes from now on; nil refuses none. It is not asked about despawning, about
 // what on_delete does, or about the entities that are spawned while it is set.
-func (d *Draft) Guard(ask func(*Table) error) {
+func (d *Draft) Guard(ask func(component string) error) {
 	if d.guard.allowed == nil && ask != nil {
 		d.guard.allowed = make([]bool, len(d.Catalog.Tables))
 	}
@@ -125,7 +125,7 @@ func (d *Draft) permit(t *Table, slot pages.Slot) error {
 	if g.ask == nil || g.allowed[t.ID] || d.Handle(slot) >= g.spawned {
 		return nil
 	}
-	err := g.ask(t)
+	err := g.ask(t.Name)
 	g.allowed[t.ID] = err == nil
 	return err
 }

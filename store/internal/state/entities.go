@@ -20,7 +20,14 @@ func (d *Draft) Spawn(h schema.Handle, template string) (pages.Slot, error) {
 	if err != nil {
 		return 0, err
 	}
-	slot := d.FreeSlot()
+	// An entity that comes back in the draft that despawned it gets its slot again, so the diff shows the net effect.
+	slot, returning := pages.Slot(0), false
+	if h < d.Base.NextHandle {
+		slot, returning = d.Base.Slot(h)
+	}
+	if !returning {
+		slot = d.FreeSlot()
+	}
 	if err := d.admit(h, slot, n); err != nil {
 		return 0, err
 	}
@@ -145,4 +152,9 @@ func (s *Snapshot) Referrers(h schema.Handle) iter.Seq2[*Column, pages.Slot] {
 			}
 		}
 	}
+}
+
+// Refers reports whether the entity at a slot has a ref to h in a column.
+func (s *Snapshot) Refers(ref *Column, slot pages.Slot, h schema.Handle) bool {
+	return s.count(slot, []*Column{ref}, []cell.Cell{cell.OfInt(int64(h))}) > 0
 }

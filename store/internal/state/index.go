@@ -18,7 +18,7 @@ type Index struct {
 	Columns []*Column
 	id      int
 	table   *Table
-	unique  bool
+	Unique  bool
 }
 
 type posting struct {
@@ -38,8 +38,8 @@ func newTree() *tree {
 	return btree.NewBTreeGOptions(less, btree.Options{Degree: 16, NoLocks: true})
 }
 
-// comparable returns a cell in the form in which equal values are equal.
-func (c *Column) comparable(v cell.Cell) cell.Cell {
+// Comparable returns a cell in the form in which equal values are equal.
+func (c *Column) Comparable(v cell.Cell) cell.Cell {
 	if v.Bits == 1<<63 && c.Codec.Class == cell.Real {
 		return cell.Cell{}
 	}
@@ -56,7 +56,7 @@ func (ix *Index) cells(buf []cell.Cell, row pages.Row) []cell.Cell {
 // key is false if a ref among the values is none. Such rows are not indexed and, as in SQL, never clash.
 func (ix *Index) key(values []cell.Cell) (key uint64, ok bool) {
 	for i, c := range ix.Columns {
-		v := c.comparable(values[i])
+		v := c.Comparable(values[i])
 		if v.Bits == 0 && c.Codec.Class == cell.Ref {
 			return 0, false
 		} else if v.Text != "" {
@@ -92,7 +92,7 @@ func (s *Snapshot) count(slot pages.Slot, columns []*Column, values []cell.Cell)
 instances:
 	for i := range rows.Len {
 		for j, c := range columns {
-			if c.comparable(rows.At(i).Cell(c.Field)) != c.comparable(values[j]) {
+			if c.Comparable(rows.At(i).Cell(c.Field)) != c.Comparable(values[j]) {
 				continue instances
 			}
 		}

@@ -2,6 +2,7 @@ package state
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/ecsql/ecsql/schema"
@@ -100,7 +101,7 @@ func (d *Draft) permitAll(term Term, chunks []Chunk) error {
 func (l *Loop) Disturbed() bool { return *l.watched != l.seen }
 
 // Return gives back rows from Word that have not had their turn.
-func (l *Loop) Return(first int, word uint64) { l.rest[first>>6] = word }
+func (l *Loop) Return(first int, word uint64) { l.rest[first>>6] |= word }
 
 // Word returns the next rows, as the bits of a word whose lowest stands for row first, or 0 at the end.
 func (l *Loop) Word() (first int, word uint64) {
@@ -214,7 +215,7 @@ func (l *Loop) Batches() []Batch {
 func (l *Loop) End() {
 	if d := l.draft; d != nil {
 		l.leavePage()
-		d.loops = d.loops[:len(d.loops)-1]
+		d.loops = slices.DeleteFunc(d.loops, func(other *Loop) bool { return other == l })
 		if l.holdsSpace {
 			d.located = pages.Map{}
 		}
@@ -247,4 +248,11 @@ func (l *Loop) fileWrites() (indexed bool) {
 // Lowest returns the position of the lowest bit of a word from Word.
 func Lowest(first int, word uint64) int {
 	return (first + bits.TrailingZeros64(word)) & (pages.Size - 1)
+}
+
+// Lending reports whether a loop has handed out pointers, through which rows may change while no revision does.
+func (d *Draft) Lending() bool {
+	return slices.ContainsFunc(d.loops, func(l *Loop) bool {
+		return slices.ContainsFunc(l.terms, func(t Term) bool { return t.Write })
+	})
 }

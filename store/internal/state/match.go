@@ -90,7 +90,7 @@ func (c *Condition) indexed() bool {
 	case c.Op == Eq:
 		return c.index() != nil
 	}
-	return c.Op == InBox || c.Op == InCircle
+	return c.Op >= InBox
 }
 
 func (c *Condition) index() *Index {
@@ -122,6 +122,13 @@ func (s *Snapshot) candidates(slots []pages.Slot, c *Condition) (_ []pages.Slot,
 		return slots, err
 	case Eq:
 		return s.Lookup(slots, c.index(), c.Values), nil
+	case Only:
+		for _, h := range c.Handles {
+			if slot, alive := s.Slot(h); alive {
+				slots = append(slots, slot)
+			}
+		}
+		return slots, nil
 	}
 	tree, err := s.Tree()
 	if err != nil {

@@ -102,7 +102,7 @@ func (c *checker) positiveZeros(t *Table, p *pages.Page, i uint8) {
 	rows, copied := t.stored.Rows(stored), !t.Multiple
 	for j := range rows.Len {
 		for _, column := range t.Columns {
-			if v := rows.At(j).Cell(column.Field); column.comparable(v) != v {
+			if v := rows.At(j).Cell(column.Field); column.Comparable(v) != v {
 				if !copied {
 					rows, copied = t.Layout.Make(rows.Len, rows), true
 					t.stored.Assign(stored, rows)
@@ -131,7 +131,7 @@ func (c *checker) row(t *Table, slot pages.Slot, row pages.Row, stored int) {
 		}
 	}
 	for _, ix := range t.Indexes {
-		if ix.unique {
+		if ix.Unique {
 			c.unique(ix, slot, row, stored)
 		}
 	}

@@ -67,7 +67,7 @@ func (sp *space) catchUp(s *Snapshot, positions *pages.Map) (err error) {
 		if err := sp.catchUpPage(s, index, p); err != nil {
 			return err
 		}
-		sp.rebuild = sp.rebuild || len(sp.remove)+len(sp.insert) > 64+positions.Len/8
+		sp.rebuild = sp.rebuild || len(sp.remove)+len(sp.insert) > 64+positions.Len/16
 	}
 	if sp.rebuild {
 		sp.tree, err = spatial.New(sp.capacity, sp.all())

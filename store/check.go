@@ -1,0 +1,28 @@
+package store
+
+import "github.com/ecsql/ecsql/store/internal/file"
+
+// Locked reports whether the world at path is open for writing, in this process or another. It creates nothing.
+func Locked(path string) bool { return file.Locked(path) }
+
+// Check returns the faults of a world's file, where Open stops at the first: in SQLite's own structures, in the journal
+// of hot components, and against every rule. It changes nothing, and works beside a running game.
+func Check(path string) (faults []error) {
+	f, err := file.Open(path, true)
+	if err != nil {
+		return []error{withoutPath(err, path)}
+	}
+	report := func(err error) bool {
+		faults = append(faults, err)
+		return true
+	}
+	if f.Integrity(report); len(faults) == 0 {
+		if _, err := f.Load(file.LoadOptions{Report: report}); err != nil && len(faults) == 0 {
+			report(err)
+		}
+	}
+	if err := f.Close(); err != nil {
+		report(err)
+	}
+	return faults
+}

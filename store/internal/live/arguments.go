@@ -1,0 +1,83 @@
+package live
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+// arguments are those of one call, as SQLite takes them.
+type arguments struct {
+	positional []driver.Value
+	named      []driver.NamedValue
+}
+
+func (sc *script) convert(args []any) (a arguments, err error) {
+	for i, arg := range args {
+		named, _ := arg.(sql.NamedArg)
+		if _, ok := arg.(sql.NamedArg); ok {
+			arg = named.Value
+		}
+		v, err := toSQL(arg)
+		if err != nil {
+			return a, sc.errorAt(0, state.Errorf(state.ErrValue, "argument %d: %w", i+1, err))
+		} else if named.Name != "" {
+			a.named = append(a.named, driver.NamedValue{Name: named.Name, Value: v})
+		} else {
+			a.positional = append(a.positional, v)
+		}
+	}
+	if len(a.positional) != sc.positional {
+		err = sc.errorAt(0, state.Errorf(state.ErrMisuse, "the SQL takes %d arguments, and got %d", sc.positional, len(a.positional)))
+	}
+	return a, err
+}
+
+// toSQL gives the Go types of fields the form that their columns have.
+func toSQL(arg any) (driver.Value, error) {
+	switch x := arg.(type) {
+	case driver.Valuer:
+	case schema.Bytes:
+		return append([]byte{}, x...), nil
+	case []byte:
+		return append([]byte{}, x...), nil // The driver would bind a nil one as NULL.
+	case interface{ Values() []string }:
+		if v := reflect.ValueOf(arg); v.Kind() == reflect.Uint16 && v.Uint() < uint64(len(x.Values())) {
+			return x.Values()[v.Uint()], nil
+		}
+	}
+	v, err := driver.DefaultParameterConverter.ConvertValue(arg)
+	if f, ok := v.(float64); ok && math.IsNaN(f) {
+		return nil, fmt.Errorf("%v would become NULL", f)
+	}
+	return v, err
+}
+
+func (s *Session) bind(st *statement, a arguments) ([]driver.NamedValue, error) {
+	bound := make([]driver.NamedValue, len(st.parameters))
+	for i, p := range st.parameters {
+		var v driver.Value
+		switch given := slices.IndexFunc(a.named, func(n driver.NamedValue) bool { return n.Name == p.name }); {
+		case p.position > 0:
+			v = a.positional[p.position-1]
+		case given >= 0:
+			v = a.named[given].Value
+		case p.name == "tick":
+			v = s.View.Tick
+		case p.name == "dt" && s.Ticking:
+			v = s.DT
+		case p.name == "dt":
+			return nil, st.errorAt(p.offset, state.Errorf(state.ErrMisuse, ":dt is known only in a tick"))
+		default:
+			return nil, st.errorAt(p.offset, state.Errorf(state.ErrMisuse, "no argument is named %s", p.name))
+		}
+		bound[i] = driver.NamedValue{Name: p.name, Ordinal: i + 1, Value: v}
+	}
+	return bound, nil
+}

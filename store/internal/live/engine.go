@@ -1,0 +1,94 @@
+// Package live runs users' SQL on a version of a world, or on its draft.
+//
+// Each session is a SQLite database in memory that holds no row of any component. Its tables are virtual and read the
+// pages, so SQL never touches the world's file. A statement's writes are gathered while it runs and applied when it
+// has ended, so it reads the world as it was before.
+package live
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/jmoiron/sqlx/reflectx"
+
+	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+// An Engine lends sessions to the transactions of one world.
+type Engine struct {
+	catalog *state.Catalog
+	extras  func(*sqlite.Conn) error
+
+	lowering, folding *reflectx.Mapper
+
+	mu     sync.Mutex
+	idle   [2][]*Session // of readers and of the writer, whose statements thus stay prepared
+	closed bool
+}
+
+// NewEngine returns an engine whose sessions also have the views and lookup tables that extras creates.
+func NewEngine(catalog *state.Catalog, extras func(*sqlite.Conn) error) *Engine {
+	e := &Engine{catalog: catalog, extras: extras}
+	e.lowering, e.folding = newMappers()
+	return e
+}
+
+// A Target is the transaction that a session works for.
+type Target struct {
+	Context context.Context
+	View    *state.Snapshot
+	Draft   *state.Draft // nil if it cannot write
+	Ticking bool
+	DT      float64
+	Fail    func(error) // gets what goes wrong while rows are read
+}
+
+func (e *Engine) pool(t Target) *[]*Session {
+	if t.Draft != nil {
+		return &e.idle[1]
+	}
+	return &e.idle[0]
+}
+
+// Begin returns a session, which the caller must End.
+func (e *Engine) Begin(t Target) (s *Session, err error) {
+	e.mu.Lock()
+	if pool := e.pool(t); len(*pool) > 0 {
+		s, *pool = (*pool)[len(*pool)-1], (*pool)[:len(*pool)-1]
+	}
+	e.mu.Unlock()
+	if s == nil {
+		if s, err = openSession(e); err != nil {
+			return nil, err
+		}
+	}
+	s.attach(t)
+	return s, nil
+}
+
+// End gives the session back. Its rows must be closed.
+func (s *Session) End() {
+	const maxIdle = 8
+	e, pool := s.engine, s.engine.pool(s.Target)
+	s.detach()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed || len(*pool) >= maxIdle {
+		_ = s.close() // It holds nothing but memory.
+	} else {
+		*pool = append(*pool, s)
+	}
+}
+
+// Close closes the idle sessions, and the others when they end.
+func (e *Engine) Close() (err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, s := range append(e.idle[0], e.idle[1]...) {
+		err = errors.Join(err, s.close())
+	}
+	e.idle, e.closed = [2][]*Session{}, true
+	return err
+}

@@ -1,0 +1,109 @@
+package live
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/jmoiron/sqlx/reflectx"
+
+	"github.com/ecsql/ecsql/internal/suggest"
+)
+
+// A front shows a session's rows through database/sql, so that sqlx can scan them. It is its own connector and
+// connection, and a query on it only hands over the rows that it is given.
+type front struct{}
+
+func openFront() *sqlx.DB { return sqlx.NewDb(sql.OpenDB(front{}), "sqlite3") }
+
+func (f front) Connect(context.Context) (driver.Conn, error) { return f, nil }
+func (f front) Driver() driver.Driver                        { return f }
+func (f front) Open(string) (driver.Conn, error)             { return f, nil }
+func (front) Close() error                                   { return nil }
+func (front) Prepare(string) (driver.Stmt, error)            { return nil, errors.ErrUnsupported }
+func (front) Begin() (driver.Tx, error)                      { return nil, errors.ErrUnsupported }
+func (front) CheckNamedValue(*driver.NamedValue) error       { return nil }
+
+func (front) QueryContext(_ context.Context, _ string, args []driver.NamedValue) (driver.Rows, error) {
+	return args[0].Value.(*rows), nil
+}
+
+// Query runs a text and returns the rows of its last statement.
+func (s *Session) Query(text string, args []any) (*sqlx.Rows, error) {
+	r, err := s.query(text, args)
+	if err != nil {
+		return nil, err
+	}
+	r.fail, s.front.Mapper = s.Fail, s.engine.lowering
+	return s.front.Queryx("", r)
+}
+
+// Scan runs a text and passes scan a database on which any query gives the rows of its last statement. There, columns and
+// fields match whatever their case and underscores.
+func (s *Session) Scan(text string, args []any, scan func(db sqlx.Queryer, rows any) error) error {
+	r, err := s.query(text, args)
+	if err != nil {
+		return err
+	}
+	defer r.Close() //nolint:errcheck // sqlx has closed them, unless a Scan method panicked.
+	for i, name := range r.columns {
+		r.columns[i] = suggest.Fold(name)
+	}
+	s.front.Mapper = s.engine.folding
+	return scan(s.front, r)
+}
+
+func newMappers() (lowering, folding *reflectx.Mapper) {
+	return reflectx.NewMapperFunc("db", strings.ToLower), reflectx.NewMapperTagFunc("db", suggest.Fold, suggest.Fold)
+}
+
+// rows are those of a statement, with its errors explained. Without a source there are none.
+type rows struct {
+	session   *Session
+	statement *statement
+	source    driver.Rows
+	columns   []string
+	fail      func(error)
+}
+
+func (r *rows) Columns() []string { return r.columns }
+
+func (r *rows) Next(dest []driver.Value) error {
+	if r.source == nil {
+		return io.EOF
+	}
+	s := r.session
+	s.current = r.statement
+	err := r.source.Next(dest)
+	if err != nil && !errors.Is(err, io.EOF) {
+		if err = s.explain(r.statement, err); r.fail != nil {
+			r.fail(err)
+		}
+	}
+	for i := 0; i < len(dest) && err == nil; i++ {
+		if _, parsed := dest[i].(time.Time); parsed {
+			dest[i] = s.conn.Text(r.source, i) // The driver does this to a lookup table's DATE column.
+		}
+	}
+	return err
+}
+
+func (r *rows) Close() error {
+	if r.source != nil {
+		_ = r.source.Close() // It repeats the error of the last step.
+		r.source = nil
+		r.release()
+	}
+	return nil
+}
+
+func (r *rows) release() {
+	r.session.streams--
+	r.statement.script.busy = false
+	r.session.finish(r.statement)
+}

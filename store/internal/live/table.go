@@ -1,0 +1,90 @@
+package live
+
+import (
+	"strings"
+
+	"modernc.org/sqlite/vtab"
+
+	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+// A table is a component as a virtual table, or else the entities. Its rowid is the handle; for a multiple component, it
+// is the slot and the instance.
+type table struct {
+	session   *Session
+	component *state.Table // nil for entity
+	name      string
+	names     []string // of its columns
+	keys      int      // how many come before the component's own
+	multiple  bool
+
+	plans   []plan // that SQLite has been offered, by number
+	groups  map[*state.Column]*grouping
+	cursors []*cursor // spare
+}
+
+// The columns of entity.
+const (
+	handleColumn = iota
+	slotColumn
+	templateColumn
+)
+
+func newTable(s *Session, component *state.Table) *table {
+	t := &table{session: s, name: "entity", names: []string{"handle", "slot", "template"}, keys: 3}
+	if component != nil {
+		t.component, t.name, t.names, t.multiple = component, component.Name, component.ColumnNames(), component.Multiple
+		t.keys = len(t.names) - len(component.Columns)
+	}
+	return t
+}
+
+func (t *table) declaration() string {
+	columns := make([]string, len(t.names))
+	for i, name := range t.names {
+		kind := "INTEGER"
+		if c := t.column(i); c != nil {
+			kind = c.Codec.SQL
+		} else if i == templateColumn {
+			kind = "TEXT"
+		}
+		columns[i] = sqltext.Quote(name) + " " + kind
+	}
+	return "CREATE TABLE x (" + strings.Join(columns, ", ") + ")"
+}
+
+// column returns nil for one that is not of a field.
+func (t *table) column(i int) *state.Column {
+	if i < t.keys {
+		return nil
+	}
+	return t.component.Columns[i-t.keys]
+}
+
+func (t *table) rows() *pages.Map {
+	if t.component == nil {
+		return &t.session.View.Handles
+	}
+	return t.session.View.Map(t.component)
+}
+
+// forget lets go of all that leads into a version.
+func (t *table) forget() { t.groups = nil }
+
+// Open implements [vtab.Table].
+func (t *table) Open() (vtab.Cursor, error) {
+	c := &cursor{}
+	if n := len(t.cursors) - 1; n >= 0 {
+		c, t.cursors = t.cursors[n], t.cursors[:n]
+	}
+	c.table, c.view, c.spawned = t, t.session.View, t.session.View.NextHandle
+	return c, nil
+}
+
+// Disconnect implements [vtab.Table].
+func (*table) Disconnect() error { return nil }
+
+// Destroy implements [vtab.Table].
+func (*table) Destroy() error { return nil }

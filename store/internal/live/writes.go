@@ -1,0 +1,195 @@
+package live
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+// writes are what one statement does to one table.
+type writes struct {
+	component *state.Table // nil for entity
+	list      []write
+	cells     []cell.Cell
+	highest   schema.Handle // of the spawns
+}
+
+// A write inserts a row if it comes from nowhere, and deletes one if it goes nowhere.
+type write struct {
+	from, to place
+	cells    int // where its values start
+}
+
+// A place is the key of a row. The zero one is nowhere.
+type place struct {
+	handle   schema.Handle
+	instance int64
+}
+
+const appended = -1 // the instance after an entity's last
+
+func (all *writes) add(t *table, w write) { all.component, all.list = t.component, append(all.list, w) }
+
+func (all *writes) reset() {
+	const keep = 1 << 20 // A burst should not hold its memory for ever.
+	if cap(all.cells)+cap(all.list) > keep {
+		all.list, all.cells = nil, nil
+	}
+	all.list, all.cells, all.highest = all.list[:0], all.cells[:0], 0
+}
+
+func (all *writes) apply(d *state.Draft) error {
+	defer all.reset()
+	switch t := all.component; {
+	case len(all.list) == 0:
+		return nil
+	case t == nil:
+		return all.applyEntities(d)
+	case t.Multiple || slices.ContainsFunc(all.list, write.moves):
+		return all.rearrange(d, t)
+	default:
+		return all.applyRows(d, t)
+	}
+}
+
+func (w write) moves() bool { return w.from.handle != 0 && w.to.handle != 0 && w.from != w.to }
+
+func (all *writes) applyEntities(d *state.Draft) (err error) {
+	for i := 0; i < len(all.list) && err == nil; i++ {
+		switch w := all.list[i]; {
+		case w.to.handle == 0:
+			err = d.Despawn(w.from.handle)
+		case w.from.handle == 0:
+			err = spawn(d, w.to.handle, all.cells[w.cells:])
+		default:
+			slot, _ := d.Slot(w.to.handle)
+			err = d.Relabel(slot, all.cells[w.cells].Text)
+		}
+	}
+	return err
+}
+
+func spawn(d *state.Draft, h schema.Handle, cells []cell.Cell) error {
+	slot, err := d.Spawn(h, cells[0].Text)
+	position := d.Catalog.Position
+	for i, c := range position.Columns {
+		if given, v := cells[1+2*i], cells[2+2*i]; err == nil && given.Bits != 0 {
+			var row pages.Row
+			if row, err = d.Edit(position, slot); err == nil {
+				row.SetCell(c.Field, v)
+				d.Edited(position, slot)
+			}
+		}
+	}
+	return err
+}
+
+func (all *writes) fill(row pages.Row, w write) {
+	for i, c := range all.component.Columns {
+		row.SetCell(c.Field, all.cells[w.cells+i])
+	}
+}
+
+func taken(t *state.Table, at place) error {
+	if t.Multiple {
+		return state.Errorf(state.ErrExists, "entity %d already has instance %d of %s", at.handle, at.instance, t.Name)
+	}
+	return state.Errorf(state.ErrExists, "entity %d already has %s; UPDATE it", at.handle, t.Name)
+}
+
+func (all *writes) applyRows(d *state.Draft, t *state.Table) error {
+	for _, w := range all.list {
+		h := cmp.Or(w.to.handle, w.from.handle)
+		slot, alive := d.Slot(h)
+		switch {
+		case !alive:
+			return state.NoEntity(h, t)
+		case w.from.handle == 0 && d.Has(t, slot):
+			return taken(t, w.to)
+		case w.to.handle == 0:
+			if err := d.Put(t, slot, pages.Rows{}); err != nil {
+				return err
+			}
+			continue
+		}
+		row, err := d.Edit(t, slot)
+		if err != nil {
+			return err
+		}
+		all.fill(row, w)
+		d.Edited(t, slot)
+	}
+	return nil
+}
+
+// A draftList is an entity's rows by instance, while a statement's writes are applied.
+type draftList struct {
+	rows map[int64]pages.Row
+	end  int64 // above every instance
+}
+
+// rearrange lifts out all the rows that are written before it puts any back, so two can change places.
+func (all *writes) rearrange(d *state.Draft, t *state.Table) error {
+	lists := map[schema.Handle]*draftList{}
+	listOf := func(h schema.Handle) *draftList {
+		if lists[h] == nil {
+			lists[h] = &draftList{rows: map[int64]pages.Row{}}
+			if slot, alive := d.Slot(h); alive {
+				old := d.Rows(t, slot)
+				for old = t.Layout.Make(old.Len, old); int(lists[h].end) < old.Len; lists[h].end++ {
+					lists[h].rows[lists[h].end] = old.At(int(lists[h].end))
+				}
+			}
+		}
+		return lists[h]
+	}
+	lifted := t.Layout.Make(len(all.list), pages.Rows{})
+	for i, w := range all.list {
+		if w.from.handle != 0 {
+			t.Layout.Copy(lifted.At(i), listOf(w.from.handle).rows[w.from.instance])
+		}
+	}
+	for _, w := range all.list {
+		if w.from.handle != 0 {
+			delete(lists[w.from.handle].rows, w.from.instance)
+		}
+	}
+	for i, w := range all.list {
+		if w.to.handle == 0 {
+			continue
+		}
+		list := listOf(w.to.handle)
+		if w.to.instance == appended {
+			w.to.instance = list.end
+		}
+		if _, there := list.rows[w.to.instance]; there {
+			return taken(t, w.to)
+		}
+		all.fill(lifted.At(i), w)
+		list.rows[w.to.instance], list.end = lifted.At(i), max(list.end, w.to.instance, w.to.instance+1)
+	}
+	return putLists(d, t, lists)
+}
+
+// putLists closes the gaps between instances.
+func putLists(d *state.Draft, t *state.Table, lists map[schema.Handle]*draftList) error {
+	for _, h := range slices.Sorted(maps.Keys(lists)) {
+		slot, alive := d.Slot(h)
+		if !alive {
+			return state.NoEntity(h, t)
+		}
+		rows := t.Layout.Make(len(lists[h].rows), pages.Rows{})
+		for i, instance := range slices.Sorted(maps.Keys(lists[h].rows)) {
+			t.Layout.Copy(rows.At(i), lists[h].rows[instance])
+		}
+		if err := d.Put(t, slot, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}

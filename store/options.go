@@ -1,0 +1,57 @@
+package store
+
+import (
+	"io/fs"
+	"time"
+
+	"github.com/ecsql/ecsql/migrations"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// Memory is the path of a world that has no file.
+const Memory = ":memory:"
+
+// Options say how to open a world. With none, Open takes an existing file as it describes itself.
+type Options struct {
+	// Schema declares the components. Its templates replace the file's of the same name, and the others stay.
+	// Nil means the file's own, so the file must exist.
+	Schema *schema.Schema
+
+	// Init runs in the transaction that creates the world, and at no later Open. If it fails, no file is left.
+	Init func(*Tx) error
+	// From is a world's file that this one starts as a copy of, in place of Init. The path must not exist yet.
+	From string
+	// Seed is that of a new world. It fixes the random numbers of subsystems and noise() in SQL.
+	Seed int64
+
+	// ReadOnly opens the last saved tick, also beside a running game. It takes no lock and changes nothing.
+	ReadOnly bool
+	// SaveEvery moves saving to a goroutine that runs at this interval, so that no Update waits for the disk. A crash
+	// then loses about that much, and never part of a transaction. With zero, each Update is saved before it returns.
+	SaveEvery time.Duration
+	// Fsync makes each save wait until the disk has it, so that it survives a power loss as well as a killed process.
+	Fsync bool
+
+	// Migrations has the game's migration files at its root. See package migrations.
+	Migrations fs.FS
+	// GoMigrations are the game's migrations in Go.
+	GoMigrations []migrations.Func
+	// Progress is told how far an upgrade has come.
+	Progress func(step string, done, total int64)
+
+	// TreeCapacity is the number of entities above which a node of the quad tree splits.
+	// Zero means [spatial.DefaultCapacity].
+	TreeCapacity int
+	// Goroutines is how many run [Tx.Parallel] and a parallel Each. It changes no result. Zero means GOMAXPROCS.
+	Goroutines int
+}
+
+func (o Options) check(path string) error {
+	switch {
+	case o.SaveEvery < 0 || o.TreeCapacity < 0 || o.Goroutines < 0:
+		return misuse("SaveEvery, TreeCapacity and Goroutines cannot be negative")
+	case o.ReadOnly && (path == Memory || o.From != ""):
+		return misuse("ReadOnly opens an existing file, so it does not go with %s or From", Memory)
+	}
+	return nil
+}

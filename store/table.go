@@ -1,0 +1,123 @@
+package store
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+// A Component is a component of one world, for conditions and entity sets: a [Table], a [List], or what
+// [World.Component] returns.
+type Component interface {
+	// Name returns the name that the component is declared under.
+	Name() string
+	bound() binding
+}
+
+type binding struct {
+	world *World
+	table *state.Table
+}
+
+func (b binding) bound() binding { return b }
+
+// Name returns the name that the component is declared under.
+func (b binding) Name() string {
+	if b.table == nil {
+		return ""
+	}
+	return b.table.Name
+}
+
+// Has reports whether an entity has the component.
+func (b binding) Has(tx *Tx, h Handle) bool {
+	s, slot, alive := tx.locate(b.table, h)
+	return alive && s.Has(b.table, slot)
+}
+
+// Remove takes the component from an entity, if it has it.
+func (b binding) Remove(tx *Tx, h Handle) { tx.put(b.table, h, pages.Rows{}) }
+
+// Len returns the number of entities that have the component.
+func (b binding) Len(tx *Tx) int {
+	if s := tx.readingTable(b.table); s != nil {
+		return s.Map(b.table).Len
+	}
+	return 0
+}
+
+func tableOf(c Component) *state.Table {
+	if c == nil {
+		return nil
+	}
+	return c.bound().table
+}
+
+// Component finds a component by name, ignoring case and underscores, where there is no Go type to bind.
+func (w *World) Component(name string) (Component, error) {
+	t, err := w.image.World.Catalog.Table(name)
+	if err != nil {
+		return nil, err
+	}
+	return binding{w, t}, nil
+}
+
+// A Table reads and writes a component as the struct T. Get one from [Bind].
+type Table[T any] struct{ binding }
+
+// Get returns a copy of an entity's component, and whether it has one.
+func (t Table[T]) Get(tx *Tx, h Handle) (value T, ok bool) {
+	if s := tx.readingTable(t.table); s != nil {
+		if row, ok := s.Find(t.table, h); ok {
+			return *pages.As[T](row), true
+		}
+	}
+	return value, false
+}
+
+// Set adds the component to an entity, or replaces it. It is a fault if the entity is not alive.
+func (t Table[T]) Set(tx *Tx, h Handle, value T) {
+	if row, slot, ok := tx.edit(t.table, h); ok {
+		*pages.As[T](row) = value
+		tx.edited(t.table, slot)
+	}
+}
+
+// All loops over the entities that have the component, with a copy of it.
+func (t Table[T]) All(tx *Tx) iter.Seq2[Handle, T] {
+	return func(yield func(Handle, T) bool) {
+		tx.visit([]state.Term{t.term()}, Condition{}, func(l *state.Loop, i int) bool {
+			return yield(l.Handles[i], pages.At[T](l.Lanes[0], i))
+		})
+	}
+}
+
+// A List reads and writes a multiple component, whose instances are the struct T. Get one from [BindList].
+// An entity has the component if it has at least one instance.
+type List[T any] struct{ binding }
+
+// Get returns a copy of an entity's instances.
+func (l List[T]) Get(tx *Tx, h Handle) []T { return listOf[T](tx.rows(l.table, h)) }
+
+func listOf[T any](rows pages.Rows) []T { return append([]T(nil), pages.Slice[T](rows)...) }
+
+// Set replaces an entity's instances with a copy of the given ones. None removes the component.
+func (l List[T]) Set(tx *Tx, h Handle, instances []T) {
+	tx.put(l.table, h, pages.RowsOf(slices.Clone(instances)))
+}
+
+// Append adds instances after those that an entity has.
+func (l List[T]) Append(tx *Tx, h Handle, instances ...T) {
+	tx.put(l.table, h, pages.RowsOf(slices.Concat(pages.Slice[T](tx.rows(l.table, h)), instances)))
+}
+
+// All loops over the entities that have the component, with a copy of their instances.
+func (l List[T]) All(tx *Tx) iter.Seq2[Handle, []T] {
+	return func(yield func(Handle, []T) bool) {
+		tx.visit([]state.Term{l.term()}, Condition{}, func(loop *state.Loop, i int) bool {
+			return yield(loop.Handles[i], slices.Clone(pages.At[[]T](loop.Lanes[0], i)))
+		})
+	}
+}

@@ -1,0 +1,156 @@
+package loader
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store"
+)
+
+// Numbering says what becomes of the handles that imported objects state.
+type Numbering int
+
+// The numberings.
+const (
+	Keep     Numbering = iota // keeps them, and refuses one that the world may have given out before
+	Restore                   // keeps them, as those of entities that are coming back; refuses one that is alive
+	Renumber                  // gives new ones, and rewrites the refs among the objects
+)
+
+// ImportOptions say what [Import] reads and how.
+type ImportOptions struct {
+	// Paths are files of objects, and folders to search for .gameobjects files. None means all of the file system.
+	Paths     []string
+	Numbering Numbering
+	// ApplyOnDelete accepts a ref to an entity that has despawned, and gives it its field's on_delete, as if the objects
+	// had been in the world at the time.
+	ApplyOnDelete bool
+	Progress      Progress
+}
+
+// Imported says what [Import] added.
+type Imported struct {
+	Entities []schema.Handle                 // in the order of the files
+	Handles  map[schema.Handle]schema.Handle // from each handle that an object states to its entity's
+	Warnings []Fault
+}
+
+// Import adds objects to a world, all or none: if it fails, tx is as it was and can go on. The files are read against
+// the world's components and templates, and a ref may lead to one of their objects or to an entity that is alive.
+//
+// Faults of the files come as [Faults]. Those about a handle that is taken wrap [store.ErrExists].
+func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
+	if o.Numbering < Keep || o.Numbering > Renumber {
+		return Imported{}, fmt.Errorf("%w: there is no numbering %d", store.ErrMisuse, o.Numbering)
+	}
+	var r report
+	next := tx.Counters().NextHandle
+	set := readObjects(fsys, objectFiles(fsys, o.Paths, &r), newCatalog(tx.Schema(), nil), o.Progress, &r)
+	set.checkHandles(tx, o.Numbering, &r)
+	gone := set.checkOutwardRefs(tx, o.ApplyOnDelete, &r)
+	if err := tx.Err(); err != nil {
+		return Imported{}, err
+	} else if r.failed {
+		return Imported{}, r.sorted()
+	}
+
+	handles := set.number(next, o.Numbering == Renumber)
+	renamed := map[schema.Handle]schema.Handle{}
+	for i, object := range set.objects {
+		if object.handle != 0 {
+			renamed[object.handle] = handles[i]
+		}
+	}
+	err := tx.Try(func(tx *store.Tx) error {
+		err := set.spawn(tx, handles, renamed, o.Progress)
+		despawnAgain(tx, gone)
+		return cmp.Or(err, tx.Err())
+	})
+	if fault, ok := errors.AsType[Fault](set.blame(err, handles)); ok {
+		return Imported{}, Faults{fault}
+	} else if err != nil {
+		return Imported{}, err
+	}
+	maps.DeleteFunc(renamed, func(_, h schema.Handle) bool { return !tx.Alive(h) })
+	return Imported{slices.DeleteFunc(handles, func(h schema.Handle) bool { return !tx.Alive(h) }), renamed, r.sorted()}, nil
+}
+
+// despawnAgain has the world apply on_delete to the refs to entities that are long gone.
+func despawnAgain(tx *store.Tx, gone []schema.Handle) {
+	for _, h := range gone {
+		tx.SpawnAt(h, "")
+		tx.Despawn(h)
+	}
+}
+
+// objectFiles returns the files that paths stand for, each once.
+func objectFiles(fsys fs.FS, paths []string, r *report) (files []string) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	for _, name := range paths {
+		name = path.Clean(name)
+		switch role := roleOf(name); {
+		case isFolder(fsys, name):
+			found := slices.DeleteFunc(listFiles(fsys, name, r), func(name string) bool { return !isObjectsFile(name, r) })
+			if files = append(files, found...); len(found) == 0 {
+				r.fail(place{path: name}, "the folder has no .gameobjects files")
+			}
+		case role == componentsFile || role == templateFile:
+			r.fail(place{path: name}, "only objects can be imported; a world gets its components and templates from the game that opens it")
+		default:
+			files = append(files, name)
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(files, func(name string) bool {
+		twice := seen[name]
+		seen[name] = true
+		return twice
+	})
+}
+
+func isObjectsFile(name string, r *report) bool {
+	if meant := meantName(name); roleOf(name) == noRole && roleOf(meant) == objectsFile {
+		r.warnUnread(name, meant)
+	}
+	return roleOf(name) == objectsFile
+}
+
+func (s *objectSet) checkHandles(tx *store.Tx, numbering Numbering, r *report) {
+	next := tx.Counters().NextHandle
+	for _, o := range s.objects {
+		switch {
+		case o.handle == 0 || numbering == Renumber:
+		case tx.Alive(o.handle):
+			r.failWith(s.place(o.at), store.ErrExists, "entity %d is alive; to add a copy of it, give --renumber (loader.Renumber in Go)", o.handle)
+		case o.handle < next && numbering == Keep:
+			r.failWith(s.place(o.at), store.ErrExists, "handle %d is below the world's next one, %d, so it may have been another entity's; "+
+				"give --restore if that entity is coming back, or --renumber for a new handle (loader.Restore and loader.Renumber in Go)", o.handle, next)
+		}
+	}
+}
+
+// checkOutwardRefs checks the refs that lead to none of the objects, and returns the despawned entities that it accepts.
+func (s *objectSet) checkOutwardRefs(tx *store.Tx, acceptGone bool, r *report) (gone []schema.Handle) {
+	next := tx.Counters().NextHandle
+	for _, ref := range s.outward {
+		switch {
+		case tx.Alive(ref.to):
+		case ref.to >= next:
+			s.failRef(ref, "", r)
+		case acceptGone:
+			gone = append(gone, ref.to)
+		default:
+			s.failRef(ref, "; if that entity has despawned for good, give --apply-on-delete (ApplyOnDelete in Go)", r)
+		}
+	}
+	slices.Sort(gone)
+	return slices.Compact(gone)
+}

@@ -8,26 +8,39 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 )
 
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
-		// One to a line, in the order of the alphabet.
+		backupCommand(),
+		buildCommand(),
+		digestCommand(),
+		runCommand(),
+		serveCommand(),
 	}
 }
 
 func main() {
 	root := rootCommand()
 	root.AddCommand(subcommands()...)
+	signal.Ignore(syscall.SIGPIPE) // The write fails instead, and so the world is still closed.
 	os.Exit(execute(root))
 }
 
 // execute runs the command line, prints its error, and returns the exit code.
 func execute(root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.InitDefaultCompletionCmd(os.Args[1:]...)
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = knownTopic
+	}
 	started := false
 	watchStart(root, &started)
 
@@ -36,7 +49,7 @@ func execute(root *cobra.Command) int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errReported):
+	case errors.Is(err, errReported) || output.Broken(err):
 		return 1
 	case !started || errors.As(err, &usage):
 		fmt.Fprintf(os.Stderr, "ecsql: %v\nusage: %s\nSee '%s --help'.\n", err, cmd.UseLine(), cmd.CommandPath())

@@ -3,9 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ecsql/ecsql/internal/suggest"
 )
@@ -66,6 +69,14 @@ func needSubcommand(cmd *cobra.Command, args []string) error {
 	return usagef("%s has no subcommand %q%s", cmd.Name(), args[0], suggest.Hint(args[0], names))
 }
 
+// knownTopic refuses help about a subcommand that does not exist.
+func knownTopic(help *cobra.Command, args []string) error {
+	if cmd, rest, _ := help.Root().Find(args); len(rest) > 0 && cmd.HasSubCommands() {
+		return needSubcommand(cmd, rest)
+	}
+	return nil
+}
+
 func subcommandNames(cmd *cobra.Command) []string {
 	var names []string
 	for _, sub := range cmd.Commands() {
@@ -74,4 +85,37 @@ func subcommandNames(cmd *cobra.Command) []string {
 		}
 	}
 	return names
+}
+
+// explainFlag adds a hint to the error for an unknown flag. The true fault may be a mistyped subcommand before it.
+func explainFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	} else if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+		if _, statErr := os.Lstat(args[0]); statErr != nil || cmd.HasParent() {
+			if hint := suggest.Hint(args[0], subcommandNames(cmd)); hint != "" {
+				return usagef("%s has no subcommand %q%s", cmd.Name(), args[0], hint)
+			}
+		}
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	hint := suggest.Hint(unknown.GetSpecifiedName(), names)
+	if shorthands := unknown.GetSpecifiedShortnames(); slices.Contains(names, shorthands) { // -ticks, as Go's own tools take it
+		hint = fmt.Sprintf("; did you mean %q?", shorthands)
+	} else if strings.ContainsAny(unknown.GetSpecifiedName(), " \n") {
+		hint = "; put -- before an argument that starts with a dash"
+	}
+	return fmt.Errorf("%w%s", err, strings.Replace(hint, `mean "`, `mean "--`, 1))
+}
+
+// completeArguments tells a shell what to offer for each argument, and to offer nothing after those.
+func completeArguments(kinds ...cobra.ShellCompDirective) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) < len(kinds) {
+			return nil, kinds[len(args)]
+		}
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
 }

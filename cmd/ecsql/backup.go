@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ecsql/ecsql/store"
+)
+
+func backupCommand() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "backup FILE DEST",
+		Short: "Copy a world, even while its game runs",
+		Long: `Backup writes the newest saved tick of FILE to DEST, as one file whose tables are exact.
+DEST appears whole or not at all. If it is a folder, the copy goes into it.`,
+		Example: `  ecsql backup world.db monday.db
+  ecsql backup monday.db world.db --force    # restore`,
+		Args:              arguments("FILE", "DEST"),
+		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveDefault, cobra.ShellCompDirectiveDefault),
+		RunE: func(_ *cobra.Command, args []string) error {
+			source, dest := args[0], args[1]
+			if info, err := os.Stat(dest); err == nil && info.IsDir() {
+				dest = filepath.Join(dest, filepath.Base(source))
+			}
+			if dest == store.Memory {
+				return usagef("DEST must be a file")
+			} else if sameFile(source, dest) {
+				return fmt.Errorf("%s and %s are the same file", source, dest)
+			} else if err := checkDestination(dest, force); err != nil {
+				return err
+			}
+			return withWorld(source, store.Options{ReadOnly: true}, func(w *store.World) error {
+				if err := w.Backup(dest); err != nil {
+					return err
+				}
+				fmt.Fprintf(os.Stderr, "copied %s to %s: %s\n", source, dest, census(w))
+				return nil
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "replace the world at DEST")
+	return cmd
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}

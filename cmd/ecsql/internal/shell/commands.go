@@ -1,0 +1,129 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/ecsql/ecsql/internal/suggest"
+)
+
+type dotCommand struct {
+	name     string
+	argument string // in brackets if it is optional
+	help     string
+	run      func(s *Shell, ctx context.Context, argument string) error
+}
+
+func dotCommands() []dotCommand {
+	quit := func(*Shell, context.Context, string) error { return errQuit }
+	return []dotCommand{
+		{".tables", "", "list the tables, with their storage and rows", (*Shell).tables},
+		{".schema", "[TABLE]", "show how the tables are defined", (*Shell).schema},
+		{".templates", "[NAME]", "list the templates, or show what one gives an entity", (*Shell).templates},
+		{".entity", "HANDLE", "show an entity, how it differs from its template, and who refers to it", (*Shell).entity},
+		{".mode", "[table|csv|json]", "choose how results are printed", (*Shell).mode},
+		{".timer", "on|off", "show how long each statement takes", (*Shell).setTimer},
+		{".read", "FILE", "run a script, up to its first error", (*Shell).readFile},
+		{".unlock", "", "give up the lock that a write took, so that a game can open the world", (*Shell).unlock},
+		{".help", "", "show this", (*Shell).help},
+		{".quit", "", "leave; so does Ctrl-D", quit},
+		{".exit", "", "the same as .quit", quit},
+	}
+}
+
+func dotCommandNames() []string {
+	var names []string
+	for _, c := range dotCommands() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// findCommand takes a name or, as sqlite3 does, the start of only one.
+func findCommand(name string) (dotCommand, error) {
+	found := slices.DeleteFunc(dotCommands(), func(c dotCommand) bool { return !strings.HasPrefix(c.name, strings.ToLower(name)) })
+	if len(found) == 1 {
+		return found[0], nil
+	}
+	hint := suggest.Hint(name, dotCommandNames())
+	if hint == "" {
+		hint = "; .help lists them"
+	}
+	return dotCommand{}, fmt.Errorf("there is no command %s%s", name, hint)
+}
+
+func (s *Shell) command(ctx context.Context, line string) error {
+	line = strings.TrimRight(line, "; \t")
+	name, argument := line, ""
+	if i := strings.IndexFunc(line, unicode.IsSpace); i >= 0 {
+		name, argument = line[:i], unquote(strings.TrimSpace(line[i:]))
+	}
+	c, err := findCommand(name)
+	if err != nil {
+		return err
+	} else if optional := strings.HasPrefix(c.argument, "["); !optional && (argument == "") != (c.argument == "") {
+		return fmt.Errorf("usage: %s", strings.TrimSpace(c.name+" "+c.argument))
+	}
+	return c.run(s, ctx, argument)
+}
+
+func unquote(argument string) string {
+	if last := len(argument) - 1; last > 0 && strings.Contains(`"'`, argument[:1]) && argument[last] == argument[0] {
+		return argument[1:last]
+	}
+	return argument
+}
+
+func (s *Shell) help(context.Context, string) error {
+	out := tabwriter.NewWriter(s.Printer.Out, 0, 0, 2, ' ', 0)
+	for _, c := range dotCommands() {
+		fmt.Fprintf(out, "%s %s\t%s\n", c.name, c.argument, c.help)
+	}
+	fmt.Fprint(out, `
+Anything else is SQL, and ends with a semicolon. Each statement is a transaction,
+unless it stands between BEGIN and COMMIT. Tab completes, and Ctrl-C cancels.
+
+  SELECT template, count(*) FROM entity GROUP BY template;
+  SELECT * FROM near(0, 0, 10) JOIN entity USING (handle);
+  INSERT INTO entity(x, y) VALUES (3, 4);
+  DELETE FROM entity WHERE handle = 7;
+`)
+	return out.Flush()
+}
+
+func (s *Shell) mode(_ context.Context, format string) error {
+	if format != "" {
+		return s.Printer.Format.Set(format)
+	}
+	_, err := fmt.Fprintln(s.Printer.Out, s.Printer.Format)
+	return err
+}
+
+func (s *Shell) setTimer(_ context.Context, state string) error {
+	if state = strings.ToLower(state); state != "on" && state != "off" {
+		return errors.New("usage: .timer on|off")
+	}
+	s.timer = state == "on"
+	return nil
+}
+
+func (s *Shell) readFile(ctx context.Context, path string) error {
+	const deepest = 25
+	if s.depth == deepest {
+		return fmt.Errorf(".read is nested %d deep; does %s read itself?", deepest, path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	s.depth++
+	defer func() { s.depth-- }()
+	return s.runScript(ctx, path, file)
+}

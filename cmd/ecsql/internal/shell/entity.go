@@ -1,0 +1,138 @@
+package shell
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store"
+)
+
+// A detail is one line about an entity or a template. A tag has no field.
+type detail struct {
+	component string // with the instance, as in turret[1]
+	field     schema.Field
+	value     any
+}
+
+// details lists the fields that SQL sees of a component's instances.
+func details(c schema.Component, instances []schema.Values) []detail {
+	var list []detail
+	for i, values := range instances {
+		name, before := c.Name, len(list)
+		if c.Multiple {
+			name = fmt.Sprintf("%s[%d]", c.Name, i)
+		}
+		for _, f := range c.Fields {
+			if f.Type == schema.TypeGo {
+				continue
+			}
+			value, given := values[f.Name]
+			if !given {
+				value = f.Initial()
+			}
+			list = append(list, detail{name, f, value})
+		}
+		if len(list) == before {
+			list = append(list, detail{component: name})
+		}
+	}
+	return list
+}
+
+// cell returns the value as SQL would show it, but a vector as one text.
+func (d detail) cell() any {
+	switch v := d.value.(type) {
+	case nil, int64, float64, string:
+		return v
+	case int32:
+		return int64(v)
+	case float32:
+		return float64(v)
+	case schema.Bytes:
+		return []byte(v)
+	case schema.Handle:
+		if v == 0 {
+			return nil
+		}
+		return int64(v)
+	}
+	return d.field.Format(d.value)
+}
+
+func templateDetails(s *schema.Schema, name string) ([]detail, error) {
+	template, err := s.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	var list []detail
+	for _, part := range template.Parts {
+		c, err := s.Component(part.Component)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, details(c, part.Rows())...)
+	}
+	return list, nil
+}
+
+func entityDetails(s *schema.Schema, e store.Entity) []detail {
+	var list []detail
+	for _, c := range s.Components() {
+		if c.Multiple {
+			list = append(list, details(c, e.List(c.Name))...)
+		} else if values, ok := e.Get(c.Name); ok {
+			list = append(list, details(c, []schema.Values{values})...)
+		}
+	}
+	return list
+}
+
+func (s *Shell) entity(ctx context.Context, argument string) error {
+	handle, err := strconv.ParseInt(argument, 10, 64)
+	if err != nil {
+		return fmt.Errorf("%q is not a handle, which is a whole number", argument)
+	}
+	return s.read(ctx, func(tx *store.Tx) error {
+		h := store.Handle(handle)
+		if !tx.Alive(h) {
+			return fmt.Errorf("there is no entity %d", h)
+		}
+		rows := compareWithTemplate(tx.Schema(), tx.Entity(h))
+		for r := range tx.Referrers(h) {
+			rows = append(rows, []any{int64(r.Handle), r.Component, r.Field, handle, fmt.Sprintf("refers to %d", h)})
+		}
+		return s.print([]string{"handle", "component", "field", "value", "note"}, rows)
+	})
+}
+
+func compareWithTemplate(s *schema.Schema, e store.Entity) [][]any {
+	handle := int64(e.Handle())
+	inherited, err := templateDetails(s, e.Template())
+	hasTemplate := err == nil
+	rows := [][]any{{handle, "entity", "template", e.Template(), ""}}
+	if e.Template() == "" {
+		rows[0][3] = nil
+	} else if !hasTemplate {
+		rows[0][4] = "not declared"
+	}
+	for _, d := range entityDetails(s, e) {
+		note := ""
+		i := slices.IndexFunc(inherited, func(t detail) bool { return t.component == d.component && t.field.Name == d.field.Name })
+		if i >= 0 {
+			if was := inherited[i].value; was != d.value {
+				note = "template: " + d.field.Format(was)
+			}
+			inherited = slices.Delete(inherited, i, i+1)
+		} else if hasTemplate {
+			note = "not in the template"
+		}
+		rows = append(rows, []any{handle, d.component, d.field.Name, d.cell(), note})
+	}
+	for _, d := range slices.CompactFunc(inherited, func(a, b detail) bool { return a.component == b.component }) {
+		rows = append(rows, []any{handle, d.component, "", nil, "removed; the template has it"})
+	}
+	return rows
+}

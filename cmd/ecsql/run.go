@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/loader"
+	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
+)
+
+// A run is the flags of ecsql run, and its game.
+type run struct {
+	dir, db      string
+	game         *loader.Game
+	fresh, serve bool
+	ticks, seed  int64
+	rate         float64
+	store        store.Options
+	explorer     explorerFlags
+	given        func(flag string) bool
+}
+
+func runCommand() *cobra.Command {
+	var r run
+	cmd := &cobra.Command{
+		Use:   "run DIR",
+		Short: "Run a game's SQL subsystems on its world",
+		Long: `Run opens the world, builds it from DIR if there is none, or upgrades it if it is old,
+and says which. It then runs DIR/subsystems/*.sql once a tick: in real time until
+Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary.`,
+		Example: `  ecsql run pond --ticks 600
+  ecsql run pond --serve
+  ecsql run pond --db trial.db --fresh --seed 7 --save-every 1s`,
+		Args:              arguments("DIR"),
+		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			r.dir, r.given = args[0], cmd.Flags().Changed
+			if err := r.checkFlags(); err != nil {
+				return err
+			} else if r.game, err = loadGame(r.dir, newProgress()); err != nil {
+				return err
+			}
+			w, err := r.open()
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilTerminated(cmd.Context(), os.Interrupt)
+			defer stop()
+			return errors.Join(r.play(ctx, w), w.Close())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&r.db, "db", "world.db", "the world's `FILE`, or :memory: for none")
+	flags.BoolVar(&r.fresh, "fresh", false, "build a new world, and replace the one that is there")
+	flags.Int64Var(&r.ticks, "ticks", 0, "run `N` more ticks flat out, and not in real time")
+	flags.Float64Var(&r.rate, "rate", 60, "`N` ticks make a second, so :dt is 1/N")
+	flags.Int64Var(&r.seed, "seed", 0, seedUsage)
+	flags.DurationVar(&r.store.SaveEvery, "save-every", 0, "save in the background at this `INTERVAL`, such as 1s, and not with each tick")
+	flags.BoolVar(&r.store.Fsync, "fsync", false, "make each save survive a power cut")
+	flags.BoolVar(&r.serve, "serve", false, "serve the explorer, and print its address")
+	r.explorer.addTo(cmd)
+	return cmd
+}
+
+func (r *run) checkFlags() error {
+	switch inRange := r.rate >= 1e-6 && r.rate <= 1e9; {
+	case r.db == "":
+		return usagef("--db is empty")
+	case r.ticks < 0:
+		return usagef("--ticks is %d, but must not be negative", r.ticks)
+	case !inRange:
+		return usagef("--rate is %v, but must be from 0.000001 to 1000000000", r.rate)
+	case r.store.SaveEvery < 0:
+		return usagef("--save-every is %v, but must not be negative", r.store.SaveEvery)
+	case !r.serve && (r.given("port") || r.explorer.writable):
+		return usagef("--port and --writable need --serve")
+	}
+	return nil
+}
+
+// open returns the world to play in, and says where it came from.
+func (r *run) open() (*store.World, error) {
+	if r.given("seed") {
+		r.game.Seed = &r.seed
+	}
+	r.store.Schema, r.store.Migrations = r.game.Schema, r.game.Migrations
+	if _, err := os.Stat(r.db); r.fresh || r.db == store.Memory || errors.Is(err, fs.ErrNotExist) {
+		w, err := r.build()
+		if err == nil {
+			fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", r.db, r.dir, census(w))
+		}
+		return w, err
+	}
+	w, err := openWorld(r.db, r.store)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(os.Stderr, "opened %s: %s\n", r.db, census(w))
+	if seed := w.Stats().Seed; r.given("seed") && seed != r.seed {
+		fmt.Fprintf(os.Stderr, "warning: %s keeps its seed of %d; --fresh starts a world with another\n", r.db, seed)
+	}
+	return w, nil
+}
+
+// build touches the file only once the new world stands and its subsystems compile.
+func (r *run) build() (*store.World, error) {
+	if err := checkDestination(r.db, r.fresh); err != nil {
+		return nil, err
+	}
+	w, err := buildWorld(r.dir, r.game)
+	if err != nil || r.db == store.Memory {
+		return w, err
+	}
+	if _, err = newLoop(w, r.dir, r.game, r.rate); err == nil {
+		err = w.Backup(r.db)
+	}
+	if err = errors.Join(err, w.Close()); err != nil {
+		return nil, err
+	}
+	return openWorld(r.db, r.store)
+}
+
+func (r *run) play(ctx context.Context, w *store.World) (err error) {
+	loop, err := newLoop(w, r.dir, r.game, r.rate)
+	if err != nil {
+		return err
+	} else if len(r.game.Subsystems) == 0 {
+		fmt.Fprintf(os.Stderr, "warning: %s has no subsystems/*.sql, so its ticks change nothing\n", r.dir)
+	}
+	if r.serve {
+		server, listenErr := r.explorer.listen(r.db, w, loop)
+		if listenErr != nil {
+			return listenErr
+		}
+		defer func() { err = errors.Join(err, server.Close()) }()
+	}
+	before, start := w.Stats(), time.Now()
+	if r.given("ticks") {
+		err = flatOut(ctx, loop, r.ticks)
+	} else {
+		fmt.Fprintf(os.Stderr, "running at %v ticks a second until Ctrl-C\n", r.rate)
+		err = loop.Run(ctx)
+	}
+	stats := loop.Stats()
+	if err != nil && stats.Ticks == 0 {
+		return err
+	}
+	return errors.Join(err, printSummary(os.Stdout, before, stats, time.Since(start)))
+}
+
+// flatOut steps until the loop has run so many ticks, those that the explorer stepped included.
+func flatOut(ctx context.Context, loop *subsystems.Loop, ticks int64) error {
+	bar := newProgress()
+	defer bar.clear()
+	for done := int64(0); done < ticks; {
+		bar.report("ticks", done, ticks)
+		if ctx.Err() != nil {
+			return fmt.Errorf("stopped after %d of %s", done, output.Count(ticks, "tick", "ticks"))
+		} else if loop.Paused() {
+			time.Sleep(20 * time.Millisecond)
+			done = loop.Stats().Ticks
+		} else if err := loop.StepContext(ctx); err == nil {
+			done++
+		} else if ctx.Err() == nil {
+			return err
+		}
+	}
+	return nil
+}

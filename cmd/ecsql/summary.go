@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
+)
+
+// printSummary prints what a run did, and where its time went.
+func printSummary(out io.Writer, before store.Stats, after subsystems.Stats, elapsed time.Duration) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "ticks:     %d in %.2f s, now at tick %d\n", after.Ticks, elapsed.Seconds(), after.Tick)
+	fmt.Fprintf(&text, "entities:  %d, from %d\n", after.Entities, before.Entities)
+	if after.Ticks > 0 {
+		fmt.Fprintf(&text, "tick time: median %s, worst %s\n", milliseconds(after.Median), milliseconds(after.Worst))
+		if after.Skipped > 0 {
+			fmt.Fprintf(&text, "behind:    %d ticks were given up, so the game ran slower than its rate\n", after.Skipped)
+		}
+		commit := after.Commit
+		commit.Name = "(commit)"
+		writeTimings(&text, append(slices.Clone(after.Subsystems), commit), after.Ticks)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func writeTimings(text *strings.Builder, timings []subsystems.Timing, ticks int64) {
+	width, total := len("subsystem"), time.Duration(0)
+	for _, t := range timings {
+		width, total = max(width, runewidth.StringWidth(output.Escape(t.Name))), total+t.Total
+	}
+	line := func(name, mean, worst, share string) {
+		fmt.Fprintf(text, "%s  %11s  %11s  %5s\n", runewidth.FillRight(output.Escape(name), width), mean, worst, share)
+	}
+	text.WriteByte('\n')
+	line("subsystem", "mean", "worst", "share")
+	for _, t := range timings {
+		share := fmt.Sprintf("%.0f%%", 100*float64(t.Total)/float64(max(total, 1)))
+		line(t.Name, milliseconds(t.Total/time.Duration(ticks)), milliseconds(t.Worst), share)
+	}
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.3f ms", d.Seconds()*1000) }

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A terminal is a pseudo-terminal with a shell in it.
+type terminal struct {
+	t      *testing.T
+	shell  *exec.Cmd
+	keys   *os.File
+	unseen string
+	shown  strings.Builder
+}
+
+func openTerminal(t *testing.T, path string, env ...string) *terminal {
+	t.Helper()
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		t.Skipf("no pseudo-terminal: %v", err)
+	}
+	check(t, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
+	check(t, unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 40, Col: 200}))
+	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
+	check(t, err)
+	screen, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	check(t, err)
+	defer screen.Close()
+
+	shell := exec.CommandContext(t.Context(), "ecsql", path)
+	shell.Env = append(append(os.Environ(), "TERM=xterm", "NO_COLOR=1", "ECSQL_HISTORY="+path+".history"), env...)
+	shell.Stdin, shell.Stdout, shell.Stderr = screen, screen, screen
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	check(t, shell.Start())
+	term := &terminal{t: t, shell: shell, keys: os.NewFile(uintptr(fd), "terminal")}
+	t.Cleanup(func() { _, _ = term.keys.Close(), shell.Wait() })
+	term.press("", "ecsql> ")
+	return term
+}
+
+// press sends keys, and waits for the texts to appear in their order.
+func (term *terminal) press(keys string, texts ...string) {
+	term.t.Helper()
+	_, err := term.keys.WriteString(keys)
+	check(term.t, err)
+	check(term.t, term.keys.SetReadDeadline(time.Now().Add(patience)))
+	buffer := make([]byte, 4096)
+	for _, text := range texts {
+		for !strings.Contains(term.unseen, text) {
+			n, err := term.keys.Read(buffer)
+			if err != nil {
+				term.t.Fatalf("after %q, %q did not appear: %v\n%q", keys, text, err, term.unseen)
+			}
+			term.unseen += string(buffer[:n])
+			term.shown.Write(buffer[:n])
+		}
+		_, term.unseen, _ = strings.Cut(term.unseen, text)
+	}
+}
+
+func (term *terminal) quit() {
+	term.t.Helper()
+	term.press(".quit\r")
+	check(term.t, term.shell.Wait())
+}
+
+func TestTerminalEditsCompletesAndRemembers(t *testing.T) {
+	path := builtFleet(t)
+	term := openTerminal(t, path)
+	term.press("DELETE FROM\r", "  ...> ")
+	term.press("entity", "entity")
+	term.press("\x03", "^C", "ecsql> ")
+	term.press("SELE\tsum(plate\t) -- of barges\r", "  ...> ")
+	term.press("FROM hu\t JOIN entity USING (handle) WHERE template = 'bar\t;\r", " 41\r\n(1 row)", "ecsql> ")
+	term.press(" * 111;\x01SELECT 9\r", "999", "ecsql> ")
+	term.press("SELECT * FROM hul;\r", `error: no such table: hul; did you mean "hull"?`, "ecsql> ")
+	term.quit()
+	if strings.Contains(term.shown.String(), "\x1b[1m") {
+		t.Error("NO_COLOR was ignored")
+	}
+
+	term = openTerminal(t, path, "NO_COLOR=")
+	term.press("SELECT su\x1b[A\r", "\x1b[1msum(plates)", " 41\r\n", "ecsql> ")
+	term.quit()
+}
+
+func TestTerminalSurvivesErrorsAndCtrlC(t *testing.T) {
+	for _, kind := range []string{"xterm", "dumb"} {
+		t.Run(kind, func(t *testing.T) {
+			path := builtFleet(t)
+			term := openTerminal(t, path, "TERM="+kind)
+			// This query finds 1,000 rows, which are shown, and then never another.
+			term.press(endless+"SELECT i FROM n WHERE i <= 1000;\r", "1000\r\n")
+			term.press("\x03", "interrupted", "ecsql> ")
+
+			term.press("BEGIN;\r", "locked for writing", "ecsql*> ")
+			term.press("INSERT INTO entity(template) VALUES ('ship');\r", "(spawned entity 3)", "ecsql*> ")
+			term.press("UPDATE hull SET plates = iif(handle = 1, 7, 'many');\r", "error: ", "ecsql*> ")
+			term.press("COMMIT;\r", "ecsql> ")
+
+			term.press("BEGIN; DELETE FROM entity;\r", "(3 rows changed)", "ecsql*> ")
+			term.press(endless+"SELECT i FROM n WHERE i <= 1000;\r", "1000\r\n")
+			term.press("\x03", "interrupted; the transaction was rolled back", "ecsql> ")
+			term.quit()
+			if got := ecsql(t, path, "SELECT sum(plates) AS n FROM hull", "--format=csv"); got != "n\n81\n" {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+}

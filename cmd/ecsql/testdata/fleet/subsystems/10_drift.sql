@@ -1,0 +1,1 @@
+UPDATE velocity SET y = y + noise(handle) - 0.5;

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/store"
+)
+
+// openWorld opens a world that must exist, with a progress bar if that takes long.
+func openWorld(path string, o store.Options) (*store.World, error) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; ecsql build and ecsql run make a world from a game's folder", path)
+	} else if err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder, not a world's file; ecsql build and ecsql run make a world from a game's folder", path)
+	}
+	bar := newProgress()
+	defer bar.clear()
+	o.Progress = bar.report
+	return store.Open(path, o)
+}
+
+// withWorld calls fn with the world at path, and closes it.
+func withWorld(path string, o store.Options, fn func(*store.World) error) error {
+	w, err := openWorld(path, o)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fn(w), w.Close())
+}
+
+// census describes a world in a few words.
+func census(w *store.World) string {
+	stats := w.Stats()
+	return fmt.Sprintf("tick %d, %s", stats.Tick, output.Count(stats.Entities, "entity", "entities"))
+}
+
+// checkDestination refuses, before any long work, a path that Backup should not or would not write.
+func checkDestination(path string, force bool) error {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	} else if store.Locked(path) {
+		return fmt.Errorf("%s: %w", path, store.ErrLocked)
+	} else if !force {
+		return fmt.Errorf("%s already exists; --force replaces a world", path)
+	}
+	return nil
+}

@@ -24,6 +24,7 @@ import (
 func allRows() []row {
 	return slices.Concat(
 		spaceRows(),
+		collisionRows(),
 	)
 }
 

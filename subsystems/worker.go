@@ -56,8 +56,9 @@ func (w *Worker[S]) Run(t *Tick) error {
 	if w.work == nil {
 		return misuse("the worker has no function")
 	}
-	w.nodes = w.nodes[:0]
-	w.divide(t.Space(store.Condition{}), t.Space(w.where), max(w.limit, t.World().TreeCapacity()))
+	if err := w.plan(t.Tx); err != nil {
+		return err
+	}
 	w.assignScratch()
 	defer clear(w.nodes) // They hold on to the tree.
 	t.runs++
@@ -81,18 +82,31 @@ func (w *Worker[S]) release(g *Group) {
 	w.buffers.Put(g)
 }
 
-// divide appends the nodes of the groups at and below a node. It is given the node twice, since counting all of its
-// entities costs nothing, and counting the worker's own is work that one goroutine must do alone.
-func (w *Worker[S]) divide(all, own store.Node, limit int) {
-	quarters, split := all.Children()
-	if !split || all.Len() <= limit || !exceeds(own, limit) {
-		w.nodes = append(w.nodes, own)
-		return
+// plan lists the nodes of the groups. One goroutine must do this alone, so it counts as little as it can.
+func (w *Worker[S]) plan(tx *store.Tx) error {
+	position, err := store.Bind[store.Position](tx.World())
+	if err != nil {
+		return err
 	}
-	ownQuarters, _ := own.Children()
-	for i := range quarters {
-		w.divide(quarters[i], ownQuarters[i], limit)
+	limit, foreign := max(w.limit, tx.World().TreeCapacity()), position.Len(tx)
+	store.Runs1(tx, position, func(own []store.Handle, _ store.Slice[store.Position]) { foreign -= len(own) }, w.where)
+
+	// A node is given twice, since the number of all its entities is known, and only the worker's own need counting.
+	var divide func(all, own store.Node)
+	divide = func(all, own store.Node) {
+		quarters, split := all.Children()
+		if n := all.Len(); !split || n <= limit || n-foreign <= limit && !exceeds(own, limit) {
+			w.nodes = append(w.nodes, own)
+			return
+		}
+		ownQuarters, _ := own.Children()
+		for i := range quarters {
+			divide(quarters[i], ownQuarters[i])
+		}
 	}
+	w.nodes = w.nodes[:0]
+	divide(tx.Space(store.Condition{}), tx.Space(w.where))
+	return tx.Err()
 }
 
 func exceeds(n store.Node, limit int) bool {

@@ -27,8 +27,8 @@ func CollisionComponents() []schema.Component {
 // other, on all cores. A lone pair is parted in one tick and keeps its momentum. An entity with several contacts takes
 // their average, so a crowd loosens over a few ticks and never explodes.
 //
-// Only overlaps at the end of a step count, so a fast, small entity can pass through another. Each entity is tested
-// against all within twice the largest radius, so one giant among many small ones slows them all.
+// Only overlaps at the end of a step count, so a fast, small entity can pass through another. The time grows with the
+// number of overlapping pairs, so do not spawn thousands on one spot.
 func Collision() subsystems.Subsystem {
 	return subsystems.Setup(func(w *store.World) (subsystems.Subsystem, error) {
 		position, err1 := store.Bind[store.Position](w)
@@ -45,55 +45,57 @@ type collision struct {
 	velocity store.Table[Velocity]
 	collider store.Table[Collider]
 	worker   *subsystems.Worker[[]body]
-	largest  float64 // radius, in this tick
+	giants   giants // found afresh in each tick
 }
 
 // A body is what a collision needs to know of an entity.
 type body struct {
+	store.Point
 	Collider
 	velocity Velocity
 	moves    bool
 }
 
+func (c *collision) bodyOf(tx *store.Tx, p store.Point) body {
+	collider, _ := c.collider.Get(tx, p.Handle)
+	velocity, moves := c.velocity.Get(tx, p.Handle)
+	return body{p, collider, velocity, moves}
+}
+
 func (c *collision) run(t *subsystems.Tick) error {
-	c.largest = 0
-	store.Runs1(t.Tx, c.collider, func(_ []store.Handle, colliders store.Slice[Collider]) {
-		for i := range colliders.Len() {
-			if r := colliders.At(i).Radius; r > c.largest {
-				c.largest = r
-			}
-		}
-	})
+	c.giants.find(t.Tx, c.collider, c.position)
 	return c.worker.Run(t)
 }
 
 // resolve moves the members of one group. The other side of each contact is resolved by whichever group holds it, from
 // the same values, since every group reads the world as it was.
 func (c *collision) resolve(g *subsystems.Group, scratch *[]body) error {
-	near := g.Neighbourhood(2 * c.largest)
+	near := g.Neighbourhood(2 * c.giants.ordinary)
 	bodies := (*scratch)[:0]
 	for _, p := range near.Points {
-		collider, _ := c.collider.Get(g.Tx, p.Handle)
-		velocity, moves := c.velocity.Get(g.Tx, p.Handle)
-		bodies = append(bodies, body{collider, velocity, moves})
+		bodies = append(bodies, c.bodyOf(g.Tx, p))
 	}
 	*scratch = bodies
 
-	for i, member := range g.Members {
+	for i := range g.Members {
 		me := &bodies[i]
 		if !me.moves {
 			continue
 		}
 		var sum response
 		for _, other := range near.Of(i) {
-			if it := &bodies[other.Index]; other.Distance < me.Radius+it.Radius {
-				sum.add(me, it, away(member, other), other.Distance)
+			if it := &bodies[other.Index]; me.Radius <= c.giants.ordinary && it.Radius <= c.giants.ordinary {
+				sum.add(me, it, other.Distance)
 			}
 		}
+		for _, contact := range c.giants.contactsOf(me.Handle) {
+			it := c.bodyOf(g.Tx, contact.other)
+			sum.add(me, &it, contact.distance)
+		}
 		if n := float64(sum.contacts); n > 0 {
-			at, _ := c.position.Get(g.Tx, member.Handle)
-			c.position.Set(g.Tx, member.Handle, store.Position{X: at.X + sum.push.X/n, Y: at.Y + sum.push.Y/n, Z: at.Z})
-			c.velocity.Set(g.Tx, member.Handle, Velocity{X: me.velocity.X + sum.kick.X/n, Y: me.velocity.Y + sum.kick.Y/n})
+			at, _ := c.position.Get(g.Tx, me.Handle)
+			c.position.Set(g.Tx, me.Handle, store.Position{X: at.X + sum.push.X/n, Y: at.Y + sum.push.Y/n, Z: at.Z})
+			c.velocity.Set(g.Tx, me.Handle, Velocity{X: me.velocity.X + sum.kick.X/n, Y: me.velocity.Y + sum.kick.Y/n})
 		}
 	}
 	return nil
@@ -105,9 +107,13 @@ type response struct {
 	contacts   int
 }
 
-func (r *response) add(me, it *body, normal schema.Vec2, distance float64) {
-	share := me.shareAgainst(it)
-	push := share * (me.Radius + it.Radius - distance)
+func (r *response) add(me, it *body, distance float64) {
+	overlap := me.Radius + it.Radius - distance
+	if overlap <= 0 {
+		return
+	}
+	share, normal := me.shareAgainst(it), me.awayFrom(it, distance)
+	push := share * overlap
 	closing := (it.velocity.X-me.velocity.X)*normal.X + (it.velocity.Y-me.velocity.Y)*normal.Y
 	kick := share * (1 + min(me.Bounce, it.Bounce)) * max(closing, 0)
 	r.push.X, r.push.Y = r.push.X+push*normal.X, r.push.Y+push*normal.Y
@@ -126,12 +132,12 @@ func (b *body) shareAgainst(other *body) float64 {
 	return other.Mass / (b.Mass + other.Mass)
 }
 
-// away returns the direction from a neighbour to a member, of length 1.
-func away(member store.Point, other subsystems.Neighbour) schema.Vec2 {
-	x, y, length := member.X-other.X, member.Y-other.Y, other.Distance
+// awayFrom returns the direction from another body to this one, of length 1.
+func (b *body) awayFrom(other *body, distance float64) schema.Vec2 {
+	x, y, length := b.X-other.X, b.Y-other.Y, distance
 	if length == 0 {
 		// Two on one spot need opposite directions, and a pile needs many, so scramble the difference of the handles.
-		d := int64(member.Handle - other.Handle)
+		d := int64(b.Handle - other.Handle)
 		x, y = float64(d*0x61c8864680b583eb), float64(d*0x3c79ac492ba7b653)
 		length = math.Sqrt(x*x + y*y)
 	}

@@ -65,3 +65,27 @@ func TestAPileOnOneSpotSpreadsOutCalmly(t *testing.T) {
 	g.want(`SELECT max(max(x) - min(x), max(y) - min(y)) < 15 FROM position`, 1)
 	g.want(`SELECT sum(x * x + y * y) <= 50 FROM velocity`, 1)
 }
+
+func TestMixedSizesAgreeWithATestOfEveryPair(t *testing.T) {
+	// Most are small, a few are giants of two sizes, and some of each are obstacles.
+	g := newCollisions(t, numbers(400)+`INSERT INTO entity(x, y) SELECT 40 * noise(i, 1) - 20, 40 * noise(i, 2) - 20 FROM n;
+		INSERT INTO collider(handle, radius, mass)
+		SELECT handle, iif(handle % 40 = 0, 4 + handle % 3 / 2 * 5, noise(handle, 3)), 1 + handle % 5 FROM entity;
+		INSERT INTO velocity(handle) SELECT handle FROM entity WHERE handle % 7 > 0`)
+	want := g.ask(`
+		WITH body AS MATERIALIZED (
+				SELECT handle, p.x, p.y, radius, mass, v.handle NOTNULL AS moves
+				FROM position p JOIN collider USING (handle) LEFT JOIN velocity v USING (handle)),
+			push AS (
+				SELECT a.handle, iif(b.moves, b.mass / (a.mass + b.mass), 1) * (a.x - b.x) *
+					((a.radius + b.radius) / sqrt(pow(a.x - b.x, 2) + pow(a.y - b.y, 2)) - 1) AS dx
+				FROM body a, body b
+				WHERE a.moves AND abs(a.x - b.x) < a.radius + b.radius AND a.handle <> b.handle
+					AND sqrt(pow(a.x - b.x, 2) + pow(a.y - b.y, 2)) < a.radius + b.radius)
+		SELECT x + coalesce(avg(dx), 0) FROM body LEFT JOIN push USING (handle) GROUP BY handle ORDER BY handle`)
+	if slices.Equal(want, g.ask(`SELECT x FROM position ORDER BY handle`)) {
+		t.Fatal("nothing overlaps")
+	}
+	g.play(1)
+	g.want(`SELECT x FROM position ORDER BY handle`, want...)
+}

@@ -1,5 +1,5 @@
-// Package standard has ready-made subsystems: movement, collision, attachment, combat and lifetime. Each file holds one
-// with its declarations, and is meant to be copied and changed when a game outgrows it.
+// Package standard has ready-made subsystems: movement, collision, attachment, combat and lifetime. Each is in the file
+// of that name with its declarations, and is meant to be copied and changed when a game outgrows it.
 //
 // Declare [Components], or only those of the subsystems that you use, and add the subsystems in this order:
 //

@@ -39,10 +39,11 @@ func (r record) entries() (entries []pair) {
 
 // A part is what a template or an object says about one component.
 type part struct {
-	kind *kind
-	at   place
-	drop bool
-	rows []row // none for a name alone; more than one only for a multiple component
+	kind  *kind
+	at    place
+	drop  bool
+	unset bool  // a name alone, in a template that leaves the fields without a default to its entities
+	rows  []row // none for a name alone; more than one only for a multiple component
 }
 
 type row struct {
@@ -105,6 +106,8 @@ func (r partReader) part(k *kind, entry pair) part {
 	p := part{kind: k, at: r.at(entry.key)}
 	switch n := entry.value; {
 	case n == nil:
+	case n.Tag == unsetTag && r.template:
+		p.unset = true
 	case isNull(n):
 		if len(k.Fields) == 1 && k.Fields[0].Type == schema.TypeString {
 			r.scalar(entry, k.Name) // It may be a colour.

@@ -111,9 +111,9 @@ type unset struct{}
 
 // A printedPart is one entry under "components". Its rows have nil for each field that goes unsaid.
 type printedPart struct {
-	kind *kind
-	drop bool
-	rows [][]any
+	kind        *kind
+	drop, unset bool
+	rows        [][]any
 }
 
 func printParts(out *bytes.Buffer, indent string, parts []printedPart) {
@@ -125,6 +125,8 @@ func printParts(out *bytes.Buffer, indent string, parts []printedPart) {
 		switch {
 		case p.drop:
 			out.WriteString(": none\n")
+		case p.unset:
+			out.WriteString(": " + unsetTag + "\n")
 		case len(p.rows) == 0 || !p.kind.Multiple && isBlank(p.rows[0]):
 			out.WriteString("\n")
 		case p.kind.Name == "position":
@@ -181,7 +183,9 @@ func (c *catalog) printTemplate(out *bytes.Buffer, t schema.Template) error {
 		k := c.kind(p.Component)
 		inherited := len(parent.rows[k.index]) > 0
 		printed := printedPart{kind: k, drop: p.Drop}
-		if !k.Multiple || len(p.Instances) > 0 || !inherited && slices.Contains(k.defaults, nil) {
+		if k.Multiple && len(p.Instances) == 0 {
+			printed.unset = !inherited && slices.Contains(k.defaults, nil)
+		} else {
 			for _, values := range p.Rows() {
 				printed.rows = append(printed.rows, k.templateRow(values, k.Multiple || !inherited))
 			}

@@ -122,7 +122,7 @@ func (p part) declared() schema.Part {
 func (d *draft) checkGiven(byName map[string]*draft, r *report) {
 	for _, p := range d.parts {
 		listed := p.kind.Multiple && len(p.rows) > 0
-		if p.drop || !slices.Contains(p.kind.defaults, nil) || !listed && d.mayInherit(p.kind, byName) {
+		if p.drop || p.unset || !slices.Contains(p.kind.defaults, nil) || !listed && d.mayInherit(p.kind, byName) {
 			continue
 		}
 		if len(p.rows) == 0 {

@@ -20,7 +20,12 @@ func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		backupCommand(),
 		buildCommand(),
+		checkCommand(),
 		digestCommand(),
+		exportCommand(),
+		genCommand(),
+		importCommand(),
+		initCommand(),
 		runCommand(),
 		serveCommand(),
 	}

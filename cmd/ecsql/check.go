@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/loader"
+	"github.com/ecsql/ecsql/store"
+)
+
+func checkCommand() *cobra.Command {
+	var strict bool
+	cmd := &cobra.Command{
+		Use:   "check DIR|FILE",
+		Short: "List every fault of a game's folder or a world's file",
+		Long: `For a game's folder, check reads every file, replays the migrations, prepares the SQL and builds the
+world in memory. It lists each fault as path:line:column: message.
+
+For a world's file, it checks SQLite's integrity, the hot journal and every rule. It changes nothing.`,
+		Example: "  ecsql check mygame --strict\n  ecsql check world.db",
+		Args:    arguments("DIR|FILE"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if info, err := os.Stat(args[0]); err != nil {
+				return fmt.Errorf("cannot check %s: %w", args[0], errors.Unwrap(err))
+			} else if info.IsDir() {
+				return checkGame(args[0], strict)
+			}
+			return checkWorld(args[0])
+		},
+	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	return cmd
+}
+
+func checkGame(dir string, strict bool) error {
+	bar := newProgress()
+	faults, err := loader.Check(os.DirFS(dir), loader.CheckOptions{
+		Progress: bar.report,
+		Loop: func(w *store.World, scripts []loader.Script) error {
+			_, err := newLoop(w, dir, &loader.Game{Subsystems: scripts}, 0)
+			return err
+		},
+	})
+	bar.clear()
+	if err != nil {
+		return gameError(dir, err)
+	}
+	printFaults(dir, faults)
+	warnings := 0
+	for _, fault := range faults {
+		if fault.Warning && !strict {
+			warnings++
+		}
+	}
+	return verdict(dir, len(faults)-warnings, warnings)
+}
+
+func checkWorld(path string) error {
+	faults := store.Check(path)
+	for _, fault := range faults {
+		fmt.Fprintln(os.Stderr, fault)
+	}
+	return verdict(path, len(faults), 0)
+}
+
+func verdict(path string, faults, warnings int) error {
+	summary := "no faults"
+	if faults > 0 {
+		summary = output.Count(faults, "fault", "faults")
+	}
+	if warnings > 0 {
+		summary += ", " + output.Count(warnings, "warning", "warnings")
+	}
+	if fmt.Fprintf(os.Stderr, "%s has %s\n", path, summary); faults > 0 {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/loader"
+	"github.com/ecsql/ecsql/store"
+)
+
+func exportCommand() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "export FILE -o DIR",
+		Short: "Write a world as text files",
+		Long: `Export writes a folder that build turns back into the same world. The same world gives the same bytes.
+It replaces an earlier export in DIR and touches no other file. It is safe while the game runs.`,
+		Example: "  ecsql export world.db -o snapshot",
+		Args:    arguments("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if dir == "" {
+				return usagef("-o DIR is missing")
+			}
+			return withWorld(args[0], store.Options{ReadOnly: true}, func(w *store.World) error { return export(cmd.Context(), w, dir) })
+		},
+	}
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "the folder `DIR` to write to")
+	return cmd
+}
+
+func export(ctx context.Context, w *store.World, dir string) error {
+	ctx, stop := untilTerminated(ctx, os.Interrupt) // so that the export removes what it has written so far
+	defer stop()
+	bar := newProgress()
+	var done loader.Exported
+	err := w.ViewContext(ctx, func(tx *store.Tx) (err error) {
+		done, err = loader.Export(tx, dir, loader.ExportOptions{Progress: bar.report})
+		return err
+	})
+	if bar.clear(); err != nil {
+		return err
+	}
+	printFaults(dir, done.Warnings)
+	fmt.Fprintf(os.Stderr, "exported %s to %d files in %s\n", output.Count(done.Entities, "entity", "entities"), done.Files, dir)
+	return nil
+}

@@ -1,0 +1,127 @@
+package loader
+
+import (
+	"slices"
+
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store"
+)
+
+// A differ works out how entities differ from their templates.
+type differ struct {
+	*catalog
+	tx      *store.Tx
+	handles []schema.Handle // of all that are exported, in order
+	outward map[string]link // by field, the first ref that leads to none of handles
+	taken   map[claim]bool  // by transient components
+}
+
+type link struct{ from, to schema.Handle }
+
+func newDiffer(tx *store.Tx, handles []schema.Handle) *differ {
+	return &differ{newCatalog(tx.Schema(), nil), tx, handles, map[string]link{}, map[claim]bool{}}
+}
+
+// leadsOut reports whether value is a ref to an entity that is not exported.
+func (d *differ) leadsOut(value any) bool {
+	to, _ := value.(schema.Handle)
+	if to == 0 {
+		return false
+	}
+	_, found := slices.BinarySearch(d.handles, to)
+	return !found
+}
+
+// difference returns what an object must say to become the entity. A position comes first, even if it is the
+// template's, so that a move always changes one line.
+func (d *differ) difference(e store.Entity) (parts []printedPart, err error) {
+	recipe, err := d.recipe(e.Template())
+	if err != nil {
+		return nil, err
+	}
+	has := make([]bool, len(d.kinds))
+	for _, name := range e.Components() {
+		has[d.kind(name).index] = true
+	}
+	d.settleTransients(recipe, has)
+	for _, k := range d.kinds {
+		switch inherited := recipe.rows[k.index]; {
+		case !has[k.index] && len(inherited) > 0:
+			parts = append(parts, printedPart{kind: k, drop: true})
+		case has[k.index] && k.Storage != schema.Transient:
+			if part, differs := k.difference(d.rows(e, k), inherited); k.Name == "position" {
+				parts = slices.Insert(parts, 0, part)
+			} else if differs {
+				parts = append(parts, part)
+			}
+		}
+	}
+	return parts, nil
+}
+
+func (d *differ) rows(e store.Entity, k *kind) (rows [][]any) {
+	for _, values := range e.List(k.Name) {
+		row := k.row(values)
+		rows = append(rows, row)
+		for i, value := range row {
+			if d.leadsOut(value) && d.outward[k.labels[i]] == (link{}) {
+				d.outward[k.labels[i]] = link{e.Handle(), value.(schema.Handle)}
+			}
+		}
+	}
+	return rows
+}
+
+// difference blanks the values of rows that go without saying, and reports whether the part is needed at all.
+func (k *kind) difference(rows, inherited [][]any) (part printedPart, differs bool) {
+	if slices.EqualFunc(rows, inherited, slices.Equal) {
+		return printedPart{kind: k}, false
+	}
+	base := k.defaults
+	if !k.Multiple && len(inherited) > 0 {
+		base = inherited[0]
+	}
+	for _, row := range rows {
+		for i := range row {
+			if row[i] == base[i] {
+				row[i] = nil
+			}
+		}
+	}
+	return printedPart{kind: k, rows: rows}, true
+}
+
+// settleTransients decides which transient components an entity gets. As when a world is reopened, that depends on
+// what is saved alone: they are those of its template, but for any that would break a rule.
+func (d *differ) settleTransients(recipe *recipe, has []bool) {
+	for _, k := range d.kinds {
+		if rows := recipe.rows[k.index]; k.Storage == schema.Transient {
+			has[k.index] = len(rows) > 0 && d.admits(k, rows)
+		}
+	}
+	lacks := func(k *kind) bool { return !has[k.index] }
+	for again := true; again; {
+		again = false
+		for _, k := range d.kinds {
+			if k.Storage == schema.Transient && has[k.index] && slices.ContainsFunc(k.requires, lacks) {
+				has[k.index], again = false, true
+			}
+		}
+	}
+}
+
+// admits reports whether one more entity can have these rows of a transient component.
+func (d *differ) admits(k *kind, rows [][]any) bool {
+	if !k.bounded && !k.shared {
+		return true
+	}
+	sound := true
+	for _, row := range rows {
+		row = k.complete(row)
+		for _, c := range k.claims(row) {
+			sound, d.taken[c] = sound && !d.taken[c], true
+		}
+		sound = sound && !slices.ContainsFunc(row, d.leadsOut) && k.CheckBounds(k.named(row)) == nil
+	}
+	return sound
+}

@@ -1,0 +1,92 @@
+package loader_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"testing/fstest"
+
+	"github.com/ecsql/ecsql/loader"
+	"github.com/ecsql/ecsql/store"
+)
+
+var campGame = fstest.MapFS{
+	"camp.components": {Data: []byte(`
+- name: guard
+  fields:
+    - {name: post, type: ref}`)},
+	"tent.template": {Data: []byte(`description: Sleeps two`)},
+	"camp.gameobjects": {Data: []byte(`
+- {handle: 1, template: tent}
+- handle: 2
+  components:
+    - guard: {post: 1}`)},
+}
+
+func openCamp() *store.World {
+	game, err := loader.Load(campGame)
+	if err != nil {
+		log.Fatal(err)
+	}
+	w, err := store.Open(store.Memory, store.Options{Schema: game.Schema, Migrations: game.Migrations, Init: game.Populate})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return w
+}
+
+func ExampleLoad() {
+	_, err := loader.Load(fstest.MapFS{
+		"ship.components": {Data: []byte("- {name: hull, fields: [{name: plates, type: int, default: 20}]}")},
+		"barge.template":  {Data: []byte("components:\n  - hull: {plate: 60}")},
+	})
+	fmt.Println(err)
+	// Output: barge.template:2:12: hull has no field "plate"; did you mean "plates"?
+}
+
+// A prefab is a file of objects that is imported under new handles, as often as it is needed.
+func ExampleImport() {
+	w := openCamp()
+	defer w.Close()
+	err := w.Update(func(tx *store.Tx) error {
+		camp, err := loader.Import(tx, campGame, loader.ImportOptions{Paths: []string{"camp.gameobjects"}, Numbering: loader.Renumber})
+		if err != nil {
+			return err
+		}
+		guard, _ := tx.Entity(camp.Handles[2]).Get("guard")
+		fmt.Println(camp.Handles, guard)
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: map[1:3 2:4] map[post:3]
+}
+
+// Entities are parked in a folder while nobody needs them, and come back under their own handles.
+func ExampleExport() {
+	w := openCamp()
+	defer w.Close()
+	dir, err := os.MkdirTemp("", "parked")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+
+	err = w.Update(func(tx *store.Tx) error {
+		parked := store.Only(2)
+		if _, err := loader.Export(tx, dir, loader.ExportOptions{Where: parked}); err != nil {
+			return err
+		}
+		for h := range tx.Entities(parked) {
+			tx.Despawn(h)
+		}
+		back, err := loader.Import(tx, os.DirFS(dir), loader.ImportOptions{Numbering: loader.Restore})
+		fmt.Println(back.Entities)
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: [2]
+}

@@ -1,0 +1,224 @@
+package loader
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/spatial"
+	"github.com/ecsql/ecsql/store"
+)
+
+// ExportOptions say what [Export] writes.
+type ExportOptions struct {
+	Where    store.Condition // the zero value is every entity
+	Progress Progress
+}
+
+// Exported says what [Export] wrote.
+type Exported struct {
+	Entities, Files int
+	// Warnings name all that keeps the folder from building into the same world: views, lookup tables and applied
+	// migrations, which it does not hold; refs to entities that Where left out; and game files that were there before.
+	Warnings []Fault
+}
+
+const (
+	objectsPerFile  = 1000
+	objectFileBytes = 32 << 20 // beyond which a node continues in another file
+	componentsName  = "world.components"
+	templatesFolder = "templates"
+	objectsFolder   = "objects"
+	unplacedName    = "unplaced"
+)
+
+// Export writes the world as tx sees it into dir, as a game's folder that builds into a world with the same digest.
+// The same world gives the same bytes.
+//
+// It replaces an earlier export in dir and touches no other file. If one is in its way, the error wraps
+// [io/fs.ErrExist]. Nothing in dir changes until all is written, but undoing tx does not undo the export.
+func Export(tx *store.Tx, dir string, o ExportOptions) (Exported, error) {
+	handles := slices.Sorted(tx.Entities(o.Where))
+	if err := tx.Err(); err != nil {
+		return Exported{}, err
+	}
+	out, err := newStaging(dir)
+	if err != nil {
+		return Exported{}, err
+	}
+	defer out.discard()
+	e := exporter{differ: newDiffer(tx, handles), out: out, progress: o.Progress}
+	for _, step := range []func() error{e.declarations, e.templates, e.objects, e.warnOfExtras, tx.Err, out.publish} {
+		if err := step(); err != nil {
+			return Exported{}, err
+		}
+	}
+	e.warnOfRefs()
+	e.warnOfStrangers(dir)
+	return Exported{len(handles), len(out.names), e.sorted()}, nil
+}
+
+type exporter struct {
+	*differ
+	report
+	out      *staging
+	progress Progress
+	done     int
+}
+
+func (e *exporter) declarations() error {
+	counters := e.tx.Counters()
+	settings := fmt.Appendf(nil, "tick: %d\nseed: %d\nnext_handle: %d\n", counters.Tick, counters.Seed, counters.NextHandle)
+	var text bytes.Buffer
+	for _, k := range e.kinds {
+		printComponent(&text, k)
+	}
+	return errors.Join(e.out.write(settingsName, settings), e.out.write(componentsName, text.Bytes()))
+}
+
+func (e *exporter) templates() error {
+	twins := map[string]int{}
+	for _, t := range e.schema.Templates() {
+		var text bytes.Buffer
+		if err := e.printTemplate(&text, t); err != nil {
+			return err
+		} else if text.Len() > maxItemBytes {
+			return tooLarge(fmt.Sprintf("template %q", t.Name))
+		}
+		// Names that some file systems cannot tell apart go into folders of their own.
+		folder := templatesFolder
+		if twins[foldPath(t.Name)]++; twins[foldPath(t.Name)] > 1 {
+			folder = fmt.Sprintf("%s/%d", folder, twins[foldPath(t.Name)])
+		}
+		if err := e.out.write(folder+"/"+t.Name+".template", text.Bytes()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func tooLarge(what string) error {
+	return fmt.Errorf("%s cannot be exported: its text would not load within the limit of %d MiB", what, maxPieceBytes>>20)
+}
+
+// objects builds a tree of its own, so that the files do not depend on how the world's is tuned.
+func (e *exporter) objects() error {
+	position, err := store.Bind[store.Position](e.tx.World())
+	if err != nil {
+		return err
+	}
+	var (
+		points   []spatial.Point
+		unplaced []schema.Handle
+		saved    = e.kind("position").Storage != schema.Transient
+	)
+	for _, h := range e.handles {
+		if at, ok := position.Get(e.tx, h); ok && saved {
+			points = append(points, spatial.Point{X: at.X, Y: at.Y, ID: int64(h)})
+		} else {
+			unplaced = append(unplaced, h)
+		}
+	}
+	tree, err := spatial.New(objectsPerFile, points)
+	if err == nil {
+		err = e.node(tree.Root())
+	}
+	if err == nil && (len(unplaced) > 0 || len(points) == 0) { // An export of nothing must still import.
+		err = e.objectFile(unplacedName, unplaced)
+	}
+	return err
+}
+
+func (e *exporter) node(n spatial.Node) error {
+	if quarters, split := n.Children(); split {
+		for _, quarter := range quarters {
+			if err := e.node(quarter); err != nil {
+				return err
+			}
+		}
+		return nil
+	} else if n.Len() == 0 {
+		return nil
+	}
+	handles := make([]schema.Handle, 0, n.Len())
+	for point := range n.All(nil) {
+		handles = append(handles, schema.Handle(point.ID))
+	}
+	slices.Sort(handles)
+	return e.objectFile(n.Path(), handles)
+}
+
+func (e *exporter) objectFile(stem string, handles []schema.Handle) error {
+	var text bytes.Buffer
+	for name, n := stem, 2; ; name, n = fmt.Sprintf("%s-%d", stem, n), n+1 {
+		for text.Reset(); len(handles) > 0 && text.Len() < objectFileBytes; handles = handles[1:] {
+			if err := e.object(&text, handles[0]); err != nil {
+				return err
+			}
+		}
+		if err := e.out.write(objectsFolder+"/"+name+".gameobjects", text.Bytes()); err != nil || len(handles) == 0 {
+			return err
+		}
+	}
+}
+
+func (e *exporter) object(text *bytes.Buffer, h schema.Handle) error {
+	start, entity := text.Len(), e.tx.Entity(h)
+	parts, err := e.difference(entity)
+	if err != nil {
+		return err
+	}
+	printObject(text, h, entity.Template(), parts)
+	if text.Len()-start > maxItemBytes {
+		return tooLarge(fmt.Sprintf("entity %d", h))
+	}
+	if e.done++; e.done%1024 == 0 || e.done == len(e.handles) {
+		e.progress.report("writing objects", int64(e.done), int64(len(e.handles)))
+		return e.tx.Context().Err()
+	}
+	return nil
+}
+
+// warnOfExtras names what migrations have added to the world.
+func (e *exporter) warnOfExtras() error {
+	var objects []struct{ Type, Name string }
+	if err := e.tx.Select(&objects, "SELECT type, name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY type, name"); err != nil {
+		return err
+	}
+	var left []string
+	for _, o := range objects {
+		if !isLiveTable(e.catalog, o.Name) {
+			left = append(left, fmt.Sprintf("the %s %q", cmp.Or(map[string]string{"table": "lookup table"}[o.Type], o.Type), o.Name))
+		}
+	}
+	for _, what := range left {
+		e.warn(place{path: "."}, "the export leaves out %s; copy the game's migrations folder here before you build it", what)
+	}
+	return nil
+}
+
+func isLiveTable(c *catalog, name string) bool {
+	k := c.kind(name)
+	return k != nil && k.Name == name || slices.Contains([]string{"entity", "near", "nearest"}, name)
+}
+
+func (e *exporter) warnOfRefs() {
+	for _, label := range slices.Sorted(maps.Keys(e.outward)) {
+		first := e.outward[label]
+		e.warn(place{path: objectsFolder}, "%s leads out of the export, as from entity %d to %d", label, first.from, first.to)
+	}
+}
+
+// warnOfStrangers names the other files in dir that a build would read into the world.
+func (e *exporter) warnOfStrangers(dir string) {
+	for _, name := range listFiles(os.DirFS(dir), ".", &report{}) {
+		if role := roleOf(name); role != noRole && role != subsystemFile && role != migrationFile && !e.out.names[name] {
+			e.warn(place{path: name}, "this file is not part of the export, but a build of the folder will read it too")
+		}
+	}
+}

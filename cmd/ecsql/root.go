@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,8 +14,8 @@ import (
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/shell"
+	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/internal/suggest"
-	"github.com/ecsql/ecsql/migrations"
 )
 
 func rootCommand() *cobra.Command {
@@ -40,10 +39,7 @@ world is read-only, and each statement sees the newest saved tick.`,
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			o.Path = args[0]
-			s, err := shell.New(o)
-			if err != nil {
-				return err
-			}
+			s := shell.New(o)
 			defer func() { err = errors.Join(err, s.Close()) }()
 			return runShell(cmd.Context(), s, args[1:])
 		},
@@ -67,7 +63,11 @@ func runShell(ctx context.Context, s *shell.Shell, sql []string) error {
 	if len(sql) == 0 {
 		return s.Run(ctx, "stdin", os.Stdin)
 	}
-	return s.Run(ctx, "SQL", strings.NewReader(sql[0]))
+	name := "SQL"
+	if len(sqltext.Split(sql[0])) == 1 && !strings.Contains(sql[0], "\n") {
+		name = "" // An error needs no place.
+	}
+	return s.Run(ctx, name, strings.NewReader(sql[0]))
 }
 
 // notMistyped refuses a FILE that does not exist and looks like a subcommand.
@@ -101,9 +101,8 @@ func historyPath() string {
 }
 
 func version() string {
-	module := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		module = info.Main.Version
+		return info.Main.Version
 	}
-	return fmt.Sprintf("%s, file format %d", module, migrations.FormatVersion)
+	return "(devel)"
 }

@@ -149,15 +149,15 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 		fmt.Fprintf(os.Stderr, "running at %v ticks a second until Ctrl-C\n", r.rate)
 		err = loop.Run(ctx)
 	}
-	stats := loop.Stats()
-	if err != nil && stats.Ticks == 0 {
+	if err != nil && loop.Stats().Ticks == 0 {
 		return err
 	}
-	return errors.Join(err, printSummary(os.Stdout, before, stats, time.Since(start)))
+	return errors.Join(err, printSummary(os.Stdout, before, loop, time.Since(start)))
 }
 
 // flatOut steps until the loop has run so many ticks, those that the explorer stepped included.
 func flatOut(ctx context.Context, loop *subsystems.Loop, ticks int64) error {
+	defer loop.Stop()
 	bar := newProgress()
 	defer bar.clear()
 	for done := int64(0); done < ticks; {

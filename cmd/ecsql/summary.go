@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,8 @@ import (
 )
 
 // printSummary prints what a run did, and where its time went.
-func printSummary(out io.Writer, before store.Stats, after subsystems.Stats, elapsed time.Duration) error {
+func printSummary(out io.Writer, before store.Stats, loop *subsystems.Loop, elapsed time.Duration) error {
+	after := loop.Stats()
 	var text strings.Builder
 	fmt.Fprintf(&text, "ticks:     %d in %.2f s, now at tick %d\n", after.Ticks, elapsed.Seconds(), after.Tick)
 	fmt.Fprintf(&text, "entities:  %d, from %d\n", after.Entities, before.Entities)
@@ -23,6 +25,10 @@ func printSummary(out io.Writer, before store.Stats, after subsystems.Stats, ela
 		fmt.Fprintf(&text, "tick time: median %s, worst %s\n", milliseconds(after.Median), milliseconds(after.Worst))
 		if after.Skipped > 0 {
 			fmt.Fprintf(&text, "behind:    %d ticks were given up, so the game ran slower than its rate\n", after.Skipped)
+		}
+		shared := loop.SharedComponents()
+		for _, name := range slices.Sorted(maps.Keys(shared)) {
+			fmt.Fprintf(&text, "shared:    %s is written by %s\n", name, output.Escape(strings.Join(shared[name], ", ")))
 		}
 		commit := after.Commit
 		commit.Name = "(commit)"

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/complete"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 
@@ -47,9 +48,10 @@ func dotCommandNames() []string {
 
 // findCommand takes a name or, as sqlite3 does, the start of only one.
 func findCommand(name string) (dotCommand, error) {
-	found := slices.DeleteFunc(dotCommands(), func(c dotCommand) bool { return !strings.HasPrefix(c.name, strings.ToLower(name)) })
-	if len(found) == 1 {
-		return found[0], nil
+	if found := complete.Words(name, dotCommandNames()); len(found) > 1 {
+		return dotCommand{}, fmt.Errorf("%s could be any of %s", name, strings.Join(found, ", "))
+	} else if len(found) == 1 {
+		return dotCommands()[slices.Index(dotCommandNames(), found[0])], nil
 	}
 	hint := suggest.Hint(name, dotCommandNames())
 	if hint == "" {

@@ -19,6 +19,7 @@ type editor struct {
 	plain    *bufio.Reader
 	messages io.Writer
 	history  history
+	last     string     // added to the history
 	waiting  chan typed // the answer to a read that was given up, which the next one takes over
 }
 
@@ -77,7 +78,8 @@ func (e *editor) ask(prompt string) (answer typed) {
 // remember adds the lines of one statement or dot command to the history.
 func (e *editor) remember(lines []string) {
 	for _, entry := range historyEntries(lines) {
-		if strings.TrimSpace(entry) != "" && e.liner != nil && e.waiting == nil {
+		if strings.TrimSpace(entry) != "" && entry != e.last && e.liner != nil && e.waiting == nil {
+			e.last = entry
 			e.liner.AppendHistory(entry)
 			e.checkHistory(e.history.add(entry))
 		}

@@ -45,7 +45,9 @@ func details(c schema.Component, instances []schema.Values) []detail {
 // cell returns the value as SQL would show it, but a vector as one text.
 func (d detail) cell() any {
 	switch v := d.value.(type) {
-	case nil, int64, float64, string:
+	case nil:
+		return ""
+	case int64, float64, string:
 		return v
 	case int32:
 		return int64(v)
@@ -132,7 +134,7 @@ func compareWithTemplate(s *schema.Schema, e store.Entity) [][]any {
 		rows = append(rows, []any{handle, d.component, d.field.Name, d.cell(), note})
 	}
 	for _, d := range slices.CompactFunc(inherited, func(a, b detail) bool { return a.component == b.component }) {
-		rows = append(rows, []any{handle, d.component, "", nil, "removed; the template has it"})
+		rows = append(rows, []any{handle, d.component, "", "", "removed; the template has it"})
 	}
 	return rows
 }

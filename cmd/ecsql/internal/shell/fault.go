@@ -42,7 +42,8 @@ func (f *fault) Error() string {
 
 // locate gives the error of an entry its place, and a hint if a name was mistyped.
 func (s *Shell) locate(ctx context.Context, e entry, err error) error {
-	if _, located := errors.AsType[*fault](err); located || err == nil || errors.Is(err, errQuit) {
+	_, located := errors.AsType[*fault](err)
+	if _, ofFile := errors.AsType[openError](err); located || ofFile && !s.found || err == nil || errors.Is(err, errQuit) {
 		return err
 	} else if ctx.Err() != nil && !errors.Is(err, errInterrupted) {
 		err = errInterrupted

@@ -26,7 +26,7 @@ func (s *Shell) names(ctx context.Context) (n complete.Names) {
 	if ctx.Err() != nil {
 		return n
 	}
-	_ = s.read(ctx, func(tx *store.Tx) error {
+	_ = s.glance(ctx, func(tx *store.Tx) error {
 		for _, t := range tx.Schema().Templates() {
 			n.Templates = append(n.Templates, t.Name)
 		}

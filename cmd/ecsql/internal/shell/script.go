@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 // An entry is a statement or a dot command, and where it came from.
 type entry struct {
 	text   string
-	source string // empty for the terminal
+	source string // empty where a line number would not help
 	lines  string // the whole lines that hold the text
 	first  int    // how many lines of the source come before those
 	offset int    // of text in lines
@@ -117,7 +116,7 @@ func (s *Shell) runScript(ctx context.Context, name string, script io.Reader) er
 	for {
 		line, err := reader.ReadString('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
-			return fmt.Errorf("%s: %w", name, err)
+			return err
 		} else if err := s.runAll(ctx, splitter.feed(line)); err != nil {
 			return err
 		}

@@ -27,7 +27,8 @@ type Options struct {
 // A Shell is one session with a world.
 type Shell struct {
 	Options
-	world       *store.World // nil between two openings
+	world       *store.World // nil until it is needed
+	found       bool         // whether the world has ever been opened
 	transaction *transaction // nil outside BEGIN
 	interactive bool
 	timer       bool
@@ -39,16 +40,13 @@ var (
 	errInterrupted = errors.New("interrupted")
 )
 
-// New opens the world, which must exist.
-func New(o Options) (*Shell, error) {
+// New returns a shell. Its first statement opens the world, in the way that it needs, so a large one is read only once.
+func New(o Options) *Shell {
 	s := &Shell{Options: o}
-	if err := s.openNewest(); err != nil {
-		return nil, err
-	}
 	if !o.ReadOnly && store.Locked(o.Path) {
 		s.say("%s is open in another process, so it is read-only here; each statement sees its newest saved tick", o.Path)
 	}
-	return s, nil
+	return s
 }
 
 // Close rolls back a transaction that is still open, and closes the world.
@@ -60,10 +58,12 @@ func (s *Shell) Close() error {
 	return s.closeWorld()
 }
 
-// Run runs a script up to its first error. The name stands for the script in errors.
+// Run runs a script up to its first error. Errors give their place after the name, unless that is empty.
 func (s *Shell) Run(ctx context.Context, name string, script io.Reader) error {
 	if err := s.runScript(ctx, name, script); err != nil && !errors.Is(err, errQuit) {
 		return err
+	} else if !s.found {
+		return s.openNewest() // Even an empty script is told that there is no world.
 	}
 	if s.transaction != nil {
 		begin := s.transaction.begin
@@ -83,7 +83,7 @@ func (s *Shell) runAll(ctx context.Context, entries []entry) error {
 	return nil
 }
 
-func (s *Shell) run(ctx context.Context, e entry) (err error) {
+func (s *Shell) run(ctx context.Context, e entry) error {
 	if ctx.Err() != nil {
 		return errInterrupted
 	} else if e.isCommand() {

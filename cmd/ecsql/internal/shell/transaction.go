@@ -32,6 +32,7 @@ func (s *Shell) begin(e entry) error {
 	enter := s.world.UpdateContext
 	if t.refusal != nil {
 		enter = s.world.ViewContext
+		s.chat("(this transaction only reads, and stays at tick %d)", s.world.Stats().Tick)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	next, resume := iter.Pull(func(yield func(*store.Tx) bool) {

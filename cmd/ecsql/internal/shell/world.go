@@ -11,34 +11,41 @@ import (
 func (s *Shell) holdsLock() bool { return s.world != nil && !s.world.ReadOnly() }
 
 // openNewest makes s.world show the newest saved tick, even of a file that was replaced.
-func (s *Shell) openNewest() (err error) {
+func (s *Shell) openNewest() error {
 	if s.holdsLock() || s.world != nil && s.world.Refresh() == nil {
 		return nil
 	}
-	if err := s.closeWorld(); err != nil {
+	return s.reopen(store.Options{ReadOnly: true})
+}
+
+// An openError is about the file, and not about the statement that needed it.
+type openError struct{ error }
+
+func (s *Shell) reopen(o store.Options) (err error) {
+	if err = s.closeWorld(); err != nil {
 		return err
+	} else if s.world, err = s.Open(s.Path, o); err != nil {
+		return openError{err}
 	}
-	s.world, err = s.Open(s.Path, store.Options{ReadOnly: true})
-	return err
+	s.found = true
+	return nil
 }
 
 // lock makes s.world writable, or says why it cannot be.
-func (s *Shell) lock() (err error) {
+func (s *Shell) lock() error {
 	switch {
 	case s.holdsLock():
 		return nil
 	case s.ReadOnly:
 		return errors.New("cannot write: the world was opened with --readonly")
 	case store.Locked(s.Path):
-		return fmt.Errorf("cannot write: %s is read-only while another process, such as a running game, has it open", s.Path)
+		return fmt.Errorf("cannot write: %s is read-only while another process has it open", s.Path)
 	}
-	if err := s.closeWorld(); err != nil {
-		return err
-	}
-	if s.world, err = s.Open(s.Path, store.Options{}); err != nil {
+	if err := s.reopen(store.Options{}); err != nil && s.found {
 		return fmt.Errorf("cannot write: %w", err)
-	}
-	if s.interactive {
+	} else if err != nil {
+		return err
+	} else if s.interactive {
 		s.say("%s is now locked for writing: no game can open it until .unlock or .quit", s.Path)
 	}
 	return nil
@@ -63,14 +70,24 @@ func (s *Shell) closeWorld() error {
 
 // read calls fn in the open transaction, or else on the newest version.
 func (s *Shell) read(ctx context.Context, fn func(*store.Tx) error) error {
-	if s.transaction != nil {
+	if s.transaction == nil {
+		if err := s.openNewest(); err != nil {
+			return err
+		}
+	}
+	return s.glance(ctx, fn)
+}
+
+// glance is read for what does not change with each tick, so it does not load the newest.
+func (s *Shell) glance(ctx context.Context, fn func(*store.Tx) error) error {
+	switch {
+	case s.transaction != nil:
 		return s.inTransaction(ctx, func(tx *store.Tx) error {
 			_, err := try(tx, fn)
 			return err
 		})
-	}
-	if err := s.openNewest(); err != nil {
-		return err
+	case s.world == nil:
+		return s.read(ctx, fn)
 	}
 	return s.world.ViewContext(ctx, fn)
 }

@@ -15,7 +15,7 @@ import (
 const (
 	maxDots   = 15_000 // more entities than this in view are sent as a density
 	maxBins   = 80_000
-	binPixels = 4
+	binPixels = 3
 	steps     = math.MaxUint16 // across the box, for the places of dots and lines
 )
 

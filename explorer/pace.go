@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"net/http"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -9,7 +10,7 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-// How many times the cost of an answer a route rests before the next.
+// How many times the cost of an answer a route rests before the next, on two cores.
 const (
 	mapRest     = 12
 	panelRest   = 40
@@ -45,10 +46,15 @@ func (h *handler) paced(factor time.Duration, answer route) route {
 		start := time.Now()
 		value, err := answer(w, r)
 		now := time.Now()
-		rest := max(p.charge(now, factor*now.Sub(start)), ticksBetween*time.Duration(h.tickTime.Load()))
+		rest := max(p.charge(now, forCores(factor*now.Sub(start))), forCores(ticksBetween*time.Duration(h.tickTime.Load())))
 		w.Header().Set("Explorer-Rest", strconv.FormatInt(rest.Milliseconds(), 10))
 		return value, err
 	}
+}
+
+// forCores shortens a rest where there are more than two cores, of which an answer takes a smaller share.
+func forCores(rest time.Duration) time.Duration {
+	return rest * 2 / time.Duration(min(max(runtime.GOMAXPROCS(0), 2), 8))
 }
 
 // A follower keeps a read-only world up with its file. Each move reloads the file, so it rests by what that took.

@@ -39,9 +39,16 @@ type result struct {
 // query runs a script as one transaction, and takes the writer's turn only once the script has tried to write.
 func (h *handler) query(ctx context.Context, request queryRequest) (r result, err error) {
 	start := time.Now()
-	run := func(tx *store.Tx) (err error) {
-		r, err = h.runScript(tx, request.SQL)
-		return err
+	var offset int // of the statement that was reached
+	run := func(tx *store.Tx) error {
+		r = result{Columns: []string{}, Rows: [][]value{}, Tick: tx.Counters().Tick}
+		for _, statement := range sqltext.Split(request.SQL) {
+			offset = statement.Offset
+			if err := r.run(tx, statement.Text, h.MaxRows); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	err = h.limited(ctx, func(ctx context.Context) error {
 		if err := h.world.ViewContext(ctx, run); !errors.Is(err, store.ErrReadOnly) || request.Again {
@@ -53,7 +60,7 @@ func (h *handler) query(ctx context.Context, request queryRequest) (r result, er
 		return h.world.UpdateContext(ctx, run)
 	})
 	r.Milliseconds = milliseconds(time.Since(start))
-	return r, err
+	return r, placeIn(request.SQL, offset, err)
 }
 
 // limited runs what a user typed, under the time limit.
@@ -73,20 +80,11 @@ func (h *handler) limited(ctx context.Context, run func(context.Context) error) 
 	return err
 }
 
-func (h *handler) runScript(tx *store.Tx, script string) (result, error) {
-	r := result{Columns: []string{}, Rows: [][]value{}, Tick: tx.Counters().Tick}
-	for _, statement := range sqltext.Split(script) {
-		var err error
-		if writes(statement.Text) {
-			err = r.exec(tx, statement.Text)
-		} else {
-			err = r.read(tx, statement.Text, h.MaxRows)
-		}
-		if err != nil {
-			return r, placeIn(script, statement.Offset, err)
-		}
+func (r *result) run(tx *store.Tx, statement string, maxRows int) error {
+	if writes(statement) {
+		return r.exec(tx, statement)
 	}
-	return r, nil
+	return r.read(tx, statement, maxRows)
 }
 
 // writes looks at a statement's verb, which comes after any WITH. It only chooses how to report on the statement; what

@@ -36,10 +36,17 @@ export class FieldRow {
     const { text, kind, cut, template, original } = value;
     const remark = cut ? `… ${cut} more bytes` : template;
     this.#shown.className = `value ${kind}${this.#editable ? " editable" : ""}`;
-    this.#shown.replaceChildren(kind === "handle" ? linkTo(text) : text, remark ? el("bdi.note", {}, remark) : "");
+    this.#shown.replaceChildren(this.#contentOf(text, kind), remark ? el("bdi.note", {}, remark) : "");
     this.#shown.title = original ? `Its template has ${original}` : "";
     if (this.#editable) this.#shown.tabIndex = 0;
     this.element.classList.toggle("differs", Boolean(original));
+  }
+
+  /** A vector has a line for each axis, so that the panel keeps its height as the digits change. */
+  #contentOf(text, kind) {
+    if (kind === "handle") return linkTo(text);
+    if (!this.#declared.type.startsWith("vec")) return text;
+    return el("div", {}, text.slice(1, -1).split(", ").map((number, i) => el("div", {}, el("span.axis", {}, `${"xyz"[i]} `), number)));
   }
 
   #edit() {

@@ -32,17 +32,20 @@ export function drawGrid(context, camera) {
 
 export function drawRulers(context, camera) {
   const { step, xs, ys } = gridLines(camera);
-  Object.assign(context, { fillStyle: "#7a869e", strokeStyle: "#0b0e14", lineWidth: 3, lineJoin: "round" });
-  const label = (at, x, y) => {
-    context.strokeText(coordinate(at, step), x, y);
-    context.fillText(coordinate(at, step), x, y);
+  const label = (at, place) => {
+    const text = coordinate(at, step);
+    const width = context.measureText(text).width + 8;
+    const [x, y] = place(width);
+    context.fillStyle = "#0b0e14e6";
+    context.fillRect(x, y, width, 16);
+    context.fillStyle = "#8b97af";
+    context.fillText(text, x + 4, y + 12);
   };
   context.textAlign = "left";
-  for (const x of xs) label(x, camera.screenX(x) + 5, camera.height - 6);
-  context.textAlign = "right";
+  for (const x of xs) label(x, (width) => [camera.screenX(x) - width / 2, camera.height - 16]);
   for (const y of ys) {
     const py = camera.screenY(y);
-    if (py > 60 && py < camera.height - 45) label(y, camera.width - 6, py - 5);
+    if (py > 55 && py < camera.height - 55) label(y, (width) => [camera.width - width, py - 8]);
   }
 }
 
@@ -59,10 +62,10 @@ export function drawCells(context, camera, frame) {
 
 /** The more dots there are, the smaller each is. */
 export function dotRadius(camera, inView) {
-  return Math.min(Math.max(0.11 * Math.sqrt((camera.width * camera.height) / (inView + 1)), 1.1), 5);
+  return Math.min(Math.max(0.125 * Math.sqrt((camera.width * camera.height) / (inView + 1)), 1.1), 5);
 }
 
-/** Draws the dots for which shown is true. Tiny ones are squares, which cost a fraction of a circle. */
+/** Draws the dots for which shown is true. In a crowd they are squares, which cost a fraction of a circle. */
 export function drawDots(context, camera, frame, colours, radius, shown) {
   const byCode = [];
   frame.each(camera, radius, (i, x, y) => {
@@ -72,7 +75,7 @@ export function drawDots(context, camera, frame, colours, radius, shown) {
     const at = byCode[code] ?? [];
     context.fillStyle = css(colours[code]);
     for (let i = 0; i < at.length; i += 2) {
-      if (radius < 2) {
+      if (radius < 1.3) {
         context.fillRect(at[i] - radius, at[i + 1] - radius, 2 * radius, 2 * radius);
       } else {
         context.beginPath();
@@ -93,10 +96,10 @@ export function densityImage(frame, colours) {
   for (let i = 0; i < dots; i++) {
     const at = 4 * (places[2 * i + 1] * columns + places[2 * i]);
     const share = weights[i] / full;
-    const glare = Math.min(Math.max(share - 0.7, 0) * 0.6, 0.7);
+    const glare = Math.min(Math.max(share - 0.9, 0) * 0.5, 0.7);
     const colour = colours[codes[i]];
     for (let c = 0; c < 3; c++) pixels[at + c] = colour[c] + (255 - colour[c]) * glare;
-    pixels[at + 3] = 60 + 195 * share ** 0.8;
+    pixels[at + 3] = 45 + 190 * share;
   }
   const canvas = new OffscreenCanvas(columns, rows);
   canvas.getContext("2d").putImageData(image, 0, 0);

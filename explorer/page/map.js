@@ -10,7 +10,8 @@ import { listenForGestures } from "./gestures.js";
 import * as layers from "./layers.js";
 
 const margin = 80; // pixels asked for beyond each edge, so that a pan has something to show
-const restFactor = 10; // the browser may share its processors with the game, so it rests for its own work too
+// The browser may share its cores with the game, so it rests for its own work too.
+const restFactor = 20 / Math.min(Math.max(navigator.hardwareConcurrency, 2), 8);
 
 export class WorldMap {
   colouring = new Colouring(() => this.refresh());
@@ -176,7 +177,7 @@ export class WorldMap {
     const dots = (shown) => layers.drawDots(context, camera, frame, colours, radius, shown);
     const bright = (handle) => litHandles.has(handle) || handle === selection?.handle;
     if (!image) layers.drawCells(context, camera, frame);
-    context.globalAlpha = lit.length ? 0.5 : 1;
+    context.globalAlpha = lit.length ? (image ? 0.4 : 0.68) : 1;
     if (image) layers.drawDensity(context, camera, frame, image);
     else dots(() => true);
     context.globalAlpha = 1;
@@ -198,8 +199,8 @@ export class WorldMap {
     const [camera, at, { frame }, tip] = [this.#camera, this.#pointer, this.#scene, byId("tip")];
     setText(byId("pointer"), at ? [camera.worldX(at.x), camera.worldY(at.y)].map((x) => coordinate(x, camera.unit)).join(", ") : "");
     this.#canvas.classList.toggle("over", Boolean(dot));
-    tip.hidden = !dot;
-    if (!dot) return;
+    tip.hidden = !dot || frame.handles[dot.i] === this.#selection?.handle;
+    if (tip.hidden) return;
     const [code, others] = [frame.codes[dot.i], (frame.weights?.[dot.i] ?? 1) - 1];
     const label = code !== noValue && frame.labels?.[code];
     setText(tip, [label, `#${frame.handles[dot.i]}`, others && `and ${plural(others, "other")}`].filter(Boolean).join(" "));

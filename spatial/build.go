@@ -16,6 +16,7 @@ const (
 // cell that is still too full gets a grid of its own.
 type builder struct {
 	capacity int
+	helpers  int      // goroutines that may share its work
 	cells    []uint16 // the cell of each point being sorted
 	groups   []uint16 // for each cell, the first cell of its leaf
 	next     []uint32 // for the first cell of a leaf, where its next point goes
@@ -26,7 +27,7 @@ type builder struct {
 }
 
 // build returns the node of points, which are finite and have the given bounds.
-func build(capacity int, points []Point, bounds Box) *node {
+func build(capacity int, points []Point, bounds Box, helpers int) *node {
 	sorted := make([]Point, len(points))
 	if len(points) <= capacity || bounds.isSpot() {
 		copy(sorted, points)
@@ -34,16 +35,20 @@ func build(capacity int, points []Point, bounds Box) *node {
 		sortByID(sorted)
 		return newLeaf(sorted)
 	}
-	cells := 1 << (2 * gridLevels(len(points), capacity))
-	b := builder{
+	b := newBuilder(capacity, len(points))
+	b.helpers, b.cells, b.order = helpers, make([]uint16, len(points)), make([]uint32, len(points))
+	return b.split(sorted, points, bounds)
+}
+
+// newBuilder returns a builder with grids for so many points. It still needs its cells and its order.
+func newBuilder(capacity, points int) *builder {
+	cells := 1 << (2 * gridLevels(points, capacity))
+	return &builder{
 		capacity: capacity,
-		cells:    make([]uint16, len(points)),
 		groups:   make([]uint16, cells),
 		next:     make([]uint32, cells),
-		order:    make([]uint32, len(points)),
 		starts:   make([]uint32, 0, cells+cells/4),
 	}
-	return b.split(sorted, points, bounds)
 }
 
 // gridLevels picks a grid whose cells would be well under capacity if the points were spread evenly.
@@ -61,7 +66,11 @@ func (b *builder) split(dst, src []Point, bounds Box) *node {
 	starts := b.starts[base:]
 	countCells(starts, cells)
 	b.group(starts, 0)
-	b.arrange(dst, src)
+	order := b.rank(len(src))
+	if b.helpers > 0 {
+		return b.share(dst, src, starts)
+	}
+	gather(dst, src, order)
 	n := b.assemble(dst, starts)
 	b.starts = b.starts[:base]
 	return n
@@ -124,7 +133,7 @@ func countCells(starts []uint32, cells []uint16) {
 
 // isGroup reports whether the cells of starts need no dividing on this grid.
 func (b *builder) isGroup(starts []uint32) bool {
-	return len(starts) == 2 || int(starts[len(starts)-1]-starts[0]) <= b.capacity
+	return len(starts) == 2 || pointsIn(starts) <= b.capacity
 }
 
 // group gives the cells of each leaf one place to fill, so that the leaf keeps the order of the input.
@@ -143,15 +152,19 @@ func (b *builder) group(starts []uint32, first int) {
 	}
 }
 
-// arrange copies each point of src to its group in dst. It sorts indexes first,
-// since those fit in the cache and scattered reads cost less than scattered writes.
-func (b *builder) arrange(dst, src []Point) {
-	groups, next, order := b.groups, b.next, b.order[:len(src)]
-	for i, c := range b.cells[:len(src)] {
+// rank sorts the indexes of so many points by their groups. Indexes fit in the
+// cache, and scattered reads of the points cost less than scattered writes.
+func (b *builder) rank(points int) []uint32 {
+	groups, next, order := b.groups, b.next, b.order[:points]
+	for i, c := range b.cells[:points] {
 		at := &next[groups[c]]
 		order[*at] = uint32(i)
 		*at++
 	}
+	return order
+}
+
+func gather(dst, src []Point, order []uint32) {
 	dst = dst[:len(order)]
 	for i, from := range order {
 		dst[i] = src[from]
@@ -166,8 +179,18 @@ func (b *builder) assemble(points []Point, starts []uint32) *node {
 	}
 	var quarters [4]*node
 	for i := range quarters {
-		quarters[i] = b.assemble(points, starts[i*cells/4:(i+1)*cells/4+1])
+		quarters[i] = b.assemble(points, quarterOf(starts, i))
 	}
+	return b.parentOf(quarters)
+}
+
+// quarterOf returns the starts of one quarter of the cells of starts.
+func quarterOf(starts []uint32, i int) []uint32 {
+	cells := len(starts) - 1
+	return starts[i*cells/4 : (i+1)*cells/4+1]
+}
+
+func (b *builder) parentOf(quarters [4]*node) *node {
 	if only, ok := onlyQuarter(quarters); ok {
 		return only
 	}
@@ -195,7 +218,7 @@ func (b *builder) finish(points []Point) *node {
 
 func (b *builder) newNode() *node {
 	if len(b.nodes) == 0 {
-		b.nodes = make([]node, min(nodesPerBlock, 4*(len(b.cells)/b.capacity)))
+		b.nodes = make([]node, min(nodesPerBlock, 4*(len(b.cells)/b.capacity)+1))
 	}
 	n := &b.nodes[0]
 	b.nodes = b.nodes[1:]

@@ -26,7 +26,10 @@ type Tree struct {
 // New returns a tree of points, whose nodes split above capacity. A capacity
 // of 0 or less means [DefaultCapacity]. New neither keeps nor changes the
 // slice, and is quickest when the IDs ascend.
-func New(capacity int, points []Point) (*Tree, error) {
+func New(capacity int, points []Point) (*Tree, error) { return NewParallel(capacity, points, 1) }
+
+// NewParallel is [New] on up to so many goroutines, the caller's included. The tree is the same for any number.
+func NewParallel(capacity int, points []Point, goroutines int) (*Tree, error) {
 	if capacity <= 0 {
 		capacity = DefaultCapacity
 	}
@@ -38,7 +41,7 @@ func New(capacity int, points []Point) (*Tree, error) {
 	if !finite(b.MinX) || !finite(b.MinY) || !finite(b.MaxX) || !finite(b.MaxY) {
 		return nil, checkFinite(points)
 	}
-	t.top = build(capacity, points, b)
+	t.top = build(capacity, points, b, min(max(goroutines, 1)-1, len(points)/pointsPerHelper))
 	return t, nil
 }
 

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 
+	"github.com/ecsql/ecsql/internal/history"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -17,8 +19,17 @@ import (
 // created or changed.
 func Open(path string, o Options) (*World, error) {
 	w := &World{path: path, options: o, turn: newTurn()}
-	if err := w.open(); err != nil {
+	returned := false
+	defer func() {
+		if !returned { // The game's own code panicked, and may be recovered from.
+			_ = w.release()
+		}
+	}()
+	err := w.open()
+	if returned = true; err != nil {
 		return nil, fmt.Errorf("%s: %w", path, errors.Join(withoutPath(err, path), w.release()))
+	} else if w.upgrade.Needed() {
+		o.progress(0, wholeUpgrade).Report(1, 1)
 	}
 	return w, nil
 }
@@ -32,7 +43,10 @@ func withoutPath(err error, path string) error {
 }
 
 func (w *World) open() (err error) {
-	switch err := w.options.check(w.path); {
+	if err = w.options.check(w.path); err == nil {
+		w.history, err = history.Read(w.options.Migrations, w.options.GoMigrations)
+	}
+	switch {
 	case err != nil:
 		return err
 	case w.options.ReadOnly:
@@ -59,7 +73,7 @@ func (w *World) openLocked() (*file.File, error) {
 	case err == nil && w.options.From != "":
 		return nil, fmt.Errorf("%w, so it cannot start as a copy of %s; remove it first", fs.ErrExist, w.options.From)
 	case err == nil:
-		return w.load(w.lock.Path, false)
+		return w.loadOwn()
 	case !isNew || w.options.Schema == nil && w.options.From == "":
 		return nil, err
 	}
@@ -73,6 +87,7 @@ func (w *World) openLocked() (*file.File, error) {
 
 // create makes a new world in memory.
 func (w *World) create() error {
+	w.created = true
 	if w.options.From != "" {
 		f, err := w.load(w.options.From, true)
 		if err != nil {
@@ -80,11 +95,15 @@ func (w *World) create() error {
 		}
 		return f.Close()
 	}
-	s := w.options.Schema
-	if s == nil {
-		s, _ = schema.New() // No declaration, no fault.
+	s, extras, err := w.blueprint()
+	if err != nil {
+		return err
 	}
-	w.adopt(file.Image{World: state.NewWorld(s, w.options.TreeCapacity)})
+	w.adopt(file.Image{World: state.NewWorld(s, w.options.tree()), Extras: extras})
+	w.upgrade.Had = w.history.Names()
+	if err := w.checkViews(); err != nil {
+		return err
+	}
 	return w.update(context.Background(), func(tx *Tx) error {
 		tx.creating, tx.draft.Seed = true, w.options.Seed
 		if err := tx.draft.SetSchema(s); err != nil || w.options.Init == nil {
@@ -94,16 +113,48 @@ func (w *World) create() error {
 	})
 }
 
-// load brings the world in a file into memory, and returns the file, open.
+// blueprint returns what a new world starts from. Entities that migrations insert are for the saves that came before
+// them: a new world has Init, which would otherwise make them twice.
+func (w *World) blueprint() (*schema.Schema, file.Extras, error) {
+	if len(w.history) == 0 {
+		none, _ := schema.New() // No declaration, no fault.
+		return cmp.Or(w.options.Schema, none), nil, nil
+	}
+	image, err := replay(w.history, w.options.Schema)
+	if err != nil {
+		return nil, nil, err
+	}
+	v := image.World.Latest()
+	defer v.Release()
+	return v.Schema, image.Extras, nil
+}
+
+// load brings the world in a file into memory, upgraded if need be, and returns the file, open and as it was.
 func (w *World) load(path string, readOnly bool) (*file.File, error) {
 	f, err := file.Open(path, readOnly)
 	if err != nil {
 		return nil, err
 	}
-	image, err := f.Load(file.LoadOptions{Schema: w.options.Schema, Capacity: w.options.TreeCapacity})
+	image, upgrade, err := w.read(f, file.LoadOptions{Progress: w.options.progress(0, inMemoryShare)})
+	if w.upgrade = upgrade; err == nil {
+		if w.adopt(image); len(upgrade.Pending) > 0 {
+			err = w.checkViews()
+		}
+	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	w.adopt(image)
 	return f, nil
+}
+
+// loadOwn loads the world's own file, and puts an upgraded one in its place if need be.
+func (w *World) loadOwn() (*file.File, error) {
+	f, err := w.load(w.lock.Path, false)
+	if err != nil || !w.upgrade.Needed() {
+		return f, err
+	}
+	if w.upgrade.OldFile, err = w.lock.Supersede(f, w.image, w.options.progress(inMemoryShare, wholeUpgrade-1)); err != nil {
+		return nil, err
+	}
+	return file.Open(w.lock.Path, false)
 }

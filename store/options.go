@@ -6,6 +6,7 @@ import (
 
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // Memory is the path of a world that has no file.
@@ -42,7 +43,8 @@ type Options struct {
 	// TreeCapacity is the number of entities above which a node of the quad tree splits.
 	// Zero means [spatial.DefaultCapacity].
 	TreeCapacity int
-	// Goroutines is how many run [Tx.Parallel] and a parallel Each. It changes no result. Zero means GOMAXPROCS.
+	// Goroutines is how many run [Tx.Parallel] and a parallel Each, and rebuild the quad tree. It changes no result.
+	// Zero means GOMAXPROCS.
 	Goroutines int
 }
 
@@ -54,4 +56,8 @@ func (o Options) check(path string) error {
 		return misuse("ReadOnly opens an existing file, so it does not go with %s or From", Memory)
 	}
 	return nil
+}
+
+func (o Options) tree() state.TreeOptions {
+	return state.TreeOptions{Capacity: o.TreeCapacity, Goroutines: o.Goroutines}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/ecsql/ecsql/internal/history"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
@@ -27,10 +28,12 @@ type LoadOptions struct {
 	Schema *schema.Schema
 	// Into is from an earlier Load of the file, and its world gets a new version. Nil means a new world.
 	Into *Image
-	// Capacity is that of a new world's quad tree.
-	Capacity int
+	// Tree says how a new world builds its quad tree.
+	Tree state.TreeOptions
 	// Report gets each row that breaks a rule, and returns whether to look for more. It may be nil.
 	Report func(error) bool
+	// Progress is told how much has been read. It may be nil.
+	Progress history.Progress
 }
 
 // A loader reads one file into a draft, and notes where the file must be brought into line before it is written to.
@@ -39,6 +42,7 @@ type loader struct {
 	draft *state.Draft
 	fault error // the first
 	more  func(error) bool
+	meter meter
 
 	stamp       int64
 	declared    *schema.Schema
@@ -66,6 +70,7 @@ func (f *File) Load(o LoadOptions) (image Image, err error) {
 		err = errUpgraded
 	}
 	if err == nil {
+		l.meter = newMeter(f.Conn, image.World.Catalog, o.Progress)
 		err = l.read()
 	}
 	if err == nil {
@@ -108,7 +113,7 @@ func (l *loader) begin(o LoadOptions) (world *state.World, err error) {
 		}
 	}
 	if o.Into == nil {
-		world = state.NewWorld(s, o.Capacity)
+		world = state.NewWorld(s, o.Tree)
 	} else if world = o.Into.World; !reflect.DeepEqual(l.declared.Components(), o.Into.components.Components()) {
 		return nil, errUpgraded
 	}
@@ -179,6 +184,7 @@ func (l *loader) readEntities() error {
 
 func (l *loader) readEntity(row []driver.Value) error {
 	const advice = "set it to NULL, and it gets a new one"
+	l.meter.row()
 	h, _ := row[0].(int64)
 	slot, isInt := row[1].(int64)
 	template, isText := row[2].(string)
@@ -206,6 +212,7 @@ func (l *loader) readTable(t *state.Table) error {
 	list := pending{loader: l, table: t}
 	defer list.finish()
 	return scan(l.conn, query, func(values []driver.Value) error {
+		l.meter.row()
 		h, _ := values[0].(int64)
 		slot, alive := l.draft.Slot(schema.Handle(h))
 		if !alive {

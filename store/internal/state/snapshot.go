@@ -51,10 +51,10 @@ type World struct {
 	writerSpace, readerSpace space
 }
 
-// NewWorld returns a world with the components of s, and no entity or template. The capacity is the quad tree's.
-func NewWorld(s *schema.Schema, capacity int) *World {
+// NewWorld returns a world with the components of s, and no entity or template.
+func NewWorld(s *schema.Schema, tree TreeOptions) *World {
 	w := &World{Catalog: NewCatalog(s)}
-	w.writerSpace.capacity, w.readerSpace.capacity = capacity, capacity
+	w.writerSpace.TreeOptions, w.readerSpace.TreeOptions = tree, tree
 	first := w.empty()
 	first.Schema, first.space, first.tree = s, &w.readerSpace, new(atomic.Pointer[spatial.Tree])
 	w.current.Store(&Version{first, w.editor.Publish()})

@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"math"
+	"runtime"
 	"sync"
 
 	"github.com/ecsql/ecsql/schema"
@@ -9,14 +11,17 @@ import (
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
 
+// TreeOptions say how a world builds its quad tree. Zero is the default of each.
+type TreeOptions struct{ Capacity, Goroutines int }
+
 // A space is the quad tree that was last asked for, with a copy of the positions in it. Comparing that copy with any
 // snapshot, older or newer, gives the moves that lead to the snapshot's tree. Until somebody asks, it is empty.
 type space struct {
 	sync.Mutex
-	capacity int
-	tree     *spatial.Tree
-	rev      uint64
-	pages    []*placed
+	TreeOptions
+	tree  *spatial.Tree
+	rev   uint64
+	pages []*placed
 
 	remove, insert []spatial.Point
 	rebuild        bool // so many have moved that they are no longer listed
@@ -70,7 +75,7 @@ func (sp *space) catchUp(s *Snapshot, positions *pages.Map) (err error) {
 		sp.rebuild = sp.rebuild || len(sp.remove)+len(sp.insert) > 64+positions.Len/16
 	}
 	if sp.rebuild {
-		sp.tree, err = spatial.New(sp.capacity, sp.all())
+		sp.tree, err = spatial.NewParallel(sp.Capacity, sp.all(), cmp.Or(sp.Goroutines, runtime.GOMAXPROCS(0)))
 	} else if len(sp.remove)+len(sp.insert) > 0 {
 		sp.tree, err = sp.tree.Update(sp.remove, sp.insert)
 	}

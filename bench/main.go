@@ -23,8 +23,13 @@ import (
 
 func allRows() []row {
 	return slices.Concat(
+		tickRows(),
+		readRows(),
+		writeRows(),
+		footprintRows(),
 		spaceRows(),
 		collisionRows(),
+		explorerRows(),
 	)
 }
 

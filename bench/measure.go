@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -20,7 +22,11 @@ func (r row) run(quick bool) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	got, err := r.measure(&trial{quick: quick, dir: dir})
+	t := &trial{quick: quick, dir: dir}
+	got, err := r.measure(t)
+	for _, c := range t.closers {
+		err = errors.Join(err, c.Close())
+	}
 	return got, errors.Join(err, os.RemoveAll(dir))
 }
 
@@ -28,6 +34,10 @@ func (r row) run(quick bool) (result, error) {
 type trial struct {
 	quick bool
 	dir   string // empty at first, and removed afterwards
+
+	turn    time.Duration // for which one work is repeated, if the usual is too short
+	settle  []work        // runs before each turn, untimed
+	closers []io.Closer
 }
 
 // size returns the full size of something, or a hundredth of it under -quick.
@@ -59,14 +69,40 @@ func (r result) per(n int) result {
 // turns, so that a busy moment of the machine falls on all of them. The first
 // round only warms up.
 func (t *trial) medians(works ...work) ([]float64, error) {
-	rounds, turn := 15, 30*time.Millisecond
+	samplers := make([]sampler, len(works))
+	for i, w := range works {
+		samplers[i] = w.sample
+	}
+	return t.interleave(samplers...)
+}
+
+// compareAfter is compare for works that each need an untimed step before every call.
+func (t *trial) compareAfter(ourStep, ours, theirStep, baseline work) (result, error) {
+	times, err := t.interleave(ours.after(ourStep), baseline.after(theirStep))
+	if err != nil {
+		return result{}, err
+	}
+	return result{times[0], times[1], inSeconds}, nil
+}
+
+// A sampler repeats a work for at least the length of a turn, and returns its mean seconds.
+type sampler func(turn time.Duration) (float64, error)
+
+func (t *trial) interleave(works ...sampler) ([]float64, error) {
+	rounds, turn := 15, cmp.Or(t.turn, 30*time.Millisecond)
 	if t.quick {
 		rounds, turn = 1, 0
 	}
 	samples := make([][]float64, len(works))
 	for range 1 + rounds {
 		for i, w := range works {
-			seconds, err := w.sample(turn)
+			for _, settle := range t.settle {
+				if err := settle(); err != nil {
+					return nil, err
+				}
+			}
+			runtime.GC() // so that no work pays for another's garbage
+			seconds, err := w(turn)
 			if err != nil {
 				return nil, err
 			}
@@ -80,9 +116,23 @@ func (t *trial) medians(works ...work) ([]float64, error) {
 	return medians, nil
 }
 
-// sample repeats w for at least the length of a turn, and returns its mean seconds.
+func (w work) after(step work) sampler {
+	return func(turn time.Duration) (float64, error) {
+		var spent time.Duration
+		for calls := 1; ; calls++ {
+			err := step()
+			start := time.Now()
+			if err = errors.Join(err, w()); err != nil {
+				return 0, err
+			}
+			if spent += time.Since(start); spent > turn {
+				return spent.Seconds() / float64(calls), nil
+			}
+		}
+	}
+}
+
 func (w work) sample(turn time.Duration) (float64, error) {
-	runtime.GC() // so that no work pays for another's garbage
 	start := time.Now()
 	// The clock is read ever more rarely, so it adds nothing to a short work.
 	for calls := 0; ; {

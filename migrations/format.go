@@ -1,12 +1,8 @@
 package migrations
 
 import (
-	"context"
-	"database/sql"
 	"embed"
 	"io/fs"
-
-	"github.com/pressly/goose/v3"
 )
 
 //go:embed format/*.sql
@@ -15,18 +11,9 @@ var formatFiles embed.FS
 // FormatVersion is the version of the file format that this release writes: the number of its last migration.
 const FormatVersion = 1
 
-// Format brings the engine's own tables in db, which may be empty, to [FormatVersion]. Their history is kept in the
-// table ecs_format, apart from a game's. Package store calls it; a game has no need to.
-func Format(db *sql.DB) error {
-	files, err := fs.Sub(formatFiles, "format")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files,
-		goose.WithDisableGlobalRegistry(true), goose.WithTableName("ecs_format"))
-	if err != nil {
-		return err
-	}
-	_, err = provider.Up(context.Background())
-	return err
+// FormatFiles returns the goose files that make the engine's own tables. store.Open applies them before a game's,
+// and records them apart, in the table ecs_format.
+func FormatFiles() fs.FS {
+	files, _ := fs.Sub(formatFiles, "format") // The name is valid.
+	return files
 }

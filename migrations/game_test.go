@@ -40,7 +40,7 @@ func emptyGame(t *testing.T) *game {
 	g := &game{T: t, dir: filepath.Join(t.TempDir(), "migrations"), db: db}
 	g.ok(err)
 	t.Cleanup(func() { db.Close() })
-	g.ok(migrations.Format(db.DB.DB))
+	g.ok(history.Format(db, migrations.FormatFiles()))
 	return g
 }
 

@@ -87,7 +87,7 @@ func replayed(h history.History, declared *schema.Schema, use func(*sqlite.Conn,
 		return err
 	}
 	defer db.Close()
-	if err := Format(db.DB.DB); err != nil {
+	if err := history.Format(db, FormatFiles()); err != nil {
 		return err
 	}
 	reached, err := h.Replay(db, declared)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/ecsql/ecsql/internal/history"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/file"
@@ -28,6 +29,10 @@ type World struct {
 	sql     *live.Engine
 	events  events
 	closed  atomic.Bool
+
+	history history.History // the game's migrations
+	created bool
+	upgrade Upgrade
 
 	turn   *turn      // to write
 	queues []*queue   // spare, for whoever has the turn
@@ -128,7 +133,7 @@ func (w *World) reload() error {
 	}
 	before := w.image.World.Latest()
 	defer before.Release()
-	if _, err := w.source.Load(file.LoadOptions{Schema: w.options.Schema, Into: &w.image}); err != nil {
+	if err := w.reread(); err != nil {
 		return err
 	}
 	w.events.add(w, before)

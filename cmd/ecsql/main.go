@@ -26,6 +26,7 @@ func subcommands() []*cobra.Command {
 		genCommand(),
 		importCommand(),
 		initCommand(),
+		migrateCommand(),
 		runCommand(),
 		serveCommand(),
 	}

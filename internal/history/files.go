@@ -160,6 +160,14 @@ func annotationAt(text, annotation string) int {
 	return -1
 }
 
+// Names returns the names of the migrations.
+func (h History) Names() (names []string) {
+	for _, step := range h {
+		names = append(names, step.Name)
+	}
+	return names
+}
+
 // declarations returns the last that the migrations carry, or nil.
 func (h History) declarations() *schema.Schema {
 	for _, step := range slices.Backward(h) {

@@ -15,9 +15,6 @@ import (
 	"github.com/ecsql/ecsql/internal/sqltext"
 )
 
-// Progress is told how far a step has come.
-type Progress func(step string, done, total int64)
-
 // apply runs one migration through goose, within the fence, and records it.
 func (s Step) apply(db *sqlite.Conn, progress Progress) error {
 	at := newCursor(s, progress)
@@ -45,7 +42,7 @@ func (s Step) apply(db *sqlite.Conn, progress Progress) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", at.place(), plain(err))
 	}
-	progress(s.Name, at.total(), at.total())
+	progress.Report(1, 1)
 	return s.save(db)
 }
 
@@ -74,11 +71,8 @@ func newCursor(s Step, progress Progress) *cursor {
 	for _, statement := range sqltext.Split(up) {
 		c.starts = append(c.starts, statement.Offset)
 	}
-	progress(s.Name, 0, c.total())
 	return c
 }
-
-func (c *cursor) total() int64 { return int64(max(1, len(c.starts))) }
 
 func (c *cursor) place() string {
 	if c.end == 0 {
@@ -97,7 +91,7 @@ func (c *cursor) Handle(_ context.Context, r slog.Record) error {
 		next, _ := slices.BinarySearch(c.starts, c.end)
 		if at := strings.Index(c.step.text[c.end:], text); at >= 0 && next < len(c.starts) {
 			c.start, c.end = max(c.end+at, c.starts[next]), c.end+at+len(text)
-			c.progress(c.step.Name, int64(next), c.total())
+			c.progress.Report(next, len(c.starts))
 		}
 	}
 	return nil

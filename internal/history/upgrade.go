@@ -68,9 +68,6 @@ func (u *Upgrade) Needed() bool { return len(u.Changes) > 0 || len(u.Pending) > 
 // Run upgrades db, which must be a copy with exact tables that can be thrown away if it fails. It returns the
 // declarations for the result, with the save's own templates carried along. Checking the rules is left to the caller.
 func (u *Upgrade) Run(db *sqlite.Conn, progress Progress) (*schema.Schema, error) {
-	if progress == nil {
-		progress = func(string, int64, int64) {}
-	}
 	if err := u.alter(db, progress); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
@@ -93,12 +90,14 @@ func (u *Upgrade) Run(db *sqlite.Conn, progress Progress) (*schema.Schema, error
 }
 
 func (u *Upgrade) alter(db *sqlite.Conn, progress Progress) error {
+	parts := 1 + len(u.Pending)
 	if u.saved == nil && len(u.Pending) == 0 || len(u.Changes) > 0 {
-		if err := u.makeDirect(db, progress); err != nil {
+		if err := u.makeDirect(db, progress.Part(0, parts)); err != nil {
 			return err
 		}
 	}
 	for i, step := range u.Pending {
+		progress := progress.Part(1+i, parts)
 		run := func() error { return step.apply(db, progress) }
 		if i == 0 && u.adopts {
 			run = func() error { return step.adopt(db, progress) }
@@ -119,14 +118,12 @@ func (u *Upgrade) makeDirect(db *sqlite.Conn, progress Progress) error {
 	for _, section := range u.direct.Script(objects) {
 		statements = append(statements, section.Statements...)
 	}
-	const step = "changing tables"
 	for i, statement := range statements {
-		progress(step, int64(i), int64(len(statements)))
+		progress.Report(i, len(statements))
 		if _, err := db.Exec(statement); err != nil {
 			return plain(err)
 		}
 	}
-	progress(step, int64(len(statements)), int64(len(statements)))
 	return nil
 }
 
@@ -154,7 +151,7 @@ func (h History) Replay(db *sqlite.Conn, declared *schema.Schema) (*schema.Schem
 	if len(h) == 0 {
 		return nil, nil
 	}
-	if err := (&Upgrade{Pending: h}).alter(db, func(string, int64, int64) {}); err != nil {
+	if err := (&Upgrade{Pending: h}).alter(db, nil); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
 	return change.Reconcile(db, h.declarations(), declared)

@@ -39,8 +39,23 @@ func (c *Conn) SetLastInsert(rowid int64) {
 // Text returns a column of the current row as the text that it is, where the driver has parsed it as a time.
 func (c *Conn) Text(rows driver.Rows, column int) (text string) {
 	statement := uintptr(reflect.ValueOf(rows).Elem().FieldByName("pstmt").Uint())
-	c.native(func(tls *libc.TLS, _ uintptr) { text = libc.GoString(lib.Xsqlite3_column_text(tls, statement, int32(column))) })
+	c.native(func(tls *libc.TLS, _ uintptr) {
+		text = libc.GoString(lib.Xsqlite3_column_text(tls, statement, int32(column)))
+	})
 	return text
+}
+
+// RealText returns a float as SQLite writes it into a TEXT column.
+func RealText(f float64) string {
+	tls := libc.NewTLS()
+	defer tls.Close()
+	format, _ := libc.CString("%!.17g") // It fails only without memory.
+	args := libc.NewVaList(f)
+	defer libc.Xfree(tls, format)
+	defer libc.Xfree(tls, args)
+	text := lib.Xsqlite3_mprintf(tls, format, args)
+	defer lib.Xsqlite3_free(tls, text)
+	return libc.GoString(text)
 }
 
 // DisableTriggers keeps the file's triggers from firing on this connection.
@@ -82,4 +97,29 @@ func (c *Conn) CopyTo(path string) error {
 	}
 	_, err = backup.Step(-1)
 	return errors.Join(err, backup.Finish())
+}
+
+// CopyInto replaces an empty database in memory with this one.
+func (c *Conn) CopyInto(memory *Conn) error {
+	var size int
+	if err := c.Get(&size, "PRAGMA page_size"); err != nil {
+		return err
+	} else if _, err := memory.Exec(fmt.Sprintf("PRAGMA page_size = %d", size)); err != nil {
+		return err
+	}
+	main, err := libc.CString("main")
+	if err != nil {
+		return err
+	}
+	c.native(func(tls *libc.TLS, from uintptr) {
+		defer libc.Xfree(tls, main)
+		memory.native(func(_ *libc.TLS, to uintptr) {
+			backup := lib.Xsqlite3_backup_init(tls, to, main, from, main)
+			done := backup != 0 && lib.Xsqlite3_backup_step(tls, backup, -1) == lib.SQLITE_DONE
+			if lib.Xsqlite3_backup_finish(tls, backup) != lib.SQLITE_OK || !done {
+				err = errors.New("copying the database: " + libc.GoString(lib.Xsqlite3_errmsg(tls, to)))
+			}
+		})
+	})
+	return err
 }

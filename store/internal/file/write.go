@@ -6,14 +6,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/ecsql/ecsql/internal/history"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // Write makes a new file at path, which nobody else may be using, with exact tables and no journal.
-func Write(path string, s *state.Snapshot, extras Extras) error {
+func Write(path string, s *state.Snapshot, extras Extras) error { return write(path, s, extras, nil) }
+
+func write(path string, s *state.Snapshot, extras Extras, progress history.Progress) error {
 	if err := Remove(path); err != nil {
 		return err
 	}
@@ -21,24 +25,24 @@ func Write(path string, s *state.Snapshot, extras Extras) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(fill(conn, s, extras), conn.Close()); err != nil {
+	if err := errors.Join(fill(conn, s, extras, progress), conn.Close()); err != nil {
 		return errors.Join(err, Remove(path))
 	}
 	return nil
 }
 
 // A file that fails half way is thrown away, so it needs no journal until it is done.
-func fill(conn *sqlite.Conn, s *state.Snapshot, extras Extras) error {
+func fill(conn *sqlite.Conn, s *state.Snapshot, extras Extras, progress history.Progress) error {
 	exec := func(sql string) func() error {
 		return func() error { _, err := conn.Exec(sql); return err }
 	}
 	for _, step := range []func() error{
 		exec(fmt.Sprintf(`PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = %d;
 			PRAGMA ignore_check_constraints = ON`, pageSize, applicationID)),
-		func() error { return migrations.Format(conn.DB.DB) },
+		func() error { return history.Format(conn, migrations.FormatFiles()) },
 		exec("BEGIN"),
 		func() error { return Declare(conn, s.Schema) },
-		func() error { return fillTables(conn, s) },
+		func() error { return fillTables(conn, s, progress) },
 		func() error { return extras.Create(conn) },
 		exec("COMMIT; PRAGMA journal_mode = WAL"),
 	} {
@@ -49,11 +53,25 @@ func fill(conn *sqlite.Conn, s *state.Snapshot, extras Extras) error {
 	return nil
 }
 
-func fillTables(conn *sqlite.Conn, s *state.Snapshot) error {
+func fillTables(conn *sqlite.Conn, s *state.Snapshot, progress history.Progress) error {
+	done, total := 0, s.Handles.Len
+	for _, t := range saved(s.Catalog) {
+		total += s.Map(t).Len
+	}
+	writeRows := func(t *state.Table, members []state.Member) error {
+		w := newTableWriter(conn, t, &Tally{})
+		for some := range slices.Chunk(members, rowsPerReport) {
+			if err := w.write(s, some); err != nil {
+				return errors.Join(err, w.close())
+			}
+			done += len(some)
+			progress.Report(done, total)
+		}
+		return w.close()
+	}
 	_, err := conn.Exec(updateState, s.Version, s.Tick, s.Seed, s.NextHandle, 0)
 	if err == nil {
-		w := newTableWriter(conn, nil, &Tally{})
-		err = errors.Join(w.write(s, s.Sorted(&s.Handles)), w.close())
+		err = writeRows(nil, s.Sorted(&s.Handles))
 	}
 	for _, t := range saved(s.Catalog) {
 		for i, statement := range t.DDL() {
@@ -61,8 +79,7 @@ func fillTables(conn *sqlite.Conn, s *state.Snapshot) error {
 				_, err = conn.Exec(statement)
 			}
 			if err == nil && i == 0 { // Indexes are built faster from a full table.
-				w := newTableWriter(conn, t, &Tally{})
-				err = errors.Join(w.write(s, s.Sorted(s.Map(t))), w.close())
+				err = writeRows(t, s.Sorted(s.Map(t)))
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package subsystems_test
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -192,9 +193,16 @@ func TestStats(t *testing.T) {
 		if s.Ticks != 700 || s.Worst != 5011*ms || (s.Median-361*ms).Abs() > 3610*time.Microsecond || s.Components["hull"] != 2 {
 			t.Errorf("%d ticks, median %v, worst %v, components %v", s.Ticks, s.Median, s.Worst, s.Components)
 		}
-		if first, last := s.Recent[0], s.Recent[len(s.Recent)-1]; len(s.Recent) != 600 ||
-			first != (subsystems.TickTime{Number: 101, Duration: 111 * ms}) || last != (subsystems.TickTime{Number: 700, Duration: 710 * ms}) {
-			t.Errorf("%d recent ticks, from %v to %v", len(s.Recent), first, last)
+		must(t, f.Step()) // It takes the place of the oldest, and must not change the copy.
+		for i, got := range s.Recent {
+			n := time.Duration(101 + i)
+			want := subsystems.TickTime{Number: int64(n), Duration: (n + 10) * ms, Subsystems: []time.Duration{n * ms, 4 * ms}, Commit: 6 * ms}
+			if !reflect.DeepEqual(got, want) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		}
+		if len(s.Recent) != 600 {
+			t.Errorf("%d recent ticks", len(s.Recent))
 		}
 	})
 }

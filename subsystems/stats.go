@@ -40,10 +40,14 @@ type Timing struct {
 	Worst time.Duration // in any one
 }
 
-// A TickTime is how long one whole tick took.
+// A TickTime is how long one tick took.
 type TickTime struct {
 	Number   int64
-	Duration time.Duration
+	Duration time.Duration // the sum of the rest
+
+	Commands   time.Duration
+	Subsystems []time.Duration // in the order of Stats.Subsystems, but for those that were added later
+	Commit     time.Duration
 }
 
 // Stats returns a copy of the figures. It does not wait for a tick, and a subsystem may call it.
@@ -52,15 +56,12 @@ func (l *Loop) Stats() Stats {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	m := &l.meter
-	oldest := int(m.ticks % recentTicks)
 	stats := Stats{
 		Stats: world, Ticks: m.ticks, Failed: m.failed, Skipped: m.skipped, DroppedRequests: m.dropped,
 		Median: min(m.lengths.median(m.ticks), m.worst), Worst: m.worst,
 		Commands: m.commands, Subsystems: slices.Clone(m.subsystems), Commit: m.commit,
-		Recent: slices.Concat(m.recent[oldest:min(m.ticks, recentTicks)], m.recent[:oldest]),
+		Recent: m.copyRecent(),
 	}
-	// Steps on several goroutines may finish in another order than they committed.
-	slices.SortFunc(stats.Recent, func(a, b TickTime) int { return cmp.Compare(a.Number, b.Number) })
 	stats.Commands.Name, stats.Commit.Name = "commands", "commit"
 	return stats
 }
@@ -87,13 +88,28 @@ func (m *meter) record(s *step, err error) {
 		m.failed++
 		return
 	}
-	length := m.commands.add(s.commandTime) + m.commit.add(s.commitTime)
+	tick := &m.recent[m.ticks%recentTicks]
+	*tick = TickTime{s.number, m.commands.add(s.commandTime) + m.commit.add(s.commitTime), s.commandTime, tick.Subsystems[:0], s.commitTime}
+	tick.Subsystems = slices.Grow(tick.Subsystems, len(s.turns))
 	for i, t := range s.turns {
-		length += m.subsystems[i].add(t.time)
+		tick.Duration += m.subsystems[i].add(t.time)
+		tick.Subsystems = append(tick.Subsystems, t.time)
 	}
-	m.recent[m.ticks%recentTicks] = TickTime{s.number, length}
-	m.lengths.add(length)
-	m.ticks, m.dropped, m.worst = m.ticks+1, m.dropped+s.dropped, max(m.worst, length)
+	m.lengths.add(tick.Duration)
+	m.ticks, m.dropped, m.worst = m.ticks+1, m.dropped+s.dropped, max(m.worst, tick.Duration)
+}
+
+func (m *meter) copyRecent() []TickTime {
+	oldest := m.ticks % recentTicks
+	recent := slices.Concat(m.recent[oldest:min(m.ticks, recentTicks)], m.recent[:oldest])
+	times := make([]time.Duration, 0, len(recent)*len(m.subsystems))
+	for i, tick := range recent {
+		times = append(times[len(times):], tick.Subsystems...)
+		recent[i].Subsystems = slices.Clip(times)
+	}
+	// Steps on several goroutines may finish in another order than they committed.
+	slices.SortFunc(recent, func(a, b TickTime) int { return cmp.Compare(a.Number, b.Number) })
+	return recent
 }
 
 func (t *Timing) add(d time.Duration) time.Duration {

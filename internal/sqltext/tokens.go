@@ -105,8 +105,8 @@ func scan(s string) (Kind, int) {
 		return quoted(s, Name, ']')
 	case c == '?':
 		return Parameter, len(s) - len(strings.TrimLeft(s[1:], "0123456789"))
-	case (c == ':' || c == '@' || c == '$') && word(s[1:]) > 0:
-		return Parameter, 1 + word(s[1:])
+	case (c == ':' || c == '@' || c == '$' || c == '#') && named(s) > 0:
+		return Parameter, named(s)
 	case word(s) > 0:
 		return Word, word(s)
 	}
@@ -124,6 +124,31 @@ func quoted(s string, kind Kind, closer byte) (Kind, int) {
 		i++
 	}
 	return Unclosed, len(s)
+}
+
+// named returns the length of the named parameter that s starts with, or 0. As in Tcl, a name may hold :: and end with
+// anything but space in brackets, where a quote or a semicolon is not one.
+func named(s string) int {
+	n, letters := 1, 0
+	for {
+		if w := word(s[n:]); w > 0 {
+			n, letters = n+w, letters+w
+		} else if strings.HasPrefix(s[n:], "::") {
+			n += 2
+		} else if letters == 0 {
+			return 0
+		} else {
+			break
+		}
+	}
+	if !strings.HasPrefix(s[n:], "(") {
+		return n
+	} else if end := strings.IndexAny(s[n:], ") \t\n\v\f\r"); end < 0 {
+		return len(s)
+	} else if n += end; s[n] == ')' {
+		n++
+	}
+	return n
 }
 
 func word(s string) int {

@@ -41,6 +41,11 @@ func (sc *script) convert(args []any) (a arguments, err error) {
 
 // toSQL gives the Go types of fields the form that their columns have.
 func toSQL(arg any) (driver.Value, error) {
+	if _, own := arg.(driver.Valuer); !own {
+		if v := reflect.ValueOf(arg); v.Kind() == reflect.Pointer && !v.IsNil() {
+			return toSQL(v.Elem().Interface())
+		}
+	}
 	switch x := arg.(type) {
 	case driver.Valuer:
 	case schema.Bytes:
@@ -50,6 +55,8 @@ func toSQL(arg any) (driver.Value, error) {
 	case interface{ Values() []string }:
 		if v := reflect.ValueOf(arg); v.Kind() == reflect.Uint16 && v.Uint() < uint64(len(x.Values())) {
 			return x.Values()[v.Uint()], nil
+		} else if v.Kind() == reflect.Uint16 {
+			return nil, fmt.Errorf("%d is not a value of %T", v.Uint(), arg)
 		}
 	}
 	v, err := driver.DefaultParameterConverter.ConvertValue(arg)

@@ -120,7 +120,7 @@ func (t *table) choose(constraints []vtab.Constraint) (_ plan, rows float64) {
 
 // equality returns the position of a constraint that a column equals a known value, or -1.
 func (t *table) equality(constraints []vtab.Constraint, column int) int {
-	if c, s := t.column(column), t.session; c != nil && (s.current.rolls || c.Codec.SQL == "TEXT" && (s.collates || s.current.collates)) {
+	if c, s := t.column(column), t.session; c != nil && (s.current.rolls || c.Codec.SQL == "TEXT" && s.current.collates) {
 		return -1
 	}
 	return slices.IndexFunc(constraints, func(c vtab.Constraint) bool {

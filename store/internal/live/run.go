@@ -103,7 +103,13 @@ func (s *Session) exec(st *statement, a arguments, total *result) error {
 	if err != nil {
 		return s.explain(st, err)
 	}
-	total.affected += int64(len(s.writes.list))
+	if st.joins {
+		s.writes.dropRepeats()
+	}
+	if st.writes {
+		s.changes = int64(len(s.writes.list))
+		total.affected += s.changes
+	}
 	total.last, _ = r.LastInsertId()
 	if err := s.writes.apply(s.Draft); err != nil {
 		return st.errorAt(0, err)

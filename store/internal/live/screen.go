@@ -43,8 +43,17 @@ func (st *statement) screen(tokens []sqltext.Token) error {
 	if why := refusal(tokens[verb]); why != "" {
 		return refuse(verb, strings.ToUpper(tokens[verb].Text), why)
 	}
-	for i, t := range tokens {
+	depth, updates := 0, false
+	for i := range tokens {
 		switch {
+		case is(i, "("):
+			depth++
+		case is(i, ")"):
+			depth--
+		case is(i, "UPDATE"):
+			updates = true
+		case is(i, "FROM") && updates && depth == 0:
+			st.joins = true
 		case is(i, "IGNORE") && is(i-1, "OR") && is(i-2, "INSERT", "UPDATE"):
 			return refuse(i-1, "OR IGNORE", "leave those rows out with WHERE NOT EXISTS (…)")
 		case is(i, "REPLACE") && (is(i+1, "INTO") || is(i-1, "OR") && is(i-2, "UPDATE")):
@@ -57,8 +66,6 @@ func (st *statement) screen(tokens []sqltext.Token) error {
 			st.redirectSpawn(tokens[i+1:])
 		case is(i, "COLLATE"):
 			st.collates = true
-		case strings.EqualFold(t.Unquoted(), "random") || strings.EqualFold(t.Unquoted(), "randomblob"):
-			st.rolls = true
 		}
 	}
 	return nil
@@ -75,7 +82,10 @@ func (st *statement) redirectSpawn(target []sqltext.Token) {
 	}
 }
 
-func (s *Session) authorize(action modernc.AuthorizerActionCode, first, second, _, _ string) modernc.AuthorizerReturnCode {
+func (s *Session) authorize(action modernc.AuthorizerActionCode, first, second, _, view string) modernc.AuthorizerReturnCode {
+	if s.current != nil && (s.collating[strings.ToLower(first)] || s.collating[strings.ToLower(view)]) {
+		s.current.collates = true
+	}
 	if err := s.allows(action, first, second); err != nil {
 		_ = s.fail(err)
 		return modernc.AuthorizerDeny
@@ -84,12 +94,15 @@ func (s *Session) authorize(action modernc.AuthorizerActionCode, first, second, 
 }
 
 func (s *Session) allows(action modernc.AuthorizerActionCode, first, second string) error {
+	if first == spawnTable && action != modernc.AuthInsert {
+		return state.Errorf(state.ErrMisuse, "names that start with ecs_ are the engine's own")
+	}
 	switch action {
 	case modernc.AuthSelect, modernc.AuthRead, modernc.AuthRecursive:
 		return nil
 	case modernc.AuthFunction:
 		if s.current != nil && isUnsteady(second) {
-			s.current.unsteady = second
+			s.current.unsteady, s.current.rolls = second, s.current.rolls || strings.HasPrefix(second, "random")
 		}
 		return nil
 	case modernc.AuthPragma:

@@ -26,6 +26,7 @@ type statement struct {
 	edits      []edit      // in order
 	parameters []parameter // as SQLite numbers them
 	explains   bool
+	joins      bool // it is an UPDATE with a FROM
 	collates   bool // it may compare text otherwise than byte by byte
 	rolls      bool // it calls random(), which must run once for each row
 

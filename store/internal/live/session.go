@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -23,9 +24,10 @@ type Session struct {
 	tables []*table // the components, then entity
 
 	scripts   map[string]*script
-	current   *statement // being prepared or run
-	collates  bool       // a view or a lookup table names a collation
-	streams   int        // queries whose rows are open, between which the draft may change
+	current   *statement      // being prepared or run
+	collating map[string]bool // the views and lookup tables that name a collation, in lower case
+	changes   int64           // rows that the last write of this transaction wrote
+	streams   int             // queries whose rows are open, between which the draft may change
 	writes    writes
 	fault     error // of a callback, which SQLite would reduce to a message
 	stopWatch func()
@@ -60,7 +62,7 @@ func (s *Session) createTables() error {
 		return err
 	} else if err := s.engine.extras(s.conn); err != nil {
 		return err
-	} else if err := s.conn.Get(&s.collates, "SELECT count(*) > 0 FROM sqlite_schema WHERE sql LIKE '%collate%'"); err != nil {
+	} else if err := s.findCollations(); err != nil {
 		return err
 	}
 	// Views may use all that a statement may, since the authorizer sees into them.
@@ -70,8 +72,22 @@ func (s *Session) createTables() error {
 	return s.conn.Authorize(s.authorize)
 }
 
+func (s *Session) findCollations() error {
+	var objects []struct{ Name, SQL string }
+	err := s.conn.Select(&objects, "SELECT name, sql FROM sqlite_schema WHERE sql LIKE '%collate%'")
+	s.collating = map[string]bool{}
+	for _, o := range objects {
+		for t := range sqltext.Tokens(o.SQL) {
+			if t.Is("COLLATE") {
+				s.collating[strings.ToLower(o.Name)] = true
+			}
+		}
+	}
+	return err
+}
+
 func (s *Session) attach(t Target) {
-	s.Target, s.stopWatch = t, nil
+	s.Target, s.stopWatch, s.changes = t, nil, 0
 	// What the connection last inserted depends on which one this is, so a resumed game would differ.
 	s.conn.SetLastInsert(int64(t.View.NextHandle - 1))
 	if t.Context.Done() != nil {

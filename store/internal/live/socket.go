@@ -31,6 +31,7 @@ func plug(s *Session) (k *socket) {
 		k = &socket{}
 		_ = k.driver.RegisterModule("ecsql", k) // It fails only for a name that the driver has.
 		k.driver.MustRegisterDeterministicScalarFunction("noise", -1, k.noise)
+		k.driver.MustRegisterScalarFunction("changes", 0, k.changes)
 	}
 	k.session = s
 	return k
@@ -48,6 +49,11 @@ func (k *socket) noise(_ *modernc.FunctionContext, args []driver.Value) (driver.
 		return nil, errors.New("noise() needs a transaction")
 	}
 	return noise(view.Seed, view.Tick, args), nil
+}
+
+// changes replaces SQLite's, which would remember another transaction and so make a resumed game differ.
+func (k *socket) changes(*modernc.FunctionContext, []driver.Value) (driver.Value, error) {
+	return k.session.changes, nil
 }
 
 // Create implements [vtab.Module].

@@ -4,6 +4,7 @@ import (
 	"modernc.org/sqlite/vtab"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -67,6 +68,9 @@ func (t *table) take(w *write, values []vtab.Value) error {
 	for i, c := range t.component.Columns {
 		v, err := t.component.Defaults.At(0).Cell(c.Field), error(nil)
 		if given := values[t.keys+i]; given != nil || !inserts {
+			if f, ok := given.(float64); ok && c.Codec.Class == cell.Text {
+				given = sqlite.RealText(f)
+			}
 			if v, err = c.Codec.FromSQL(given); err != nil {
 				return t.component.Fault(state.ErrValue, w.to.handle, c.Declared.Name, "%s: %v", c.Label(), err)
 			}
@@ -112,6 +116,9 @@ func (t spawner) Insert(values []vtab.Value, rowid *int64) (err error) {
 	defer t.session.contain(&err)
 	all := &t.session.writes
 	w := write{to: place{handle: max(t.session.View.NextHandle, all.highest+1)}}
+	if values[handleColumn] == nil && *rowid != 0 {
+		values[handleColumn] = *rowid
+	}
 	if given := values[handleColumn]; given != nil {
 		h, whole := cell.Whole(given)
 		if w.to.handle = schema.Handle(h); !whole || w.to.handle < t.session.View.NextHandle {

@@ -43,6 +43,27 @@ func (all *writes) reset() {
 	all.list, all.cells, all.highest = all.list[:0], all.cells[:0], 0
 }
 
+// dropRepeats keeps the last write to each row of an UPDATE. Where its FROM matches a row several times, SQLite updates
+// a real table once, and a virtual one each time.
+func (all *writes) dropRepeats() {
+	ascending := true
+	for i := 1; i < len(all.list) && ascending; i++ {
+		ascending = all.list[i-1].from.handle < all.list[i].from.handle
+	}
+	if ascending {
+		return
+	}
+	kept, at := all.list[:0], make(map[place]int, len(all.list))
+	for _, w := range all.list {
+		if i, repeated := at[w.from]; repeated {
+			kept[i] = w
+		} else {
+			at[w.from], kept = len(kept), append(kept, w)
+		}
+	}
+	all.list = kept
+}
+
 func (all *writes) apply(d *state.Draft) error {
 	defer all.reset()
 	switch t := all.component; {

@@ -18,23 +18,27 @@ const (
 )
 
 const (
-	// longestRest keeps a burst of requests, as when the map is dragged, from being paid for long afterwards.
-	longestRest = 5 * time.Second
 	// ticksBetween is how many ticks pass undisturbed between two answers, which keeps the median among them.
 	ticksBetween = 5
+	// sharers is how many open pages together cost no more than one. Without a limit, a burst of requests, as when the
+	// map is dragged, would be paid for long afterwards.
+	sharers = 4
 )
 
-// A pacer spaces out one kind of work. All open pages share it, so several cost no more than one.
+// A pacer spaces out one kind of work, for all open pages.
 type pacer struct {
 	mu   sync.Mutex
-	free time.Time // when the work done so far is paid for
+	free time.Time     // when the work done so far is paid for
+	last time.Duration // the price of the latest
 }
 
-// charge adds to what is owed, and returns how long to rest.
-func (p *pacer) charge(now time.Time, rest time.Duration) time.Duration {
+// charge adds a price to what is owed, and returns how long to rest. One answer that the machine happened to delay does
+// not freeze the page: a price counts in full only if the one before was at least a third of it.
+func (p *pacer) charge(now time.Time, price time.Duration) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	rest += min(max(p.free.Sub(now), 0), longestRest)
+	price, p.last = min(price, 3*p.last), price
+	rest := price + min(max(p.free.Sub(now), 0), (sharers-1)*price)
 	p.free = now.Add(rest)
 	return rest
 }

@@ -55,11 +55,17 @@ func (h *handler) loopStatus() *loopStatus {
 	if s.Paused {
 		median = 0
 	}
-	h.tickTime.Store(int64(min(median, longestRest/ticksBetween)))
+	h.tickTime.Store(int64(min(median, time.Second)))
 
-	s.Names = []string{"whole tick"}
+	for _, part := range slices.Concat(stats.Subsystems, []subsystems.Timing{stats.Commands, stats.Commit}) {
+		s.Names = append(s.Names, part.Name)
+	}
 	for i, tick := range recent {
-		s.Ticks[i] = tickTime{tick.Number, []float64{milliseconds(tick.Duration)}}
+		times := make([]float64, len(stats.Subsystems), len(s.Names))
+		for j, d := range tick.Subsystems {
+			times[j] = milliseconds(d)
+		}
+		s.Ticks[i] = tickTime{tick.Number, append(times, milliseconds(tick.Commands), milliseconds(tick.Commit))}
 	}
 	return s
 }

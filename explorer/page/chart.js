@@ -10,6 +10,8 @@ const fewestBars = 60;
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
+const mean = (numbers) => sum(numbers) / (numbers.length || 1);
+
 const quantile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor(share * (numbers.length - 1))] ?? 0;
 
 export class Chart {
@@ -80,8 +82,8 @@ export class Chart {
   }
 
   #list(pointed) {
-    const times = pointed?.times ?? this.#names.map((_, part) => quantile(this.#ticks.map((tick) => tick.times[part]), 0.5));
-    const span = this.#ticks.length ? `medians of the last ${count(this.#ticks.length)}` : "no ticks yet";
+    const times = pointed?.times ?? this.#names.map((_, part) => mean(this.#ticks.map((tick) => tick.times[part])));
+    const span = this.#ticks.length ? `mean of the last ${count(this.#ticks.length)}` : "no ticks yet";
     setText(byId("span"), pointed ? `tick ${count(pointed.number)}: ${duration(sum(times))}` : span);
     byId("parts").replaceChildren(...this.#names.map((name, part) => el("div.key", {},
       swatch(this.#colour(part)),

@@ -28,7 +28,9 @@ export class Colouring {
     this.#changed();
   }
 
-  offer(components) {
+  /** The commonest templates get their colours first, so that a reload seldom changes them. */
+  declare({ components }, made) {
+    for (const [name] of Object.entries(made).sort(([, a], [, b]) => b - a)) this.ofTemplate(name);
     const chosen = this.#menu.value;
     const options = components.flatMap((c) => c.fields.filter(colourable).map((f) => {
       const value = `${c.name}.${f.name}`;
@@ -36,6 +38,11 @@ export class Colouring {
     }));
     this.#menu.replaceChildren(el("option", { value: "" }, "template"), ...options);
     this.#menu.value = options.some((option) => option.value === chosen) ? chosen : "";
+    this.#changed();
+  }
+
+  get ready() {
+    return this.#menu.length > 0;
   }
 
   request() {

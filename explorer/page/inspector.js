@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { badgesOf } from "./catalog.js";
-import { byId, el, swatch } from "./dom.js";
+import { byId, el } from "./dom.js";
 import { FieldRow } from "./field.js";
 import { count } from "./format.js";
 import { linkTo, onSelect, parseHandle, select, selected } from "./selection.js";
@@ -103,8 +103,7 @@ export class Inspector {
 
   #identity(handle, template) {
     const description = this.#world.templates.find((t) => t.name === template)?.description;
-    const line = el("div.line", {},
-      swatch(this.#map.colouring.ofTemplate(template)), el("bdi", {}, template || "entity"), el("span.handle", {}, `#${handle}`));
+    const line = el("div.line", {}, el("bdi", {}, template || "entity"), el("span.handle", {}, `#${handle}`));
     return { element: el("div.identity", {}, line, description && el("p.note", {}, description)) };
   }
 

@@ -125,10 +125,11 @@ function ring(context, x, y, radius, colour, lineWidth) {
 /** Rings the places of a query's result, or dots them where rings would hide the map. */
 export function drawLit(context, camera, places, radius) {
   const shown = places.filter(({ x, y }) => camera.shows(x, y));
+  const crowded = shown.length > 500;
   context.fillStyle = litColour;
   for (const place of shown) {
     const [x, y] = [camera.screenX(place.x), camera.screenY(place.y)];
-    if (shown.length > 1000) context.fillRect(x - 1.25, y - 1.25, 2.5, 2.5);
+    if (crowded) context.fillRect(x - 1.25, y - 1.25, 2.5, 2.5);
     else ring(context, x, y, radius + 2.5, litColour, 1.25);
   }
 }

@@ -40,7 +40,7 @@ const refreshWorld = poller.every(1000, async () => {
   const { answer: { world, counts }, rest } = await call("world");
   if (JSON.stringify(world) !== declared) {
     declared = JSON.stringify(world);
-    map.colouring.offer(world.components);
+    map.colouring.declare(world, counts.made);
     for (const panel of [bar, catalog, inspector, sqlConsole]) panel.declare(world);
   }
   catalog.showCounts(counts);

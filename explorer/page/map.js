@@ -96,6 +96,7 @@ export class WorldMap {
   }
 
   async #fetch() {
+    if (!this.colouring.ready) return 0;
     const [camera, selection, lit, fitting] = [this.#camera, this.#selection, this.#lit, this.#fitting];
     const linked = selection ? [selection.handle, ...selection.links.map((link) => link.handle)] : [];
     const request = {

@@ -16,4 +16,10 @@ export function select(handle) {
 
 export const onSelect = (listener) => addEventListener("hashchange", listener);
 
-export const linkTo = (handle, text = `#${handle}`) => el("a", { href: `#${handle}` }, text);
+/** The link acts as the button goes down, since in a live list it may have been replaced by the time it comes up. */
+export function linkTo(handle, text = `#${handle}`) {
+  const onmousedown = (event) => {
+    if (event.button === 0 && !event.ctrlKey && !event.metaKey && !event.shiftKey) select(Number(handle));
+  };
+  return el("a", { href: `#${handle}`, onmousedown }, text);
+}

@@ -1,0 +1,197 @@
+package explorer
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// patience only ends a test that has failed.
+const patience = time.Minute
+
+// startChromium returns the context of a browser that can reach nothing but 127.0.0.1.
+func startChromium(t *testing.T) context.Context {
+	t.Helper()
+	var path string
+	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+		if found, err := exec.LookPath(name); err == nil && path == "" {
+			path = found
+		}
+	}
+	if missing := "Chromium is not on PATH, and CHROMIUM does not name it"; path == "" && os.Getenv("CI") != "" {
+		t.Fatal(missing)
+	} else if path == "" {
+		t.Skip(missing)
+	}
+	// The defaults turn off background networking and sync.
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1440, 900), chromedp.StartTimeout(patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	})...)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	must(t, chromedp.Do(ctx, chromedp.Navigate("about:blank")))
+	return ctx
+}
+
+// A tab is the page as a user has it. Selectors are CSS.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+
+	mu     sync.Mutex
+	errors []string // of its scripts and its security policy
+}
+
+// openTab shows a page in the browser's one tab until the test ends, and fails the test if it reports an error.
+func openTab(t *testing.T, browser context.Context, url string) *tab {
+	t.Helper()
+	ctx, stop := context.WithTimeout(browser, 2*patience)
+	p := &tab{t: t, ctx: ctx}
+	messages := chromedp.Console(ctx)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for m, err := range messages {
+			refusal := strings.Contains(m.Text, "status of 422")
+			if err == nil && !refusal && (m.Type == "error" || m.Type == chromedp.ConsoleException) {
+				p.mu.Lock()
+				p.errors = append(p.errors, m.Text)
+				p.mu.Unlock()
+			}
+		}
+	})
+	t.Cleanup(func() {
+		for _, text := range p.takeErrors() {
+			t.Errorf("the page reports: %s", text)
+		}
+		stop()
+		listening.Wait()
+		must(t, chromedp.Do(browser, chromedp.Navigate("about:blank")))
+	})
+	p.do(chromedp.Navigate(url))
+	return p
+}
+
+func (p *tab) takeErrors() (errors []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	errors, p.errors = p.errors, nil
+	return errors
+}
+
+func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.t.Helper()
+	must(p.t, chromedp.Do(p.ctx, steps...))
+}
+
+// script puts values into JavaScript.
+func script(format string, values ...any) string {
+	encoded := make([]any, len(values))
+	for i, v := range values {
+		encoded[i], _ = json.Marshal(v)
+	}
+	return fmt.Sprintf(format, encoded...)
+}
+
+func evaluate[T any](p *tab, expression string) T {
+	p.t.Helper()
+	got, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	must(p.t, err)
+	return got
+}
+
+// await returns an expression's value once it is acceptable.
+func await[T any](p *tab, expression string, acceptable func(T) bool) T {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+		if got := evaluate[T](p, expression); acceptable(got) {
+			return got
+		} else if time.Now().After(deadline) {
+			p.t.Fatalf("%s stays %#v", expression, got)
+		}
+	}
+}
+
+// see waits until the visible text of an element holds want.
+func (p *tab) see(selector, want string) {
+	p.t.Helper()
+	await(p, script(`((e) => e?.checkVisibility() ? e.innerText : "")(document.querySelector(%s))`, selector),
+		func(got string) bool { return got != "" && strings.Contains(got, want) })
+}
+
+// middle waits for an element to be visible, and returns its middle.
+func (p *tab) middle(selector string) (x, y float64) {
+	p.t.Helper()
+	at := await(p, script(`((e) => {
+		if (!e?.checkVisibility()) return [];
+		e.scrollIntoView({ block: "nearest" });
+		const { x, y, width, height } = e.getBoundingClientRect();
+		return [x + width / 2, y + height / 2];
+	})(document.querySelector(%s))`, selector), func(at []float64) bool { return len(at) == 2 })
+	return at[0], at[1]
+}
+
+func (p *tab) click(selector string) {
+	p.t.Helper()
+	p.do(chromedp.MouseClickXY(p.middle(selector)))
+}
+
+// enter replaces what the focused field holds, and presses Enter.
+func (p *tab) enter(text string) {
+	p.t.Helper()
+	evaluate[bool](p, script(`document.activeElement.select(), document.execCommand("insertText", false, %s)`, text))
+	p.press("\r")
+}
+
+// press types keys. Unlike chromedp.KeyEvent, it lets the page keep a key from giving its character.
+func (p *tab) press(keys string) {
+	p.t.Helper()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[len(events)-2].Text
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, *event)
+			must(p.t, err)
+		}
+	}
+}
+
+func (p *tab) query(sql string) {
+	p.t.Helper()
+	p.click("#sql")
+	p.enter(sql)
+}
+
+func (p *tab) colourBy(choice string) {
+	p.t.Helper()
+	p.see("#colour", choice)
+	evaluate[bool](p, script(`Object.assign(document.getElementById("colour"), { value: %s }).dispatchEvent(new Event("change"))`, choice))
+}
+
+// awaitPixels waits until the number of a canvas's pixels that are close to a colour is acceptable.
+func (p *tab) awaitPixels(selector string, rgb [3]int, acceptable func(int) bool) {
+	p.t.Helper()
+	await(p, script(`((canvas, rgb) => {
+		const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+		let count = 0;
+		for (let i = 0; i < data.length; i += 4) {
+			if (data[i + 3] > 200 && rgb.every((c, j) => Math.abs(data[i + j] - c) < 8)) count++;
+		}
+		return count;
+	})(document.querySelector(%s), %s)`, selector, rgb), acceptable)
+}

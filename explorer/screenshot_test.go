@@ -1,0 +1,52 @@
+package explorer
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/ecsql/ecsql/store"
+)
+
+var screenshot = flag.String("screenshot", "", "write the picture for the README to this `file`")
+
+func TestScreenshot(t *testing.T) {
+	if *screenshot == "" {
+		t.Skip("-screenshot names no file")
+	}
+	loop := openSkirmish(t)
+	for range 120 {
+		must(t, loop.Step())
+	}
+	loop.Pause()
+	p := openTab(t, startChromium(t), listen(t, loop.World(), Options{Loop: loop, Title: "skirmish", Writable: true}))
+	p.do(chromedp.EmulateViewport(1440, 900, chromedp.EmulateScale(2)))
+	p.colourBy("soldier.army")
+	p.click("#cells")
+	p.click("#fit")
+	p.click(`#components [data-component="weapon"] summary`)
+	p.query("SELECT handle, template, army, points, target FROM entity JOIN soldier USING (handle)\n" +
+		"JOIN health USING (handle) JOIN weapon USING (handle) WHERE points <= 50 ORDER BY points")
+	p.see("#lit", "lit")
+	p.click("#map")
+	p.press("+++++")
+
+	hunted := get[store.Handle](t, loop.World(), `
+		SELECT w.target FROM weapon w JOIN position here ON here.handle = w.handle JOIN position there ON there.handle = w.target
+		JOIN weapon own ON own.handle = w.target
+		WHERE abs(there.y) BETWEEN 25 AND 60 AND own.target IS NOT NULL
+		GROUP BY w.target HAVING count(*) <= 3 ORDER BY sum(abs(here.x - there.x) + abs(here.y - there.y)) DESC`)
+	p.click("#follow")
+	p.click("#handle")
+	p.enter(fmt.Sprint(hunted))
+	p.see("#entity .referrers", "weapon.target")
+	p.do(chromedp.MouseClickXY(p.middle("#title")), chromedp.Sleep(2*time.Second))
+
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	must(t, err)
+	must(t, os.WriteFile(*screenshot, picture, 0o644))
+}

@@ -1,0 +1,89 @@
+package explorer
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
+)
+
+func TestReadingNeverWaitsForATick(t *testing.T) {
+	w := openHarbour(t, store.Memory)
+	loop := subsystems.NewLoop(w, subsystems.Options{})
+	h := New(w, Options{Loop: loop, Writable: true})
+	must(t, loop.Add(subsystems.SQL("sink", "DELETE FROM entity"), subsystems.Func("look", func(*subsystems.Tick) error {
+		seen := []int{
+			ask[status](t, h, "status", nothing{}).Entities,
+			ask[catalog](t, h, "world", nothing{}).Counts.Rows["position"],
+			len(ask[entity](t, h, "entity", entityRequest{barge}).Components),
+			len(ask[result](t, h, "query", queryRequest{SQL: "SELECT * FROM entity"}).Rows),
+			askFrame(t, h, frameRequest{Box: edges{-50, -50, 50, 50}, Width: 500, Cells: true}).Dots,
+		}
+		if !slices.Equal(seen, []int{3, 3, 3, 3, 3}) {
+			t.Errorf("in the middle of a tick the page sees %v; want all 3 of each", seen)
+		}
+		return nil
+	})))
+	must(t, loop.Step())
+}
+
+func TestPauseStepAndResume(t *testing.T) {
+	w := openHarbour(t, store.Memory)
+	loop := subsystems.NewLoop(w, subsystems.Options{})
+	h := New(w, Options{Loop: loop})
+	ask[nothing](t, h, "step", nothing{})
+	must(t, loop.Add(subsystems.Func("tide", func(t *subsystems.Tick) error {
+		if time.Sleep(time.Millisecond); t.Number == 3 {
+			return errors.New("aground")
+		}
+		return nil
+	})))
+	ask[nothing](t, h, "step", nothing{})
+	refused(t, h, "step", nothing{}, `"tide": aground`)
+	s := ask[status](t, h, "status", nothing{})
+	if s.Tick != 2 || !s.Loop.Paused || !slices.Equal(s.Loop.Names, []string{"tide", "commands", "commit"}) {
+		t.Fatalf("tick %d, %+v", s.Tick, s.Loop)
+	}
+	if ticks := s.Loop.Ticks; len(ticks) != 2 || ticks[0].Times[0] != 0 || ticks[1].Times[0] < 1 || ticks[1].Number != 2 {
+		t.Errorf("the ticks are %+v; want the tide in only the second", ticks)
+	}
+	if ask[nothing](t, h, "resume", nothing{}); loop.Paused() {
+		t.Error("the loop is still paused")
+	}
+}
+
+func TestFollowsARunningGame(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "harbour.db")
+	game := openHarbour(t, path)
+	w, err := store.Open(path, store.Options{ReadOnly: true})
+	must(t, err)
+	h := New(w, Options{Writable: true})
+	must(t, game.Tick(t.Context(), 1, func(tx *store.Tx) error { tx.Despawn(buoy); return nil }))
+	if s := ask[status](t, h, "status", nothing{}); s.Tick != 1 || s.Entities != 2 {
+		t.Errorf("the page sees %+v", s)
+	}
+	refused(t, h, "query", queryRequest{SQL: "DELETE FROM entity"}, "open read-only")
+	must(t, w.Close())
+	refused(t, h, "entity", entityRequest{barge}, "closed")
+}
+
+func TestPagesShareOnePace(t *testing.T) {
+	var p pacer
+	start := time.Now()
+	p.charge(start, 100)
+	for _, c := range []struct{ at, price, want time.Duration }{
+		{0, 100, 100},
+		{30, 100, 170},    // a second page waits for the first
+		{500, 9000, 300},  // one slow answer is forgiven
+		{800, 9000, 9000}, // but not two
+		{900, 100, 400},   // and old debts are limited
+	} {
+		if got := p.charge(start.Add(c.at), c.price); got != c.want {
+			t.Errorf("at %v: a rest of %v, want %v", c.at, got, c.want)
+		}
+	}
+}

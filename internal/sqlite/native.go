@@ -14,32 +14,32 @@ import (
 // This file reaches what the driver does not offer through database/sql. Apart from Interrupt, nothing here may be
 // called while another goroutine uses the connection.
 
-// native calls fn with SQLite's own handle, which the driver keeps in a private field. The tests of this package fail
+// Native calls fn with SQLite's own handle, which the driver keeps in a private field. The tests of this package fail
 // if a new driver moves it.
-func (c *Conn) native(fn func(tls *libc.TLS, db uintptr)) {
+func (c *Conn) Native(fn func(tls *libc.TLS, db uintptr)) {
 	tls := libc.NewTLS()
 	defer tls.Close()
 	fn(tls, uintptr(reflect.ValueOf(c.source.conn).Elem().FieldByName("db").Uint()))
 }
 
 // Interrupt stops the statements that are running, at whichever step. Any goroutine may call it before Close.
-func (c *Conn) Interrupt() { c.native(lib.Xsqlite3_interrupt) }
+func (c *Conn) Interrupt() { c.Native(lib.Xsqlite3_interrupt) }
 
 // ErrorOffset returns where in its statement the last error was, or -1.
 func (c *Conn) ErrorOffset() (offset int) {
-	c.native(func(tls *libc.TLS, db uintptr) { offset = int(lib.Xsqlite3_error_offset(tls, db)) })
+	c.Native(func(tls *libc.TLS, db uintptr) { offset = int(lib.Xsqlite3_error_offset(tls, db)) })
 	return offset
 }
 
 // SetLastInsert sets what last_insert_rowid() returns.
 func (c *Conn) SetLastInsert(rowid int64) {
-	c.native(func(tls *libc.TLS, db uintptr) { lib.Xsqlite3_set_last_insert_rowid(tls, db, rowid) })
+	c.Native(func(tls *libc.TLS, db uintptr) { lib.Xsqlite3_set_last_insert_rowid(tls, db, rowid) })
 }
 
 // Text returns a column of the current row as the text that it is, where the driver has parsed it as a time.
 func (c *Conn) Text(rows driver.Rows, column int) (text string) {
 	statement := uintptr(reflect.ValueOf(rows).Elem().FieldByName("pstmt").Uint())
-	c.native(func(tls *libc.TLS, _ uintptr) {
+	c.Native(func(tls *libc.TLS, _ uintptr) {
 		text = libc.GoString(lib.Xsqlite3_column_text(tls, statement, int32(column)))
 	})
 	return text
@@ -65,7 +65,7 @@ func (c *Conn) DisableTriggers() error { return c.configure(lib.SQLITE_DBCONFIG_
 func (c *Conn) KeepWAL() error { return c.configure(lib.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1) }
 
 func (c *Conn) configure(option, value int32) (err error) {
-	c.native(func(tls *libc.TLS, db uintptr) {
+	c.Native(func(tls *libc.TLS, db uintptr) {
 		args := libc.NewVaList(value, uintptr(0))
 		defer libc.Xfree(tls, args)
 		if code := lib.Xsqlite3_db_config(tls, db, option, args); code != lib.SQLITE_OK {
@@ -111,9 +111,9 @@ func (c *Conn) CopyInto(memory *Conn) error {
 	if err != nil {
 		return err
 	}
-	c.native(func(tls *libc.TLS, from uintptr) {
+	c.Native(func(tls *libc.TLS, from uintptr) {
 		defer libc.Xfree(tls, main)
-		memory.native(func(_ *libc.TLS, to uintptr) {
+		memory.Native(func(_ *libc.TLS, to uintptr) {
 			backup := lib.Xsqlite3_backup_init(tls, to, main, from, main)
 			done := backup != 0 && lib.Xsqlite3_backup_step(tls, backup, -1) == lib.SQLITE_DONE
 			if lib.Xsqlite3_backup_finish(tls, backup) != lib.SQLITE_OK || !done {

@@ -1,12 +1,11 @@
 package live
 
 import (
-	"modernc.org/sqlite/vtab"
-
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
+	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
 // A cursor walks rows of a table: those at a list of slots, or else all.
@@ -31,13 +30,16 @@ type cursor struct {
 	copied   pages.Rows
 }
 
-// Filter implements [vtab.Cursor].
-func (c *cursor) Filter(number int, _ string, values []vtab.Value) (err error) {
+// Open implements [virtual.Cursor].
+func (c *cursor) Open() { c.view, c.spawned = c.table.session.View, c.table.session.View.NextHandle }
+
+// Filter implements [virtual.Cursor].
+func (c *cursor) Filter(number int, values virtual.Values) (err error) {
 	defer c.table.session.contain(&err)
 	p := &c.table.plans[number]
 	c.listed, c.slots, c.next, c.checks, c.wanted, c.done = true, c.slots[:0], 0, c.checks[:0], nil, true
 	for i, test := range p.tests {
-		k, possible := c.table.checkOf(test, values[len(p.columns)+i])
+		k, possible := c.table.checkOf(test, values.At(len(p.columns)+i).Any())
 		if !possible {
 			return nil
 		}
@@ -47,7 +49,7 @@ func (c *cursor) Filter(number int, _ string, values []vtab.Value) (err error) {
 	case byScan:
 		c.listed = false
 	case byHandle:
-		if h, whole := cell.Whole(values[0]); whole {
+		if h, whole := wholeOf(values.At(0)); whole {
 			if slot, alive := c.view.Slot(schema.Handle(h)); alive {
 				c.slots = append(c.slots, slot)
 			}
@@ -62,7 +64,7 @@ func (c *cursor) Filter(number int, _ string, values []vtab.Value) (err error) {
 	return err
 }
 
-// Next implements [vtab.Cursor].
+// Next implements [virtual.Cursor].
 func (c *cursor) Next() (err error) {
 	defer c.table.session.contain(&err)
 	c.instance++
@@ -123,37 +125,33 @@ func (c *cursor) hold() {
 	}
 }
 
-// Eof implements [vtab.Cursor].
-func (c *cursor) Eof() bool { return c.done }
+// Done implements [virtual.Cursor].
+func (c *cursor) Done() bool { return c.done }
 
-// Column implements [vtab.Cursor].
-func (c *cursor) Column(i int) (vtab.Value, error) {
+// Column implements [virtual.Cursor].
+func (c *cursor) Column(i int, out virtual.Result) {
 	switch column := c.table.column(i); {
 	case c.done:
 	case column != nil:
-		return column.Codec.ToSQL(c.rows.At(c.instance).Cell(column.Field)), nil
+		give(out, column.Codec, c.rows.At(c.instance).Cell(column.Field))
 	case i == handleColumn:
-		return int64(c.handle), nil
+		out.Int(int64(c.handle))
 	case c.table.multiple:
-		return int64(c.instance), nil
+		out.Int(int64(c.instance))
 	case i == slotColumn:
-		return int64(c.slot), nil
+		out.Int(int64(c.slot))
 	case c.template != "":
-		return c.template, nil
+		out.Text(c.template)
 	}
-	return nil, nil
 }
 
-// Rowid implements [vtab.Cursor].
-func (c *cursor) Rowid() (int64, error) {
+// Rowid implements [virtual.Cursor].
+func (c *cursor) Rowid() int64 {
 	if c.table.multiple {
-		return int64(c.slot)<<32 | int64(c.instance), nil
+		return int64(c.slot)<<32 | int64(c.instance)
 	}
-	return int64(c.handle), nil
+	return int64(c.handle)
 }
 
-// Close implements [vtab.Cursor].
-func (c *cursor) Close() error {
-	c.view, c.rows, c.table.cursors = nil, pages.Rows{}, append(c.table.cursors, c)
-	return nil
-}
+// Close implements [virtual.Cursor].
+func (c *cursor) Close() { c.view, c.rows = nil, pages.Rows{} }

@@ -35,7 +35,7 @@ func (front) QueryContext(_ context.Context, _ string, args []driver.NamedValue)
 
 // Query runs a text and returns the rows of its last statement.
 func (s *Session) Query(text string, args []any) (*sqlx.Rows, error) {
-	r, err := s.query(text, args)
+	r, err := s.query(text, args, true)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (s *Session) Query(text string, args []any) (*sqlx.Rows, error) {
 // Scan runs a text and passes scan a database on which any query gives the rows of its last statement. There, columns and
 // fields match whatever their case and underscores.
 func (s *Session) Scan(text string, args []any, scan func(db sqlx.Queryer, rows any) error) error {
-	r, err := s.query(text, args)
+	r, err := s.query(text, args, false)
 	if err != nil {
 		return err
 	}
@@ -68,6 +68,7 @@ type rows struct {
 	statement *statement
 	source    driver.Rows
 	columns   []string
+	streams   bool
 	fail      func(error)
 }
 
@@ -103,7 +104,9 @@ func (r *rows) Close() error {
 }
 
 func (r *rows) release() {
-	r.session.streams--
+	if r.streams {
+		r.session.streams--
+	}
 	r.statement.script.busy = false
 	r.session.finish(r.statement)
 }

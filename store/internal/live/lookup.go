@@ -10,6 +10,7 @@ import (
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
+	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
 // Values reach a virtual table as the statement has them, so this file applies SQLite's affinities.
@@ -23,7 +24,7 @@ const (
 	anyRow        // it depends on where the value came from, so SQLite must look at each
 )
 
-func keyOf(c *state.Column, v vtab.Value) (cell.Cell, match) {
+func keyOf(c *state.Column, v any) (cell.Cell, match) {
 	text, isText := v.(string)
 	blob, isBlob := v.([]byte)
 	switch class := c.Codec.Class; {
@@ -50,7 +51,7 @@ func keyOf(c *state.Column, v vtab.Value) (cell.Cell, match) {
 	return cell.Cell{}, noRow
 }
 
-func floatOf(v vtab.Value) (float64, bool) {
+func floatOf(v any) (float64, bool) {
 	switch n := cell.Number(v).(type) {
 	case int64:
 		return float64(n), true
@@ -61,10 +62,10 @@ func floatOf(v vtab.Value) (float64, bool) {
 }
 
 // lookUp lists the slots that the keys of a plan lead to, or reports that it takes a scan.
-func (c *cursor) lookUp(p *plan, values []vtab.Value) (listed bool) {
+func (c *cursor) lookUp(p *plan, values virtual.Values) (listed bool) {
 	c.key = c.key[:0]
 	for i, column := range p.columns {
-		key, found := keyOf(c.table.column(column), values[i])
+		key, found := keyOf(c.table.column(column), values.At(i).Any())
 		if found != sameKey {
 			return found == noRow
 		}
@@ -125,7 +126,7 @@ type check struct {
 }
 
 // checkOf is false if no row can pass.
-func (t *table) checkOf(of test, v vtab.Value) (check, bool) {
+func (t *table) checkOf(of test, v any) (check, bool) {
 	c := check{column: t.column(of.column), class: cell.Integer}
 	switch of.op {
 	case vtab.OpLT, vtab.OpLE:

@@ -1,12 +1,13 @@
 package live
 
 import (
-	"database/sql/driver"
 	"math"
+
+	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
 // noise returns a float in [0, 1) that depends only on its arguments. Replays rely on it, so it must never change.
-func noise(seed, tick int64, args []driver.Value) float64 {
+func noise(seed, tick int64, args virtual.Values) float64 {
 	var h uint64
 	mix := func(word uint64) { // the step of SplitMix64
 		h += word + 0x9e3779b97f4a7c15
@@ -22,7 +23,8 @@ func noise(seed, tick int64, args []driver.Value) float64 {
 	}
 	mix(uint64(seed))
 	mix(uint64(tick))
-	for _, arg := range args {
+	for i := range args.Len() {
+		arg := args.At(i).Any()
 		if f, ok := arg.(float64); ok && f == math.Trunc(f) && math.Abs(f) < 1<<63 {
 			arg = int64(f) // 5.0 is 5, as it is everywhere in SQL.
 		}

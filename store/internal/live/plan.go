@@ -36,9 +36,9 @@ type test struct {
 	op     vtab.ConstraintOp
 }
 
-// BestIndex implements [vtab.Table]. Its costs depend on the schema alone: if they followed the number of rows, a
+// BestIndex implements [virtual.Table]. Its costs depend on the schema alone: if they followed the number of rows, a
 // resumed game would pick other plans, visit rows in another order, and diverge.
-func (t *table) BestIndex(info *vtab.IndexInfo) error {
+func (t *table) BestIndex(info *vtab.IndexInfo) {
 	p, rows := t.choose(info.Constraints)
 	cost := rows
 	if p.access == byScan || p.access == byGroup {
@@ -66,14 +66,10 @@ func (t *table) BestIndex(info *vtab.IndexInfo) error {
 		n, t.plans = len(t.plans), append(t.plans, p)
 	}
 	info.IdxNum, info.IdxStr, info.EstimatedCost, info.EstimatedRows = int64(n), t.describe(p), cost, int64(rows)
-	return nil
 }
 
-// describe words a plan for EXPLAIN QUERY PLAN. The driver copies this for each lookup, unless it is empty.
+// describe words a plan for EXPLAIN QUERY PLAN.
 func (t *table) describe(p plan) string {
-	if !t.session.current.explains {
-		return ""
-	}
 	words := []string{[...]string{"scan", "by", "by index", "by unindexed", "by quad tree"}[p.access]}
 	for _, column := range p.columns {
 		words = append(words, t.names[column])

@@ -123,15 +123,15 @@ func (s *Session) finish(st *statement) {
 	}
 }
 
-// query runs the statements of a text, and returns the rows of the last.
-func (s *Session) query(text string, args []any) (*rows, error) {
+// query runs the statements of a text, and returns the rows of the last. If they stream, the draft may change between them.
+func (s *Session) query(text string, args []any, streams bool) (*rows, error) {
 	sc, a, err := s.start(text, args)
 	if err != nil {
 		return nil, err
 	}
 	for i, st := range sc.statements {
 		if i == len(sc.statements)-1 && s.prepare(st) == nil && !st.writes {
-			return s.open(st, a)
+			return s.open(st, a, streams)
 		} else if err := s.exec(st, a, &result{}); err != nil {
 			return nil, err
 		}
@@ -139,14 +139,17 @@ func (s *Session) query(text string, args []any) (*rows, error) {
 	return &rows{}, nil
 }
 
-func (s *Session) open(st *statement, a arguments) (*rows, error) {
+func (s *Session) open(st *statement, a arguments, streams bool) (*rows, error) {
 	bound, err := s.ready(st, a)
 	if err != nil {
 		s.finish(st)
 		return nil, err
 	}
-	r := &rows{session: s, statement: st}
-	s.streams, st.script.busy = s.streams+1, true
+	r := &rows{session: s, statement: st, streams: streams}
+	st.script.busy = true
+	if streams {
+		s.streams++
+	}
 	if r.source, err = st.prepared.(driver.StmtQueryContext).QueryContext(context.Background(), bound); err != nil {
 		err = s.explain(st, err)
 		r.release()

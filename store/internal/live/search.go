@@ -5,11 +5,11 @@ import (
 
 	"modernc.org/sqlite/vtab"
 
-	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
+	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
 // The arguments are hidden columns, with names that no field can have, so that they make none ambiguous.
@@ -24,7 +24,6 @@ const (
 type search struct {
 	session *Session
 	counted bool
-	cursors []*searchCursor // spare
 }
 
 func (t *search) usage() error {
@@ -34,8 +33,8 @@ func (t *search) usage() error {
 	return state.Errorf(state.ErrMisuse, "near takes three numbers, from tables that come before it: near(x, y, radius)")
 }
 
-// BestIndex implements [vtab.Table]. A search is priced below any index, so that it leads a join and its order holds.
-func (t *search) BestIndex(info *vtab.IndexInfo) error {
+// BestIndex implements [virtual.Table]. A search is priced below any index, so that it leads a join and its order holds.
+func (t *search) BestIndex(info *vtab.IndexInfo) {
 	var given, usable [3]*vtab.Constraint
 	for i := range info.Constraints {
 		if c := &info.Constraints[i]; c.Column >= firstArgument && c.Op == vtab.OpEQ {
@@ -45,8 +44,8 @@ func (t *search) BestIndex(info *vtab.IndexInfo) error {
 		}
 	}
 	if usable[0] == nil || usable[1] == nil || usable[2] == nil && (!t.counted || given[2] != nil) {
-		info.EstimatedCost, info.EstimatedRows = 1e50, math.MaxInt32 // The driver has no way to refuse a plan.
-		return nil
+		info.EstimatedCost, info.EstimatedRows = 1e50, math.MaxInt32 // Filter then says how to call it.
+		return
 	}
 	for i, c := range usable {
 		if c != nil {
@@ -57,24 +56,10 @@ func (t *search) BestIndex(info *vtab.IndexInfo) error {
 	for i, term := range info.OrderBy {
 		info.OrderByConsumed = info.OrderByConsumed && term == vtab.OrderBy{Column: distanceColumn - i}
 	}
-	return nil
 }
 
-// Open implements [vtab.Table].
-func (t *search) Open() (vtab.Cursor, error) {
-	c := &searchCursor{}
-	if n := len(t.cursors) - 1; n >= 0 {
-		c, t.cursors = t.cursors[n], t.cursors[:n]
-	}
-	c.table, c.spawned = t, t.session.View.NextHandle
-	return c, nil
-}
-
-// Disconnect implements [vtab.Table].
-func (*search) Disconnect() error { return nil }
-
-// Destroy implements [vtab.Table].
-func (*search) Destroy() error { return nil }
+// NewCursor implements [virtual.Table].
+func (t *search) NewCursor() virtual.Cursor { return &searchCursor{table: t} }
 
 type searchCursor struct {
 	table   *search
@@ -88,15 +73,18 @@ type searchCursor struct {
 	distance float64
 }
 
-// Filter implements [vtab.Cursor]. As elsewhere in SQL, NULL finds nothing.
-func (c *searchCursor) Filter(_ int, _ string, values []vtab.Value) (err error) {
+// Open implements [virtual.Cursor].
+func (c *searchCursor) Open() { c.spawned = c.table.session.View.NextHandle }
+
+// Filter implements [virtual.Cursor]. As elsewhere in SQL, NULL finds nothing.
+func (c *searchCursor) Filter(_ int, values virtual.Values) (err error) {
 	defer c.table.session.contain(&err)
-	if c.done = true; len(values) == 0 {
+	if c.done = true; values.Len() == 0 {
 		return c.table.usage()
 	}
 	var args [3]float64
-	for i, v := range values {
-		var numeric bool
+	for i := range values.Len() {
+		v, numeric := values.At(i).Any(), false
 		if args[i], numeric = floatOf(v); v == nil {
 			return nil
 		} else if !numeric {
@@ -105,10 +93,10 @@ func (c *searchCursor) Filter(_ int, _ string, values []vtab.Value) (err error) 
 	}
 	if c.radius, c.left = math.Inf(1), math.MaxInt64; !c.table.counted {
 		c.radius = args[2]
-	} else if len(values) == 3 {
+	} else if values.Len() == 3 {
 		var whole bool
-		if c.left, whole = cell.Whole(values[2]); !whole {
-			return state.Errorf(state.ErrValue, "nearest cannot find %v entities", values[2])
+		if c.left, whole = wholeOf(values.At(2)); !whole {
+			return state.Errorf(state.ErrValue, "nearest cannot find %v entities", args[2])
 		}
 	}
 	tree, err := c.table.session.View.Tree()
@@ -119,7 +107,7 @@ func (c *searchCursor) Filter(_ int, _ string, values []vtab.Value) (err error) 
 	return c.Next()
 }
 
-// Next implements [vtab.Cursor].
+// Next implements [virtual.Cursor].
 func (c *searchCursor) Next() error {
 	for c.done = true; c.left > 0; {
 		var found bool
@@ -134,26 +122,21 @@ func (c *searchCursor) Next() error {
 	return nil
 }
 
-// Eof implements [vtab.Cursor].
-func (c *searchCursor) Eof() bool { return c.done }
+// Done implements [virtual.Cursor].
+func (c *searchCursor) Done() bool { return c.done }
 
-// Column implements [vtab.Cursor].
-func (c *searchCursor) Column(i int) (vtab.Value, error) {
+// Column implements [virtual.Cursor].
+func (c *searchCursor) Column(i int, out virtual.Result) {
 	switch i {
 	case handleColumn:
-		return c.point.ID, nil
+		out.Int(c.point.ID)
 	case distanceColumn:
-		return c.distance, nil
+		out.Float(c.distance)
 	}
-	return nil, nil
 }
 
-// Rowid implements [vtab.Cursor].
-func (c *searchCursor) Rowid() (int64, error) { return c.point.ID, nil }
+// Rowid implements [virtual.Cursor].
+func (c *searchCursor) Rowid() int64 { return c.point.ID }
 
-// Close implements [vtab.Cursor].
-func (c *searchCursor) Close() error {
-	c.points.Start(spatial.Node{}, 0, 0)
-	c.table.cursors = append(c.table.cursors, c)
-	return nil
-}
+// Close implements [virtual.Cursor].
+func (c *searchCursor) Close() { c.points.Start(spatial.Node{}, 0, 0) }

@@ -12,13 +12,14 @@ import (
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store/internal/state"
+	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
 // A Session is one connection, at work for one transaction at a time.
 type Session struct {
 	Target
 	engine *Engine
-	socket *socket
+	module *virtual.Module
 	conn   *sqlite.Conn
 	front  *sqlx.DB
 	tables []*table // the components, then entity
@@ -35,10 +36,12 @@ type Session struct {
 
 func openSession(e *Engine) (*Session, error) {
 	s := &Session{engine: e, scripts: map[string]*script{}}
-	s.socket = plug(s)
 	s.front = openFront()
 	var err error
-	if s.conn, err = sqlite.Open(&s.socket.driver, sqlite.Memory, sqlite.Create); err == nil {
+	if s.conn, err = sqlite.Open(nil, sqlite.Memory, sqlite.Create); err == nil {
+		err = s.register()
+	}
+	if err == nil {
 		err = s.createTables()
 	}
 	if err != nil {
@@ -135,7 +138,9 @@ func (s *Session) close() error {
 	if s.conn != nil {
 		errs = append(errs, s.conn.Close())
 	}
-	s.socket.unplug()
+	if s.module != nil {
+		s.module.Free()
+	}
 	return errors.Join(errs...)
 }
 

@@ -3,11 +3,12 @@ package live
 import (
 	"strings"
 
-	"modernc.org/sqlite/vtab"
-
+	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
+	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
 // A table is a component as a virtual table, or else the entities. Its rowid is the handle; for a multiple component, it
@@ -19,10 +20,10 @@ type table struct {
 	names     []string // of its columns
 	keys      int      // how many come before the component's own
 	multiple  bool
+	text      *cell.Codec // of entity.template
 
-	plans   []plan // that SQLite has been offered, by number
-	groups  map[*state.Column]*grouping
-	cursors []*cursor // spare
+	plans  []plan // that SQLite has been offered, by number
+	groups map[*state.Column]*grouping
 }
 
 // The columns of entity.
@@ -34,6 +35,7 @@ const (
 
 func newTable(s *Session, component *state.Table) *table {
 	t := &table{session: s, name: "entity", names: []string{"handle", "slot", "template"}, keys: 3}
+	t.text = cell.For(string(schema.TypeString), nil)
 	if component != nil {
 		t.component, t.name, t.names, t.multiple = component, component.Name, component.ColumnNames(), component.Multiple
 		t.keys = len(t.names) - len(component.Columns)
@@ -73,18 +75,5 @@ func (t *table) rows() *pages.Map {
 // forget lets go of all that leads into a version.
 func (t *table) forget() { t.groups = nil }
 
-// Open implements [vtab.Table].
-func (t *table) Open() (vtab.Cursor, error) {
-	c := &cursor{}
-	if n := len(t.cursors) - 1; n >= 0 {
-		c, t.cursors = t.cursors[n], t.cursors[:n]
-	}
-	c.table, c.view, c.spawned = t, t.session.View, t.session.View.NextHandle
-	return c, nil
-}
-
-// Disconnect implements [vtab.Table].
-func (*table) Disconnect() error { return nil }
-
-// Destroy implements [vtab.Table].
-func (*table) Destroy() error { return nil }
+// NewCursor implements [virtual.Table].
+func (t *table) NewCursor() virtual.Cursor { return &cursor{table: t} }

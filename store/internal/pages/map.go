@@ -1,6 +1,6 @@
 // Package pages holds rows in pages that are copied on write, so that versions share all that has not changed.
 //
-// It is the only package that uses unsafe. Its typed functions trust that the type has the layout of the rows, which
+// It uses unsafe. Its typed functions trust that the type has the layout of the rows, which
 // [Layout.Fields] lets a caller prove.
 package pages
 

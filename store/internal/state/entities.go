@@ -9,7 +9,7 @@ import (
 )
 
 // MaxSlots bounds the entities that can be alive at once, and so what a file can make Open allocate.
-const MaxSlots = 1 << 26
+const MaxSlots = 1 << slotBits
 
 // Spawn makes an entity with the given handle and the components of a template, which may be "".
 func (d *Draft) Spawn(h schema.Handle, template string) (pages.Slot, error) {
@@ -69,7 +69,7 @@ func (d *Draft) admit(h schema.Handle, slot pages.Slot, template int32) error {
 		return Errorf(ErrExists, "entity %d is already alive", h)
 	}
 	d.Reserve(d.Handles.Len + 1)
-	d.directory.set(d.editor, d.directory.find(h), entry{h, slot})
+	d.directory.add(d.editor, d.directory.entry(h, slot))
 	*pages.As[schema.Handle](d.editor.Put(&d.Handles, slot)) = h
 	d.label(slot, template)
 	d.NextHandle = max(d.NextHandle, h+1)
@@ -97,7 +97,7 @@ func (d *Draft) erase(slot pages.Slot) {
 	}
 	d.label(slot, 0)
 	d.editor.Delete(&d.Handles, slot)
-	d.directory.remove(d.editor, h)
+	d.directory.remove(d.editor, d.directory.entry(h, slot))
 	d.gone = append(d.gone, h)
 }
 

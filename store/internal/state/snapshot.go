@@ -1,6 +1,7 @@
 package state
 
 import (
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -68,7 +69,7 @@ func (w *World) empty() Snapshot {
 		Catalog:   w.Catalog,
 		Handles:   mapOf(reflect.TypeFor[int64]()),
 		labels:    mapOf(reflect.TypeFor[int32]()),
-		directory: directory{entries: mapOf(reflect.TypeFor[int64](), reflect.TypeFor[int32]())},
+		directory: directory{entries: mapOf(reflect.TypeFor[int64]()), salt: rand.Uint64() | 1},
 		templates: &templates{list: make([]template, 1)},
 	}
 	for _, t := range w.Catalog.Tables {

@@ -1,0 +1,185 @@
+package virtual
+
+import (
+	"unsafe"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+	"modernc.org/sqlite/vtab"
+)
+
+// These are what SQLite holds: its own structure, and then the address of ours.
+type (
+	cTable struct {
+		_  lib.Tsqlite3_vtab
+		is uintptr
+	}
+	cCursor struct {
+		_  lib.Tsqlite3_vtab_cursor
+		is uintptr
+	}
+)
+
+type table struct {
+	Table
+	writer    Writer
+	all, idle []*cursor
+}
+
+type cursor struct {
+	Cursor
+	table   *table
+	address uintptr
+}
+
+func tableAt(p uintptr) *table   { return at[table](at[cTable](p).is) }
+func cursorAt(p uintptr) *cursor { return at[cursor](at[cCursor](p).is) }
+
+func methods() lib.Tsqlite3_module {
+	return lib.Tsqlite3_module{
+		FiVersion: 1, FxCreate: callback(xCreate), FxConnect: callback(xConnect), FxBestIndex: callback(xBestIndex),
+		FxDisconnect: callback(xDisconnect), FxDestroy: callback(xDisconnect), FxOpen: callback(xOpen), FxClose: callback(xClose),
+		FxFilter: callback(xFilter), FxNext: callback(xNext), FxEof: callback(xEOF), FxColumn: callback(xColumn),
+		FxRowid: callback(xRowid), FxUpdate: callback(xUpdate),
+	}
+}
+
+func code(err error) int32 {
+	if err != nil {
+		return lib.SQLITE_ERROR
+	}
+	return lib.SQLITE_OK
+}
+
+// If this were xConnect itself, SQLite would let the module's name be used as a table.
+func xCreate(tls *libc.TLS, db, module uintptr, argc int32, argv, out, message uintptr) int32 {
+	return xConnect(tls, db, module, argc, argv, out, message)
+}
+
+func xConnect(tls *libc.TLS, db, module uintptr, argc int32, argv, out, _ uintptr) int32 {
+	m := at[Module](module)
+	found, declaration := m.connect(libc.GoString(unsafe.Slice(at[uintptr](argv), argc)[argc-1]))
+	if found == nil {
+		return lib.SQLITE_ERROR
+	}
+	return withText(tls, declaration, func(declaration uintptr) int32 {
+		if code := lib.Xsqlite3_declare_vtab(tls, db, declaration); code != lib.SQLITE_OK {
+			return code
+		}
+		p, t := allocate[cTable](tls), &table{Table: found}
+		if p == 0 {
+			return lib.SQLITE_NOMEM
+		}
+		t.writer, _ = found.(Writer)
+		m.tables, at[cTable](p).is, *at[uintptr](out) = append(m.tables, t), addressOf(t), p
+		return lib.SQLITE_OK
+	})
+}
+
+func xDisconnect(tls *libc.TLS, p uintptr) int32 {
+	for _, c := range tableAt(p).all {
+		libc.Xfree(tls, c.address)
+	}
+	libc.Xfree(tls, p)
+	return lib.SQLITE_OK
+}
+
+func xBestIndex(tls *libc.TLS, p, request uintptr) int32 {
+	c := at[lib.Tsqlite3_index_info](request)
+	var info vtab.IndexInfo
+	for _, k := range unsafe.Slice(at[lib.Tsqlite3_index_constraint](c.FaConstraint), c.FnConstraint) {
+		info.Constraints = append(info.Constraints, vtab.Constraint{Column: int(k.FiColumn), Op: operator(k.Fop), Usable: k.Fusable != 0, ArgIndex: -1})
+	}
+	for _, o := range unsafe.Slice(at[lib.Tsqlite3_index_orderby](c.FaOrderBy), c.FnOrderBy) {
+		info.OrderBy = append(info.OrderBy, vtab.OrderBy{Column: int(o.FiColumn), Desc: o.Fdesc != 0})
+	}
+	tableAt(p).BestIndex(&info)
+	usage := unsafe.Slice(at[lib.Tsqlite3_index_constraint_usage](c.FaConstraintUsage), c.FnConstraint)
+	for i, k := range info.Constraints {
+		usage[i].FargvIndex, usage[i].Fomit = int32(k.ArgIndex+1), libc.BoolUint8(k.Omit)
+	}
+	c.FidxNum, c.FidxFlags, c.ForderByConsumed = int32(info.IdxNum), int32(info.IdxFlags), libc.Bool32(info.OrderByConsumed)
+	if c.FestimatedCost, c.FestimatedRows = info.EstimatedCost, info.EstimatedRows; info.IdxStr != "" {
+		if c.FidxStr = lib.Xsqlite3_malloc(tls, int32(len(info.IdxStr)+1)); c.FidxStr == 0 {
+			return lib.SQLITE_NOMEM
+		}
+		copy(unsafe.Slice(at[byte](c.FidxStr), len(info.IdxStr)+1), info.IdxStr+"\x00")
+		c.FneedToFreeIdxStr = 1
+	}
+	return lib.SQLITE_OK
+}
+
+// operator knows only the comparisons.
+func operator(op uint8) vtab.ConstraintOp {
+	switch op {
+	case lib.SQLITE_INDEX_CONSTRAINT_EQ:
+		return vtab.OpEQ
+	case lib.SQLITE_INDEX_CONSTRAINT_NE:
+		return vtab.OpNE
+	case lib.SQLITE_INDEX_CONSTRAINT_LT:
+		return vtab.OpLT
+	case lib.SQLITE_INDEX_CONSTRAINT_LE:
+		return vtab.OpLE
+	case lib.SQLITE_INDEX_CONSTRAINT_GT:
+		return vtab.OpGT
+	case lib.SQLITE_INDEX_CONSTRAINT_GE:
+		return vtab.OpGE
+	}
+	return vtab.OpUnknown
+}
+
+// A correlated subquery opens a cursor for each row, so they are kept.
+func xOpen(tls *libc.TLS, p, out uintptr) int32 {
+	t := tableAt(p)
+	if len(t.idle) == 0 {
+		c := &cursor{t.NewCursor(), t, allocate[cCursor](tls)}
+		if c.address == 0 {
+			return lib.SQLITE_NOMEM
+		}
+		t.all, t.idle, at[cCursor](c.address).is = append(t.all, c), append(t.idle, c), addressOf(c)
+	}
+	c := t.idle[len(t.idle)-1]
+	t.idle, *at[uintptr](out) = t.idle[:len(t.idle)-1], c.address
+	c.Open()
+	return lib.SQLITE_OK
+}
+
+func xClose(_ *libc.TLS, p uintptr) int32 {
+	c := cursorAt(p)
+	c.Close()
+	c.table.idle = append(c.table.idle, c)
+	return lib.SQLITE_OK
+}
+
+func xFilter(tls *libc.TLS, p uintptr, plan int32, _ uintptr, argc int32, argv uintptr) int32 {
+	return code(cursorAt(p).Filter(int(plan), valuesAt(tls, argc, argv)))
+}
+
+func xNext(_ *libc.TLS, p uintptr) int32 { return code(cursorAt(p).Next()) }
+func xEOF(_ *libc.TLS, p uintptr) int32  { return libc.Bool32(cursorAt(p).Done()) }
+
+func xColumn(tls *libc.TLS, p, context uintptr, i int32) int32 {
+	cursorAt(p).Column(int(i), Result{tls, context})
+	return lib.SQLITE_OK
+}
+
+func xRowid(_ *libc.TLS, p, out uintptr) int32 {
+	*at[int64](out) = cursorAt(p).Rowid()
+	return lib.SQLITE_OK
+}
+
+func xUpdate(tls *libc.TLS, p uintptr, argc int32, argv, out uintptr) int32 {
+	w, args := tableAt(p).writer, valuesAt(tls, argc, argv)
+	var err error
+	switch old, exists := args.At(0).Int(); {
+	case w == nil:
+		return lib.SQLITE_READONLY
+	case argc == 1:
+		w.Delete(old)
+	case exists:
+		err = w.Update(old, args.At(1), Values{tls, args.list[2:]})
+	default:
+		*at[int64](out), err = w.Insert(args.At(1), Values{tls, args.list[2:]})
+	}
+	return code(err)
+}

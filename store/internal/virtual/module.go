@@ -1,0 +1,129 @@
+// Package virtual binds Go values to SQLite as virtual tables and functions.
+//
+// The driver has such a binding, but there each call takes a lock shared by all connections and each value is boxed,
+// which made a statement half again as slow as on real tables; and it never frees what was registered.
+//
+// SQLite's structures hold the addresses of Go values. That is sound because the collector does not move them, and a
+// Module keeps them reachable until its connection has closed. Apart from package pages, nothing else uses unsafe.
+package virtual
+
+import (
+	"fmt"
+	"unsafe"
+
+	"modernc.org/libc"
+	"modernc.org/libc/sys/types"
+	lib "modernc.org/sqlite/lib"
+	"modernc.org/sqlite/vtab"
+
+	"github.com/ecsql/ecsql/internal/sqlite"
+)
+
+// A Table is a virtual table. SQLite learns only that a method failed, so the table must keep the error itself, and no
+// method may panic.
+type Table interface {
+	BestIndex(*vtab.IndexInfo)
+	NewCursor() Cursor
+}
+
+// A Writer is a table that can be written. The values are those of all its columns.
+type Writer interface {
+	Insert(rowid Value, values Values) (int64, error)
+	Update(old int64, rowid Value, values Values) error
+	Delete(rowid int64)
+}
+
+// A Cursor reads a table. It is used again and again, each time from Open to Close.
+type Cursor interface {
+	Open()
+	Filter(plan int, args Values) error
+	Next() error
+	Done() bool
+	Column(i int, out Result)
+	Rowid() int64
+	Close()
+}
+
+// A Module is all that was registered with one connection.
+type Module struct {
+	conn      *sqlite.Conn
+	connect   func(argument string) (t Table, declaration string)
+	methods   uintptr
+	tables    []*table
+	functions []*function
+}
+
+// at returns the value at an address.
+func at[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
+
+func addressOf[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
+
+// callback returns a top-level function as the translated C code calls it.
+func callback[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
+
+func allocate[T any](tls *libc.TLS) uintptr {
+	var zero T
+	return libc.Xcalloc(tls, 1, types.Size_t(unsafe.Sizeof(zero)))
+}
+
+// withText lends fn a C string.
+func withText(tls *libc.TLS, text string, fn func(uintptr) int32) int32 {
+	p, err := libc.CString(text)
+	if err != nil {
+		return lib.SQLITE_NOMEM
+	}
+	defer libc.Xfree(tls, p)
+	return fn(p)
+}
+
+func registered(name string, code int32) error {
+	if code != lib.SQLITE_OK {
+		return fmt.Errorf("SQLite refused %s with code %d", name, code)
+	}
+	return nil
+}
+
+// Register lets a connection CREATE VIRTUAL TABLE … USING name(argument). Connect returns nil for an unknown argument.
+// Even after an error, the caller must Free the module once the connection is closed.
+func Register(conn *sqlite.Conn, name string, connect func(argument string) (t Table, declaration string)) (m *Module, err error) {
+	m = &Module{conn: conn, connect: connect}
+	conn.Native(func(tls *libc.TLS, db uintptr) {
+		err = registered(name, withText(tls, name, func(name uintptr) int32 {
+			if m.methods = allocate[lib.Tsqlite3_module](tls); m.methods == 0 {
+				return lib.SQLITE_NOMEM
+			}
+			*at[lib.Tsqlite3_module](m.methods) = methods()
+			return lib.Xsqlite3_create_module_v2(tls, db, name, m.methods, addressOf(m), 0)
+		}))
+	})
+	return m, err
+}
+
+// Free lets go of a module whose connection has closed.
+func (m *Module) Free() {
+	tls := libc.NewTLS()
+	defer tls.Close()
+	libc.Xfree(tls, m.methods)
+	*m = Module{}
+}
+
+type function struct{ call func(Values, Result) }
+
+// Function adds a scalar function of so many arguments, or of any number for -1. A steady one gives the same result for
+// the same arguments throughout a statement.
+func (m *Module) Function(name string, args int32, steady bool, call func(Values, Result)) (err error) {
+	f, flags := &function{call}, int32(lib.SQLITE_UTF8)
+	if m.functions = append(m.functions, f); steady {
+		flags |= lib.SQLITE_DETERMINISTIC
+	}
+	m.conn.Native(func(tls *libc.TLS, db uintptr) {
+		err = registered(name, withText(tls, name, func(name uintptr) int32 {
+			return lib.Xsqlite3_create_function_v2(tls, db, name, args, flags, addressOf(f), callback(xFunc), 0, 0, 0)
+		}))
+	})
+	return err
+}
+
+func xFunc(tls *libc.TLS, context uintptr, argc int32, argv uintptr) {
+	at[function](lib.Xsqlite3_user_data(tls, context)).call(valuesAt(tls, argc, argv), Result{tls, context})
+}

@@ -61,19 +61,15 @@ func (tx *Tx) Exec(query string, args ...any) (result sql.Result, err error) {
 }
 
 // Get scans the first row of a query into dest: a pointer to a value, or to a struct whose fields are matched to the
-// columns by their db tags or their names, ignoring case and underscores. Without a row it returns [sql.ErrNoRows],
-// which is the only error that does not stick.
+// columns by their db tags or their names, ignoring case and underscores. Enums and vectors are filled as in a component.
+// Without a row it returns [sql.ErrNoRows], which is the only error that does not stick.
 func (tx *Tx) Get(dest any, query string, args ...any) error {
-	return tx.useSQL("", func(s *live.Session) error {
-		return s.Scan(query, args, func(db sqlx.Queryer, rows any) error { return sqlx.Get(db, dest, "", rows) })
-	})
+	return tx.useSQL("", func(s *live.Session) error { return s.Scan(sqlx.Get, dest, query, args) })
 }
 
 // Select scans all the rows of a query into dest, a pointer to a slice of what Get takes.
 func (tx *Tx) Select(dest any, query string, args ...any) error {
-	return tx.useSQL("", func(s *live.Session) error {
-		return s.Scan(query, args, func(db sqlx.Queryer, rows any) error { return sqlx.Select(db, dest, "", rows) })
-	})
+	return tx.useSQL("", func(s *live.Session) error { return s.Scan(sqlx.Select, dest, query, args) })
 }
 
 // A query is rows that the caller may still be reading.

@@ -6,13 +6,9 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/jmoiron/sqlx/reflectx"
-
-	"github.com/ecsql/ecsql/internal/suggest"
 )
 
 // A front shows a session's rows through database/sql, so that sqlx can scan them. It is its own connector and
@@ -43,25 +39,6 @@ func (s *Session) Query(text string, args []any) (*sqlx.Rows, error) {
 	return s.front.Queryx("", r)
 }
 
-// Scan runs a text and passes scan a database on which any query gives the rows of its last statement. There, columns and
-// fields match whatever their case and underscores.
-func (s *Session) Scan(text string, args []any, scan func(db sqlx.Queryer, rows any) error) error {
-	r, err := s.query(text, args, false)
-	if err != nil {
-		return err
-	}
-	defer r.Close() //nolint:errcheck // sqlx has closed them, unless a Scan method panicked.
-	for i, name := range r.columns {
-		r.columns[i] = suggest.Fold(name)
-	}
-	s.front.Mapper = s.engine.folding
-	return scan(s.front, r)
-}
-
-func newMappers() (lowering, folding *reflectx.Mapper) {
-	return reflectx.NewMapperFunc("db", strings.ToLower), reflectx.NewMapperTagFunc("db", suggest.Fold, suggest.Fold)
-}
-
 // rows are those of a statement, with its errors explained. Without a source there are none.
 type rows struct {
 	session   *Session
@@ -69,6 +46,7 @@ type rows struct {
 	source    driver.Rows
 	columns   []string
 	streams   bool
+	enums     []enum
 	fail      func(error)
 }
 
@@ -90,6 +68,9 @@ func (r *rows) Next(dest []driver.Value) error {
 		if _, parsed := dest[i].(time.Time); parsed {
 			dest[i] = s.conn.Text(r.source, i) // The driver does this to a lookup table's DATE column.
 		}
+	}
+	for i := 0; i < len(r.enums) && err == nil; i++ {
+		err = r.enums[i].number(dest)
 	}
 	return err
 }

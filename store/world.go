@@ -82,7 +82,7 @@ func (w *World) backup(path string) (err error) {
 	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
 		if f, err := file.Open(path, true); err == nil {
 			_ = f.Close() // It was only read.
-		} else if errors.Is(err, ErrNotWorld) {
+		} else if errors.Is(err, ErrNotWorld) || !file.Unusable(err) {
 			return fmt.Errorf("%w, and it was not replaced", err)
 		}
 	}

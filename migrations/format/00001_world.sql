@@ -15,10 +15,11 @@ CREATE TABLE ecs_state (
     seed         INTEGER NOT NULL,
     next_handle  INTEGER NOT NULL,
     journal_rows INTEGER NOT NULL, -- how many rows ecs_journal must have
+    saves        INTEGER NOT NULL, -- only ever grows, so that a WAL that is older than the database can be told
     features     TEXT NOT NULL     -- what a reader must know beyond this format, separated by spaces
 ) STRICT;
 
-INSERT INTO ecs_state VALUES (1, 0, 0, 0, 1, 0, '');
+INSERT INTO ecs_state VALUES (1, 0, 0, 0, 1, 0, 0, '');
 
 -- The components, each as JSON.
 CREATE TABLE ecs_declarations (

@@ -2,6 +2,7 @@ package file
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -83,10 +84,21 @@ func (c *checkpointer) wrote(failed bool) {
 	}
 }
 
-// close leaves all in the database itself, even if a reader keeps SQLite from removing the WAL.
+// empty reports whether the WAL holds nothing, which after a commit only a truncating checkpoint brings about.
+func (c *checkpointer) empty() bool {
+	result, err := c.measure.integers()
+	return err == nil && result[1] == 0
+}
+
+// close leaves all in the database itself, and the WAL empty even if a reader keeps SQLite from removing it. It waits
+// for no read that is under way: then the WAL stays.
 func (c *checkpointer) close() error {
 	close(c.wake)
 	<-c.done
-	c.checkpoint()
-	return errors.Join(c.measure.close(), c.run.close(), c.run.conn.Close())
+	conn := c.run.conn
+	_, err := conn.Exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+	if err != nil {
+		err = fmt.Errorf("all is saved, but some of it only in the -wal file, which must stay beside the world: %w", conn.WithCause(err))
+	}
+	return errors.Join(err, c.measure.close(), c.run.close(), conn.Close())
 }

@@ -27,10 +27,11 @@ type Extra struct {
 	rows    [][]driver.Value
 }
 
+// readExtras takes a file that has been screened.
 func readExtras(conn *sqlite.Conn, tables []*state.Table) (Extras, error) {
 	var all, extras Extras
-	if err := conn.Select(&all, `SELECT type, name, tbl_name, sql FROM sqlite_schema
-		WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY type <> 'table', rowid`); err != nil {
+	if err := conn.Select(&all, `SELECT lower(type) AS type, name, tbl_name, sql FROM sqlite_schema
+		WHERE sql <> '' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY lower(type) <> 'table', rowid`); err != nil {
 		return nil, err
 	}
 	own := slices.Clone(engineTables)
@@ -38,18 +39,10 @@ func readExtras(conn *sqlite.Conn, tables []*state.Table) (Extras, error) {
 		own = append(append(own, t.Name), indexNames(t)...)
 	}
 	for _, e := range all {
-		statements := sqltext.Split(e.SQL)
-		switch {
-		case e.Type == "trigger" && strings.HasPrefix(e.Name, guardPrefix):
+		if e.Type == "trigger" || includes(own, []string{e.Name}) {
 			continue
-		case e.Type == "trigger":
-			return nil, damaged("it has the trigger %s; a world cannot have triggers of its own, so drop it", e.Name)
-		case slices.ContainsFunc(own, func(name string) bool { return strings.EqualFold(name, e.Name) }):
-			continue
-		case len(statements) != 1 || !isPlainCreate(e.SQL):
-			return nil, damaged("%s is not an ordinary table, view or index; a world cannot have virtual tables", e.Name)
 		}
-		if e.SQL = statements[0].Text; e.Type == "table" {
+		if e.SQL = sqltext.Split(e.SQL)[0].Text; e.Type == "table" {
 			if err := e.readRows(conn); err != nil {
 				return nil, err
 			}
@@ -59,11 +52,17 @@ func readExtras(conn *sqlite.Conn, tables []*state.Table) (Extras, error) {
 	return extras, nil
 }
 
-func isPlainCreate(sql string) bool {
-	upper := strings.ToUpper(sql)
-	return slices.ContainsFunc([]string{"TABLE", "VIEW", "INDEX", "UNIQUE INDEX"}, func(kind string) bool {
-		return strings.HasPrefix(upper, "CREATE "+kind+" ")
-	})
+// indexNames returns the names of the indexes that a table is declared with.
+func indexNames(t *state.Table) (names []string) {
+	for _, statement := range t.DDL()[1:] {
+		for token := range sqltext.Tokens(statement) {
+			if token.Kind == sqltext.Name {
+				names = append(names, token.Unquoted())
+				break
+			}
+		}
+	}
+	return names
 }
 
 func (e *Extra) readRows(conn *sqlite.Conn) error {
@@ -107,6 +106,9 @@ func (e *Extra) writeRows(conn *sqlite.Conn) error {
 	b := newInsert(conn, "INSERT", e.Name, e.columns)
 	for _, row := range e.rows {
 		for _, v := range row {
+			if blob, ok := v.([]byte); ok && blob == nil {
+				v = []byte{} // The driver reads an empty blob as nil, and binds that as NULL.
+			}
 			b.add(v)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
-	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -37,6 +36,7 @@ type File struct {
 
 	info   fs.FileInfo
 	hadWAL bool
+	frozen bool    // it is read without locks, as if nobody could change it
 	loaded *loader // what the last Load found that Attach must put right
 }
 
@@ -54,20 +54,55 @@ func Open(path string, readOnly bool) (*File, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
 	f := &File{Path: path, info: info, hadWAL: exists(path + "-wal")}
-	// A read-only connection cannot remove the WAL that it has to create, so one is used only where there is a WAL.
-	mode := sqlite.ReadWrite
-	if readOnly && f.hadWAL {
-		mode = sqlite.ReadOnly
-	}
-	err = f.connect(mode, info.Size())
-	if code := sqlite.Code(err); readOnly && !f.hadWAL && (code == lib.SQLITE_CANTOPEN || code == lib.SQLITE_READONLY) {
-		err = f.connect(sqlite.Immutable, info.Size()) // in a read-only folder
-	}
-	if err != nil {
+	if err := f.open(readOnly); err != nil {
 		return nil, classify(err)
 	}
 	return f, nil
+}
+
+var errUnwritable = fmt.Errorf("the file cannot be written, so it opens only read-only: %w", fs.ErrPermission)
+
+func (f *File) open(readOnly bool) error {
+	if f.hadWAL {
+		return f.openBesideWAL(readOnly)
+	}
+	// A read-only connection cannot remove the WAL that it has to create, so one is used only where there is a WAL.
+	err := f.connect(sqlite.ReadWrite)
+	if code := sqlite.Code(err); readOnly && (errors.Is(err, errUnwritable) || code == lib.SQLITE_CANTOPEN || code == lib.SQLITE_READONLY) {
+		f.frozen = true
+		return f.connect(sqlite.Immutable)
+	}
+	return err
+}
+
+// openBesideWAL refuses a WAL that ends before what the database has already taken from it, since its pages would hide
+// newer ones and mix two ticks. No crash leaves one: a checkpoint first syncs the WAL.
+func (f *File) openBesideWAL(readOnly bool) error {
+	mode, taken := sqlite.ReadWrite, int64(0)
+	if readOnly {
+		mode = sqlite.ReadOnly
+	}
+	if (!readOnly || !Locked(f.Path)) && f.connect(sqlite.Immutable) == nil {
+		taken, _ = f.saves() // Half way through a checkpoint, the database may not be readable alone.
+		_ = f.Close()
+	}
+	if err := f.connect(mode); err != nil {
+		return err
+	}
+	if saves, err := f.saves(); err == nil && saves < taken {
+		return errors.Join(damaged("%s-wal is cut short, or older than the database; move it away and check what is left",
+			filepath.Base(f.Path)), f.Close())
+	}
+	return nil
+}
+
+func (f *File) saves() (saves int64, err error) {
+	err = f.Conn.Get(&saves, "SELECT saves FROM ecs_state")
+	return saves, err
 }
 
 func exists(path string) bool {
@@ -75,54 +110,20 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func (f *File) connect(mode sqlite.Mode, size int64) (err error) {
+func (f *File) connect(mode sqlite.Mode) (err error) {
 	if f.Conn, err = sqlite.Open(nil, f.Path, mode); err != nil {
 		return err
 	}
-	if err = f.Conn.DisableTriggers(); err == nil {
-		err = f.identify(size)
+	if err = errors.Join(f.Conn.DisableTriggers(), f.Conn.DisableViews()); err == nil && mode == sqlite.ReadWrite && !f.Conn.Writable() {
+		err = errUnwritable
+	}
+	if err == nil {
+		err = f.Conn.WithCause(f.identify())
 	}
 	if err != nil {
 		return errors.Join(err, f.Close())
 	}
 	return nil
-}
-
-func (f *File) identify(size int64) error {
-	var id, page int64
-	if err := f.Conn.QueryRow("SELECT * FROM pragma_application_id, pragma_page_size").Scan(&id, &page); err != nil {
-		return err
-	}
-	if id != applicationID {
-		return state.Errorf(ErrNotWorld, "it is another program's SQLite database, not an ecsql world")
-	} else if size%page != 0 && !f.hadWAL {
-		return damaged("the file is cut short in the middle of a page")
-	}
-	if _, err := plainColumns(f.Conn, "ecs_format"); err != nil {
-		return err
-	}
-	if err := f.Conn.Get(&f.Format, "SELECT coalesce(max(version_id), 0) FROM ecs_format"); err != nil {
-		return err
-	}
-	if f.Format > migrations.FormatVersion {
-		return fmt.Errorf("%w: its format is %d, and this one reads up to %d", ErrNewerFormat, f.Format, migrations.FormatVersion)
-	}
-	return nil
-}
-
-func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %w", ErrDamaged, fmt.Errorf(format, args...))
-}
-
-// classify names the cause of what SQLite reports about a file.
-func classify(err error) error {
-	switch sqlite.Code(err) {
-	case lib.SQLITE_NOTADB:
-		return state.Errorf(ErrNotWorld, "it is not a SQLite database, so not an ecsql world")
-	case lib.SQLITE_CORRUPT:
-		return damaged("it is cut short or overwritten: %w", err)
-	}
-	return err
 }
 
 // Close closes a file that was only read, and leaves it byte for byte as it was found.
@@ -140,10 +141,10 @@ func (f *File) Stamp() (stamp int64, err error) {
 	return stamp, err
 }
 
-// Replaced reports whether the path now leads to another file.
+// Replaced reports whether the path must be opened again to see what it holds now.
 func (f *File) Replaced() bool {
 	info, err := os.Stat(f.Path)
-	return err == nil && !os.SameFile(info, f.info)
+	return err == nil && (!os.SameFile(info, f.info) || f.frozen && (exists(f.Path+"-wal") || !info.ModTime().Equal(f.info.ModTime())))
 }
 
 // Outdated reports whether anything was committed since the last Load.

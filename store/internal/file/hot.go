@@ -82,7 +82,10 @@ func (w *Writer) appendBlobs(j *hotJournal, s *state.Snapshot) error {
 func (w *Writer) guard() error {
 	const refuse = ` BEGIN SELECT RAISE(ABORT, 'the world is running or was not closed, and newer values of its hot components ` +
 		`are in ecs_journal; close it, or open it once with ecsql, before this edit'); END`
-	events := []string{"UPDATE OF handle, slot ON entity"}
+	events := []string{
+		"UPDATE OF handle, slot ON entity",
+		"INSERT ON entity WHEN NEW.handle BETWEEN 1 AND (SELECT next_handle - 1 FROM ecs_state)", // which may replace a slot
+	}
 	for _, t := range w.tables {
 		if t.hot != nil {
 			events = append(events, "INSERT ON "+sqltext.Quote(t.table.Name), "UPDATE ON "+sqltext.Quote(t.table.Name))

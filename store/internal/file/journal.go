@@ -71,7 +71,7 @@ func replay(d *state.Draft, t *state.Table, data []byte, wrote func(state.Chunk)
 }
 
 func (l *loader) replayJournal() error {
-	if _, err := plainColumns(l.conn, "ecs_journal"); err != nil {
+	if err := journalShape.check(l.conn); err != nil {
 		return err
 	}
 	var count int64

@@ -46,6 +46,7 @@ type loader struct {
 
 	stamp       int64
 	declared    *schema.Schema
+	extras      Extras
 	journalRows int64
 	unplaced    []state.Member                  // entities that had no slot
 	rewrite     map[*state.Table][]state.Member // rows that the file has otherwise than memory
@@ -63,7 +64,10 @@ func (f *File) Load(o LoadOptions) (image Image, err error) {
 	}
 	defer f.Conn.Exec("ROLLBACK") //nolint:errcheck // Nothing was written.
 	l := &loader{conn: f.Conn, more: o.Report, rewrite: map[*state.Table][]state.Member{}}
-	if image.World, err = l.begin(o); err == nil {
+	if err = f.admit(); err == nil {
+		image.World, err = l.begin(o)
+	}
+	if err == nil {
 		image.Extras, err = readExtras(f.Conn, saved(image.World.Catalog))
 	}
 	if image.components = l.declared; err == nil && o.Into != nil && !reflect.DeepEqual(image.Extras, o.Into.Extras) {
@@ -76,6 +80,9 @@ func (f *File) Load(o LoadOptions) (image Image, err error) {
 	if err == nil {
 		l.stamp, err = f.Stamp()
 	}
+	if f.frozen && f.Replaced() {
+		return Image{}, fmt.Errorf("%w while it was read, so try again", ErrModified)
+	}
 	if err != nil && !errors.Is(err, errStop) {
 		l.report(classify(err))
 	}
@@ -83,7 +90,7 @@ func (f *File) Load(o LoadOptions) (image Image, err error) {
 		return Image{}, l.fault
 	}
 	l.draft.Publish().Release()
-	l.draft, f.loaded = nil, l
+	l.draft, l.extras, f.loaded = nil, image.Extras, l
 	return image, nil
 }
 
@@ -139,18 +146,12 @@ func (l *loader) read() error {
 }
 
 func (l *loader) readState() error {
-	if _, err := plainColumns(l.conn, "ecs_state"); err != nil {
-		return err
-	}
-	var features string
 	c := &l.draft.Counters
-	err := l.conn.QueryRow("SELECT version, tick, seed, next_handle, journal_rows, features FROM ecs_state").
-		Scan(&c.Version, &c.Tick, &c.Seed, &c.NextHandle, &l.journalRows, &features)
+	err := l.conn.QueryRow("SELECT version, tick, seed, next_handle, journal_rows FROM ecs_state").
+		Scan(&c.Version, &c.Tick, &c.Seed, &c.NextHandle, &l.journalRows)
 	switch {
 	case err != nil:
 		return damaged("ecs_state cannot be read: %w", err)
-	case features != "":
-		return fmt.Errorf("%w: it needs the features %.200q", ErrNewerFormat, features)
 	case c.Version < 0 || c.Tick < 0 || c.NextHandle < 1 || c.NextHandle > schema.MaxHandle+1:
 		return damaged("ecs_state has a counter out of range: version %d, tick %d, next_handle %d", c.Version, c.Tick, c.NextHandle)
 	}
@@ -159,7 +160,7 @@ func (l *loader) readState() error {
 
 func (l *loader) readEntities() error {
 	var count int
-	if err := checkShape(l.conn, "entity", entityColumns, nil); err != nil {
+	if err := entityShape.check(l.conn); err != nil {
 		return err
 	} else if err := l.conn.Get(&count, "SELECT count(*) FROM entity"); err != nil {
 		return err
@@ -204,7 +205,7 @@ func (l *loader) readEntity(row []driver.Value) error {
 
 func (l *loader) readTable(t *state.Table) error {
 	columns := t.ColumnNames()
-	if err := checkShape(l.conn, t.Name, columns, indexNames(t)); err != nil {
+	if err := shapeOf(t).check(l.conn); err != nil {
 		return err
 	}
 	keys := len(columns) - len(t.Columns)

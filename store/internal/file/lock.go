@@ -92,7 +92,9 @@ func resolve(path string) (string, error) {
 
 // Release gives up the lock and removes its file. A file that stays behind does no harm.
 func (l *Lock) Release() error {
-	if runtime.GOOS == "windows" { // An open file cannot be removed there, which also makes this order safe.
+	if info, err := l.file.Stat(); err != nil || info.Size() > 0 {
+		return l.file.Unlock() // It is somebody's data that happens to have this name.
+	} else if runtime.GOOS == "windows" { // An open file cannot be removed there, which also makes this order safe.
 		defer os.Remove(l.file.Path())
 	} else {
 		_ = os.Remove(l.file.Path())

@@ -91,4 +91,4 @@ func (w *tableWriter) addComponent(s *state.Snapshot, m state.Member) {
 
 func (w *tableWriter) close() error { return errors.Join(w.replaces.close(), w.erases.close()) }
 
-const updateState = "UPDATE ecs_state SET version = ?, tick = ?, seed = ?, next_handle = ?, journal_rows = ?"
+const updateState = "UPDATE ecs_state SET version = ?, tick = ?, seed = ?, next_handle = ?, journal_rows = ?, saves = saves + 1"

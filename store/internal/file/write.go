@@ -25,7 +25,7 @@ func write(path string, s *state.Snapshot, extras Extras, progress history.Progr
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(fill(conn, s, extras, progress), conn.Close()); err != nil {
+	if err := errors.Join(conn.WithCause(fill(conn, s, extras, progress)), conn.Close()); err != nil {
 		return errors.Join(err, Remove(path))
 	}
 	return nil
@@ -99,7 +99,7 @@ func removeAll(path string, suffixes ...string) error {
 }
 
 // Scratch is the path at which the holder of a lock prepares a file to take the world's place.
-func (l *Lock) Scratch() string { return l.Path + "-new" }
+func (l *Lock) Scratch() string { return l.Path + "-ecsql-scratch" }
 
 // Install puts the closed database at Scratch in the place of the world, in one step, and removes it from Scratch.
 // This process must have closed the world's file.
@@ -111,7 +111,7 @@ func (l *Lock) Install() (err error) {
 	}
 	// A WAL belongs to the old file, and a reader may be using it, so there the pages go in through SQLite.
 	if err == nil && exists(l.Path+"-wal") {
-		if err := l.copyIn(); !errors.Is(err, ErrNotWorld) && !errors.Is(err, ErrDamaged) {
+		if err := l.copyIn(); !Unusable(err) {
 			return err
 		}
 	}
@@ -131,11 +131,22 @@ func (l *Lock) Install() (err error) {
 }
 
 func (l *Lock) copyIn() error {
+	old, err := Open(l.Path, true)
+	if err != nil {
+		return err
+	}
+	saves, _ := old.saves() // What cannot be read cannot look newer than the WAL.
+	if err := old.Close(); err != nil {
+		return err
+	}
 	conn, err := sqlite.Open(nil, l.Scratch(), sqlite.ReadWrite)
 	if err != nil {
 		return err
 	}
-	return errors.Join(classify(conn.CopyTo(l.Path)), conn.Close())
+	if _, err = conn.Exec("UPDATE ecs_state SET saves = ? + 1", saves); err == nil {
+		err = conn.CopyTo(l.Path)
+	}
+	return errors.Join(classify(err), conn.Close())
 }
 
 // syncFile waits for the disk, and gives the file the permissions of the one that it will replace, if any.

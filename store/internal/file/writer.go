@@ -11,11 +11,14 @@ import (
 
 // A Writer saves versions to a file, one at a time.
 type Writer struct {
-	conn     *sqlite.Conn
-	stamp    int64 // the file's data_version while no other program has written
-	entities *tableWriter
-	tables   []component
-	wal      *checkpointer
+	file      *File
+	conn      *sqlite.Conn
+	extras    Extras
+	disturbed bool  // another program has written
+	stamp     int64 // the file's data_version while no other program has written
+	entities  *tableWriter
+	tables    []component
+	wal       *checkpointer
 
 	begin, commit, readStamp, putState, putBlob, trimJournal statement
 
@@ -34,10 +37,10 @@ type component struct {
 // The file is closed if it fails.
 func (f *File) Attach(s *state.Snapshot, fsync bool) (_ *Writer, err error) {
 	w := newWriter(f.Conn, s.Catalog)
-	if f.loaded != nil {
-		w.stamp = f.loaded.stamp
-	} else {
-		w.stamp, err = f.Stamp()
+	if w.file = f; f.loaded != nil {
+		w.stamp, w.extras = f.loaded.stamp, f.loaded.extras
+	} else if w.stamp, err = f.Stamp(); err == nil {
+		w.extras, err = readExtras(f.Conn, saved(s.Catalog))
 	}
 	if err == nil {
 		err = w.configure(fsync)
@@ -49,8 +52,9 @@ func (f *File) Attach(s *state.Snapshot, fsync bool) (_ *Writer, err error) {
 		w.wal, err = startCheckpointer(f.Path, f.Conn)
 	}
 	if err != nil {
-		return nil, errors.Join(err, w.closeStatements(), f.Close())
+		return nil, errors.Join(classify(err), w.closeStatements(), f.Close())
 	}
+	f.loaded = nil
 	return w, nil
 }
 
@@ -124,9 +128,9 @@ func (w *Writer) transaction(s *state.Snapshot, write func() error) error {
 		}
 	}
 	if err := w.begin.exec(); err != nil {
-		return err
+		return w.conn.WithCause(err)
 	}
-	if err := w.fill(s, write); err != nil {
+	if err := w.conn.WithCause(w.fill(s, write)); err != nil {
 		_, _ = w.conn.Exec("ROLLBACK") // After some errors SQLite has rolled back already.
 		return err
 	}
@@ -142,7 +146,7 @@ func (w *Writer) fill(s *state.Snapshot, write func() error) error {
 	if stamp, err := w.readStamp.integers(); err != nil {
 		return err
 	} else if stamp[0] != w.stamp {
-		return fmt.Errorf("%w since it was opened, so nothing more is saved to it; Backup can still write this world elsewhere", ErrModified)
+		return errForeign
 	}
 	if err := write(); err != nil {
 		return err
@@ -171,19 +175,23 @@ func (w *Writer) journalRows() (committed, next int64) {
 // Save takes the file from one version, which it holds, to any later one. If it fails, the file is as it was.
 func (w *Writer) Save(before, after *state.Snapshot) (Tally, error) {
 	w.wal.makeRoom()
-	w.tally = Tally{}
-	err := w.transaction(after, func() error {
-		err := w.saveEntities(before, after)
-		for i := 0; i < len(w.tables) && err == nil; i++ {
-			err = w.saveComponent(w.tables[i], before, after)
-		}
-		if err == nil && before.Schema != after.Schema {
-			err = Declare(w.conn, after.Schema)
-		}
-		return err
+	err := w.undisturbed(before, func() error {
+		return w.transaction(after, func() error { return w.saveChanges(before, after) })
 	})
 	w.wal.wrote(err != nil)
 	return w.tally, err
+}
+
+func (w *Writer) saveChanges(before, after *state.Snapshot) error {
+	w.tally = Tally{}
+	err := w.saveEntities(before, after)
+	for i := 0; i < len(w.tables) && err == nil; i++ {
+		err = w.saveComponent(w.tables[i], before, after)
+	}
+	if err == nil && before.Schema != after.Schema {
+		err = Declare(w.conn, after.Schema)
+	}
+	return err
 }
 
 func (w *Writer) saveEntities(before, after *state.Snapshot) error {
@@ -232,7 +240,7 @@ func (w *Writer) WALBytes() int64 { return w.wal.bytes.Load() }
 func (w *Writer) Close(s *state.Snapshot) error {
 	var err error
 	if rows, _ := w.journalRows(); rows > 0 {
-		err = w.transaction(s, func() error { return w.fold(s) })
+		err = w.undisturbed(s, func() error { return w.transaction(s, func() error { return w.fold(s) }) })
 	}
 	return errors.Join(err, w.wal.close(), w.closeStatements(), w.conn.Close())
 }

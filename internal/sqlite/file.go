@@ -1,0 +1,30 @@
+package sqlite
+
+import (
+	"fmt"
+	"syscall"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+)
+
+// DisableViews makes every use of the file's views an error on this connection.
+func (c *Conn) DisableViews() error { return c.configure(lib.SQLITE_DBCONFIG_ENABLE_VIEW, 0) }
+
+// Writable reports whether the file was opened for writing. SQLite falls back to reading in silence.
+func (c *Conn) Writable() (writable bool) {
+	c.Native(func(tls *libc.TLS, db uintptr) { writable = lib.Xsqlite3_db_readonly(tls, db, 0) == 0 })
+	return writable
+}
+
+// WithCause adds the system's reason to the connection's last error, where SQLite says only "disk I/O error".
+func (c *Conn) WithCause(err error) error {
+	var errno int32
+	if code := Code(err); code == lib.SQLITE_IOERR || code == lib.SQLITE_CANTOPEN {
+		c.Native(func(tls *libc.TLS, db uintptr) { errno = lib.Xsqlite3_system_errno(tls, db) })
+	}
+	if errno == 0 {
+		return err
+	}
+	return fmt.Errorf("%w: %w", err, syscall.Errno(errno))
+}

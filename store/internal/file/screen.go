@@ -1,0 +1,102 @@
+package file
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/internal/sqltext"
+)
+
+// A stranger's file must not run SQL of its own while it is read, checked, copied or saved to, where nothing can cancel
+// it. The screens read only sqlite_schema, so they come before every other query.
+
+// screenNames refuses objects that pass for others, and returns all but the guards.
+func screenNames(conn *sqlite.Conn) (objects []Extra, err error) {
+	if err := conn.Select(&objects, "SELECT lower(type) AS type, name, coalesce(sql, '') AS sql FROM sqlite_schema"); err != nil {
+		return nil, err
+	}
+	objects = slices.DeleteFunc(objects, func(e Extra) bool { return e.Type == "trigger" && strings.HasPrefix(e.Name, guardPrefix) })
+	seen := map[string]bool{}
+	for _, e := range objects {
+		switch name := strings.Map(lowerASCII, e.Name); {
+		case e.Type == "trigger": // Their names are apart from the others'.
+		case seen[name] || strings.ContainsRune(name, 0):
+			return nil, damaged("sqlite_schema has a forged row for %q", e.Name)
+		case strings.HasPrefix(name, "pragma_"):
+			return nil, damaged("the %s %s hides one of SQLite's own; rename it", e.Type, e.Name)
+		default:
+			seen[name] = true
+		}
+	}
+	return objects, nil
+}
+
+// screenCode refuses objects that run code when a table is read or written.
+func screenCode(objects []Extra) error {
+	for _, e := range objects {
+		switch {
+		case e.Type == "trigger":
+			return damaged("it has the trigger %s; a world cannot have triggers of its own, so drop it", e.Name)
+		case e.SQL != "" && (len(sqltext.Split(e.SQL)) != 1 || !isPlainCreate(e.SQL)):
+			return damaged("%s is not an ordinary table, view or index; a world cannot have virtual tables", e.Name)
+		case e.Type != "view":
+			if what := costly(e.SQL, e.Type == "index"); what != "" {
+				return damaged("the %s %s computes with %s; an index or a generated column may use only arithmetic, comparisons and %s",
+					e.Type, e.Name, what, cheapFunctions)
+			}
+		}
+	}
+	return nil
+}
+
+// SQLite's names fold only ASCII.
+func lowerASCII(r rune) rune {
+	if r >= 'A' && r <= 'Z' {
+		return r + 'a' - 'A'
+	}
+	return r
+}
+
+func isPlainCreate(sql string) bool {
+	lower := strings.Map(lowerASCII, sql)
+	return slices.ContainsFunc([]string{"table", "view", "index", "unique index"}, func(kind string) bool {
+		return strings.HasPrefix(lower, "create "+kind+" ")
+	})
+}
+
+// These take time in proportion to their arguments, and give nothing much longer.
+const cheapFunctions = "abs, coalesce, ifnull, iif, length, lower, max, min, nullif, round, substr, upper"
+
+// costly returns the first function or operator that could take long or make a value grow, among those that SQLite
+// runs for each row of a table or an index. CHECKs are never run, and a DEFAULT only for a column that is left out.
+func costly(sql string, index bool) string {
+	const keywords = "and, or, not, in, is, between, case, when, then, else, cast, where"
+	tokens := slices.Collect(sqltext.Tokens(sql))
+	depth, from := 0, -1 // from is the depth at which the expression that we are in began
+	for i := 1; i < len(tokens); i++ {
+		before, t := tokens[i-1], tokens[i]
+		among := func(list string) bool {
+			return slices.Contains(strings.Split(list, ", "), strings.Map(lowerASCII, before.Unquoted()))
+		}
+		switch {
+		case t.Is("(") && from < 0 && (index || before.Is("AS")):
+			from = depth
+		case from < 0:
+		case t.Is("(") && before.Kind != sqltext.Symbol && !among(cheapFunctions) && !among(keywords):
+			return before.Text + "()"
+		case t.Is("LIKE") || t.Is("GLOB"):
+			return t.Text
+		case t.Is("|") && before.Is("|"), t.Is(">") && before.Is("-"):
+			return before.Text + t.Text
+		}
+		if t.Is("(") {
+			depth++
+		} else if t.Is(")") {
+			if depth--; depth == from && !index {
+				from = -1
+			}
+		}
+	}
+	return ""
+}

@@ -54,7 +54,7 @@ func (l *Loop) stopLocked(answer error) {
 	for _, c := range l.commands {
 		c.answer <- answer
 	}
-	l.commands, l.stopped = nil, true
+	l.commands, l.stopped = nil, !l.running
 }
 
 func (s *step) runCommands() error {

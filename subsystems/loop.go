@@ -19,8 +19,8 @@ type Options struct {
 	// MaxChain is how many requests handlers may send in one tick before it fails with [ErrEndlessChain]. The default
 	// is 1,000,000.
 	MaxChain int
-	// OnError is called by Run with the error of a failed tick. If it returns nil, Run goes on and tries that tick
-	// again at its next step. Otherwise Run returns what it returned. Without it, Run returns the first error.
+	// OnError is called by Run with the error of a failed tick or save. If it returns nil, Run goes on and tries that
+	// tick again at its next step. Otherwise Run returns what it returned. Without it, Run returns the first error.
 	OnError func(error) error
 }
 
@@ -101,7 +101,7 @@ func (l *Loop) StepContext(ctx context.Context) (err error) {
 	err = s.explain(l.world.Tick(context.WithValue(ctx, stepKey{}, s), 1/l.options.Rate, s.play))
 	returned = true
 	if !s.began && ctx.Err() == nil && !errors.Is(err, store.ErrMisuse) {
-		l.refuseCommands(err) // The world is closed or read-only, so no later tick will run them.
+		l.refuseCommands(err) // The world is closed, is read-only or cannot save, so there may be no later tick.
 	}
 	return err
 }

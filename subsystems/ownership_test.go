@@ -13,7 +13,8 @@ import (
 func owned(t *testing.T) *fixture {
 	f := newFixture(t)
 	f.update(func(tx *store.Tx) { f.aim.Set(tx, 1, Aim{2}); f.position.Set(tx, 1, store.Position{}) })
-	must(t, f.Add(subsystems.SQL("keeper", "-- Mends hulls.\r\n\r\n-- Owns: Hull , aim\r\nUPDATE hull SET plates = plates + 1\n-- owns: position")))
+	must(t, f.Add(subsystems.SQL("keeper", "/* Mends hulls.\n-- owns: position\n*/ SELECT '\n-- owns: position';\r\n"+
+		"-- Owns: note , Hull\r\nUPDATE hull SET plates = plates + 1 --owns:aim")))
 	return f
 }
 
@@ -56,7 +57,7 @@ func TestWhatIsExemptFromOwnership(t *testing.T) {
 		f.armour(),
 		action("builder", func(t *subsystems.Tick) {
 			f.hull.Set(t.Tx, t.Spawn(), Hull{5})
-			f.position.Set(t.Tx, 1, store.Position{X: 1}) // The comment after the first statement claims nothing.
+			f.position.Set(t.Tx, 1, store.Position{X: 1}) // A string and a block comment claim nothing.
 			subsystems.Send(t.Tx, 1, Hit{4})
 		}),
 		subsystems.SQL("yard", `INSERT INTO entity(x) VALUES (0); INSERT INTO hull VALUES (last_insert_rowid(), 6); DELETE FROM entity WHERE handle = 2`),

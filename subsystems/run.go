@@ -15,7 +15,7 @@ const grace = 2 * time.Second
 // finished first; if that takes over two seconds, its SQL is interrupted and it is undone.
 //
 // Run returns the error of a failed tick, unless Options.OnError says to go on. It always returns when the world is
-// closed or Add has failed. It calls [Loop.Stop] as it returns, and may be called again.
+// closed or read-only, or Add has failed. It calls [Loop.Stop] as it returns, and may be called again.
 func (l *Loop) Run(ctx context.Context) error {
 	if err := l.start(); err != nil {
 		return err
@@ -75,7 +75,11 @@ func (l *Loop) giveUp(behind int64) int64 {
 
 // judge returns nil if Run should go on after an error.
 func (l *Loop) judge(err error) error {
-	if _, tried := errors.AsType[*TickError](err); !tried || l.options.OnError == nil || errors.Is(err, store.ErrClosed) {
+	l.mu.Lock()
+	broken := l.err != nil
+	l.mu.Unlock()
+	_, began := errors.AsType[*TickError](err)
+	if l.options.OnError == nil || broken || !began && (errors.Is(err, store.ErrClosed) || errors.Is(err, store.ErrReadOnly)) {
 		return err
 	}
 	return l.options.OnError(err)

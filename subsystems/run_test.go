@@ -3,6 +3,7 @@ package subsystems_test
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
@@ -127,6 +128,20 @@ func TestRunEndsWithItsWorld(t *testing.T) {
 		wantError(t, <-answer, store.ErrClosed)
 		wantError(t, stop(), store.ErrClosed)
 	})
+}
+
+func TestRunEndsWhenNoTickCanEverRun(t *testing.T) {
+	goOn := subsystems.Options{OnError: func(error) error { return nil }}
+	f := openFixture(t, store.Memory, store.Options{}, goOn)
+	path := filepath.Join(t.TempDir(), "world.db")
+	must(t, f.World().Backup(path))
+	readOnly, err := store.Open(path, store.Options{ReadOnly: true})
+	must(t, err)
+	defer readOnly.Close()
+	wantError(t, subsystems.NewLoop(readOnly, goOn).Run(t.Context()), store.ErrReadOnly)
+
+	f.do("host", func(*subsystems.Tick) { _ = f.Add(subsystems.SQL("typo", "UPDAT")) })
+	wantError(t, f.Run(t.Context()), nil, `subsystem "typo"`)
 }
 
 func TestPause(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/ecsql/ecsql/store"
 )
@@ -41,7 +40,7 @@ func Func(name string, run func(*Tick) error) Subsystem {
 
 // SQL returns a subsystem that runs one or more statements in every tick. [Loop.Add] prepares them.
 //
-// Among the comments that open the text, a line such as "-- owns: velocity, fuel" does what [Subsystem.Owns] does.
+// A comment such as "-- owns: velocity, fuel" does what [Subsystem.Owns] does.
 func SQL(name, text string) Subsystem { return SQLFile(name, "", text) }
 
 // SQLFile is [SQL] for the text of a file. Its errors give the path with the line and column.
@@ -52,33 +51,12 @@ func SQLFile(name, path, text string) Subsystem {
 		if err != nil {
 			return nil, inSubsystem(name, err)
 		}
-		p := &part{name: name, run: func(t *Tick) error { return t.Run(script) }}
-		if err := p.claimFromComments(w, source, text); err != nil {
+		claims, err := claimsIn(w, source, text)
+		if err != nil {
 			return nil, inSubsystem(name, err)
 		}
-		return p, nil
+		return &part{name: name, claims: claims, run: func(t *Tick) error { return t.Run(script) }}, nil
 	}}
-}
-
-func (p *part) claimFromComments(w *store.World, source, text string) error {
-	for i, line := range strings.Split(text, "\n") {
-		comment, ok := strings.CutPrefix(strings.TrimSpace(line), "--")
-		if !ok && comment != "" {
-			break
-		}
-		key, list, ok := strings.Cut(comment, ":")
-		if !ok || !strings.EqualFold(strings.TrimSpace(key), "owns") {
-			continue
-		}
-		for name := range strings.SplitSeq(list, ",") {
-			c, err := w.Component(strings.TrimSpace(name))
-			if err != nil {
-				return &store.SQLError{Name: source, Line: i + 1, Column: strings.Index(line, "--") + 1, Err: err}
-			}
-			p.claims = append(p.claims, c.Name())
-		}
-	}
-	return nil
 }
 
 // Setup returns the subsystem that build makes when [Loop.Add] calls it with the loop's world. It is the place to bind

@@ -2,7 +2,12 @@
 package skirmish_test
 
 import (
+	"bufio"
+	"flag"
+	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -54,8 +59,33 @@ func ask(t *testing.T, loop *subsystems.Loop, query string) (answer float64) {
 	return answer
 }
 
-// narrow keeps the middle of the front, so that the tests are quick.
-const narrow = `DELETE FROM entity WHERE handle IN (SELECT handle FROM position WHERE abs(y) > 10)`
+var (
+	front  = flag.Int("front", 10, "how far from its middle the front is kept; 200 is the whole battle")
+	victim = flag.String("victim", "", "for the test's own use: the `file` of a game that plays until it is killed")
+)
+
+// playAndKill runs the game in another process, and kills that somewhere after its 150th tick.
+func playAndKill(t *testing.T, db string) {
+	child := exec.Command(os.Args[0], "-test.run="+t.Name(), "-victim="+db, fmt.Sprint("-front=", *front))
+	_, err := child.StdinPipe()
+	must(t, err)
+	out, err := child.StdoutPipe()
+	must(t, err)
+	must(t, child.Start())
+	line, _ := bufio.NewReader(out).ReadString('\n')
+	must(t, child.Process.Kill())
+	if err := child.Wait(); err == nil || line != "ready\n" {
+		t.Fatalf("the game said %q and ended with %v", line, err)
+	}
+}
+
+func playUntilKilled(t *testing.T, loop *subsystems.Loop) {
+	play(t, loop, 150)
+	fmt.Println("ready")
+	play(t, loop, 150)
+	_, err := io.ReadAll(os.Stdin) // It must not get further than the test wants.
+	must(t, err)
+}
 
 func TestABattleHasLossesAndResumes(t *testing.T) {
 	const (
@@ -63,6 +93,11 @@ func TestABattleHasLossesAndResumes(t *testing.T) {
 		blue  = `SELECT count(*) FROM soldier WHERE army = 'blue'`
 		trees = `SELECT sum(x * 7 + y) FROM tree JOIN position USING (handle)`
 	)
+	narrow := fmt.Sprintf(`DELETE FROM entity WHERE handle IN (SELECT handle FROM position WHERE abs(y) > %d)`, *front)
+	if *victim != "" {
+		playUntilKilled(t, open(t, *victim, narrow))
+		return
+	}
 	whole := open(t, store.Memory, narrow)
 	before := map[string]float64{red: ask(t, whole, red), blue: ask(t, whole, blue), trees: ask(t, whole, trees)}
 	want := play(t, whole, 600)
@@ -79,11 +114,13 @@ func TestABattleHasLossesAndResumes(t *testing.T) {
 	}
 
 	db := filepath.Join(t.TempDir(), "world.db")
+	playAndKill(t, db)
 	first := open(t, db, narrow)
-	halfway := play(t, first, 300)
+	saved := int(first.Stats().Tick)
+	halfway := play(t, first, 300-saved)
 	must(t, first.World().Close())
-	if got := play(t, open(t, db, narrow), 300); got != want || got == halfway {
-		t.Errorf("300 ticks give %s, 300 more %s, and 600 at once %s", halfway, got, want)
+	if got := play(t, open(t, db, narrow), 300); saved < 150 || got != want || got == halfway {
+		t.Errorf("killed at tick %d, it has %s at 300 and %s at 600, where one run has %s", saved, halfway, got, want)
 	}
 }
 

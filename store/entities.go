@@ -84,13 +84,12 @@ func (tx *Tx) visit(terms []state.Term, c Condition, body func(l *state.Loop, i 
 			l.End()
 		}
 	}()
-	for first, word := l.Word(); word != 0; first, word = l.Word() {
-		for word != 0 {
-			i := state.Lowest(first, word)
-			if word &= word - 1; !body(l, i) || tx.reading() == nil {
+	for l.Next() {
+		for i := l.Rows.Next(0); i < pages.Size; i = l.Rows.Next(i + 1) {
+			if !body(l, i) || tx.reading() == nil {
 				return
 			} else if l.Disturbed() {
-				l.Return(first, word)
+				l.Return(i)
 				break
 			}
 		}

@@ -31,14 +31,16 @@ func (q Query1[A]) Each(tx *Tx, fn func(h Handle, a A)) {
 		return
 	}
 	defer l.End()
-	for first, word := l.Word(); word != 0; first, word = l.Word() {
-		for word != 0 {
-			i := state.Lowest(first, word)
-			word &= word - 1
-			fn(l.Handles[i], pages.At[A](l.Lanes[0], i))
-			if l.Disturbed() {
-				l.Return(first, word)
-				break
+rows:
+	for l.Next() {
+		for w := range len(l.Rows) {
+			for word := l.Rows[w]; word != 0; word &= word - 1 {
+				i := state.Lowest(w, word)
+				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i))
+				if l.Disturbed() {
+					l.Return(i)
+					continue rows
+				}
 			}
 		}
 	}
@@ -47,9 +49,9 @@ func (q Query1[A]) Each(tx *Tx, fn func(h Handle, a A)) {
 // EachParallel is Each on several goroutines. The body must use the Tx that it is given, which reads the world as it was
 // before the loop and queues its writes; see [Tx.Parallel].
 func (q Query1[A]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A)) {
-	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Batch) {
+	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](l.Lanes[0], int(i)))
+			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)))
 		}
 	})
 }
@@ -63,7 +65,7 @@ func Runs1[A any](tx *Tx, a RunTerm[A], fn func(hs []Handle, a A), where ...Cond
 	}
 	defer l.End()
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
-		fn(hs, pages.Run[A](l.Lanes[0], from, to))
+		fn(hs, pages.Run[A](&l.Lanes[0], from, to))
 	}
 }
 
@@ -91,14 +93,16 @@ func (q Query2[A, B]) Each(tx *Tx, fn func(h Handle, a A, b B)) {
 		return
 	}
 	defer l.End()
-	for first, word := l.Word(); word != 0; first, word = l.Word() {
-		for word != 0 {
-			i := state.Lowest(first, word)
-			word &= word - 1
-			fn(l.Handles[i], pages.At[A](l.Lanes[0], i), pages.At[B](l.Lanes[1], i))
-			if l.Disturbed() {
-				l.Return(first, word)
-				break
+rows:
+	for l.Next() {
+		for w := range len(l.Rows) {
+			for word := l.Rows[w]; word != 0; word &= word - 1 {
+				i := state.Lowest(w, word)
+				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i))
+				if l.Disturbed() {
+					l.Return(i)
+					continue rows
+				}
 			}
 		}
 	}
@@ -107,9 +111,9 @@ func (q Query2[A, B]) Each(tx *Tx, fn func(h Handle, a A, b B)) {
 // EachParallel is Each on several goroutines. The body must use the Tx that it is given, which reads the world as it was
 // before the loop and queues its writes; see [Tx.Parallel].
 func (q Query2[A, B]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B)) {
-	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Batch) {
+	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](l.Lanes[0], int(i)), pages.At[B](l.Lanes[1], int(i)))
+			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)))
 		}
 	})
 }
@@ -123,7 +127,7 @@ func Runs2[A, B any](tx *Tx, a RunTerm[A], b RunTerm[B], fn func(hs []Handle, a 
 	}
 	defer l.End()
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
-		fn(hs, pages.Run[A](l.Lanes[0], from, to), pages.Run[B](l.Lanes[1], from, to))
+		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to))
 	}
 }
 
@@ -151,14 +155,16 @@ func (q Query3[A, B, C]) Each(tx *Tx, fn func(h Handle, a A, b B, c C)) {
 		return
 	}
 	defer l.End()
-	for first, word := l.Word(); word != 0; first, word = l.Word() {
-		for word != 0 {
-			i := state.Lowest(first, word)
-			word &= word - 1
-			fn(l.Handles[i], pages.At[A](l.Lanes[0], i), pages.At[B](l.Lanes[1], i), pages.At[C](l.Lanes[2], i))
-			if l.Disturbed() {
-				l.Return(first, word)
-				break
+rows:
+	for l.Next() {
+		for w := range len(l.Rows) {
+			for word := l.Rows[w]; word != 0; word &= word - 1 {
+				i := state.Lowest(w, word)
+				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i))
+				if l.Disturbed() {
+					l.Return(i)
+					continue rows
+				}
 			}
 		}
 	}
@@ -167,9 +173,9 @@ func (q Query3[A, B, C]) Each(tx *Tx, fn func(h Handle, a A, b B, c C)) {
 // EachParallel is Each on several goroutines. The body must use the Tx that it is given, which reads the world as it was
 // before the loop and queues its writes; see [Tx.Parallel].
 func (q Query3[A, B, C]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C)) {
-	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Batch) {
+	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](l.Lanes[0], int(i)), pages.At[B](l.Lanes[1], int(i)), pages.At[C](l.Lanes[2], int(i)))
+			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)))
 		}
 	})
 }
@@ -183,7 +189,7 @@ func Runs3[A, B, C any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C], fn fun
 	}
 	defer l.End()
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
-		fn(hs, pages.Run[A](l.Lanes[0], from, to), pages.Run[B](l.Lanes[1], from, to), pages.Run[C](l.Lanes[2], from, to))
+		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to))
 	}
 }
 
@@ -211,14 +217,16 @@ func (q Query4[A, B, C, D]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, d D)) 
 		return
 	}
 	defer l.End()
-	for first, word := l.Word(); word != 0; first, word = l.Word() {
-		for word != 0 {
-			i := state.Lowest(first, word)
-			word &= word - 1
-			fn(l.Handles[i], pages.At[A](l.Lanes[0], i), pages.At[B](l.Lanes[1], i), pages.At[C](l.Lanes[2], i), pages.At[D](l.Lanes[3], i))
-			if l.Disturbed() {
-				l.Return(first, word)
-				break
+rows:
+	for l.Next() {
+		for w := range len(l.Rows) {
+			for word := l.Rows[w]; word != 0; word &= word - 1 {
+				i := state.Lowest(w, word)
+				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i))
+				if l.Disturbed() {
+					l.Return(i)
+					continue rows
+				}
 			}
 		}
 	}
@@ -227,9 +235,9 @@ func (q Query4[A, B, C, D]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, d D)) 
 // EachParallel is Each on several goroutines. The body must use the Tx that it is given, which reads the world as it was
 // before the loop and queues its writes; see [Tx.Parallel].
 func (q Query4[A, B, C, D]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C, d D)) {
-	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Batch) {
+	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](l.Lanes[0], int(i)), pages.At[B](l.Lanes[1], int(i)), pages.At[C](l.Lanes[2], int(i)), pages.At[D](l.Lanes[3], int(i)))
+			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)), pages.At[D](&l.Lanes[3], int(i)))
 		}
 	})
 }
@@ -243,7 +251,7 @@ func Runs4[A, B, C, D any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C], d R
 	}
 	defer l.End()
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
-		fn(hs, pages.Run[A](l.Lanes[0], from, to), pages.Run[B](l.Lanes[1], from, to), pages.Run[C](l.Lanes[2], from, to), pages.Run[D](l.Lanes[3], from, to))
+		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to), pages.Run[D](&l.Lanes[3], from, to))
 	}
 }
 
@@ -271,14 +279,16 @@ func (q Query5[A, B, C, D, E]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, d D
 		return
 	}
 	defer l.End()
-	for first, word := l.Word(); word != 0; first, word = l.Word() {
-		for word != 0 {
-			i := state.Lowest(first, word)
-			word &= word - 1
-			fn(l.Handles[i], pages.At[A](l.Lanes[0], i), pages.At[B](l.Lanes[1], i), pages.At[C](l.Lanes[2], i), pages.At[D](l.Lanes[3], i), pages.At[E](l.Lanes[4], i))
-			if l.Disturbed() {
-				l.Return(first, word)
-				break
+rows:
+	for l.Next() {
+		for w := range len(l.Rows) {
+			for word := l.Rows[w]; word != 0; word &= word - 1 {
+				i := state.Lowest(w, word)
+				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i))
+				if l.Disturbed() {
+					l.Return(i)
+					continue rows
+				}
 			}
 		}
 	}
@@ -287,9 +297,9 @@ func (q Query5[A, B, C, D, E]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, d D
 // EachParallel is Each on several goroutines. The body must use the Tx that it is given, which reads the world as it was
 // before the loop and queues its writes; see [Tx.Parallel].
 func (q Query5[A, B, C, D, E]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C, d D, e E)) {
-	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Batch) {
+	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](l.Lanes[0], int(i)), pages.At[B](l.Lanes[1], int(i)), pages.At[C](l.Lanes[2], int(i)), pages.At[D](l.Lanes[3], int(i)), pages.At[E](l.Lanes[4], int(i)))
+			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)), pages.At[D](&l.Lanes[3], int(i)), pages.At[E](&l.Lanes[4], int(i)))
 		}
 	})
 }
@@ -303,7 +313,7 @@ func Runs5[A, B, C, D, E any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C], 
 	}
 	defer l.End()
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
-		fn(hs, pages.Run[A](l.Lanes[0], from, to), pages.Run[B](l.Lanes[1], from, to), pages.Run[C](l.Lanes[2], from, to), pages.Run[D](l.Lanes[3], from, to), pages.Run[E](l.Lanes[4], from, to))
+		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to), pages.Run[D](&l.Lanes[3], from, to), pages.Run[E](&l.Lanes[4], from, to))
 	}
 }
 
@@ -331,14 +341,16 @@ func (q Query6[A, B, C, D, E, F]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, 
 		return
 	}
 	defer l.End()
-	for first, word := l.Word(); word != 0; first, word = l.Word() {
-		for word != 0 {
-			i := state.Lowest(first, word)
-			word &= word - 1
-			fn(l.Handles[i], pages.At[A](l.Lanes[0], i), pages.At[B](l.Lanes[1], i), pages.At[C](l.Lanes[2], i), pages.At[D](l.Lanes[3], i), pages.At[E](l.Lanes[4], i), pages.At[F](l.Lanes[5], i))
-			if l.Disturbed() {
-				l.Return(first, word)
-				break
+rows:
+	for l.Next() {
+		for w := range len(l.Rows) {
+			for word := l.Rows[w]; word != 0; word &= word - 1 {
+				i := state.Lowest(w, word)
+				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i), pages.At[F](&l.Lanes[5], i))
+				if l.Disturbed() {
+					l.Return(i)
+					continue rows
+				}
 			}
 		}
 	}
@@ -347,9 +359,9 @@ func (q Query6[A, B, C, D, E, F]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, 
 // EachParallel is Each on several goroutines. The body must use the Tx that it is given, which reads the world as it was
 // before the loop and queues its writes; see [Tx.Parallel].
 func (q Query6[A, B, C, D, E, F]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C, d D, e E, f F)) {
-	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Batch) {
+	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](l.Lanes[0], int(i)), pages.At[B](l.Lanes[1], int(i)), pages.At[C](l.Lanes[2], int(i)), pages.At[D](l.Lanes[3], int(i)), pages.At[E](l.Lanes[4], int(i)), pages.At[F](l.Lanes[5], int(i)))
+			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)), pages.At[D](&l.Lanes[3], int(i)), pages.At[E](&l.Lanes[4], int(i)), pages.At[F](&l.Lanes[5], int(i)))
 		}
 	})
 }
@@ -363,6 +375,6 @@ func Runs6[A, B, C, D, E, F any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C
 	}
 	defer l.End()
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
-		fn(hs, pages.Run[A](l.Lanes[0], from, to), pages.Run[B](l.Lanes[1], from, to), pages.Run[C](l.Lanes[2], from, to), pages.Run[D](l.Lanes[3], from, to), pages.Run[E](l.Lanes[4], from, to), pages.Run[F](l.Lanes[5], from, to))
+		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to), pages.Run[D](&l.Lanes[3], from, to), pages.Run[E](&l.Lanes[4], from, to), pages.Run[F](&l.Lanes[5], from, to))
 	}
 }

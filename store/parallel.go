@@ -37,7 +37,7 @@ func (tx *Tx) Parallel(nodes []Node, fn func(i int, inner *Tx) error) error {
 
 // eachParallel gives each goroutine several stretches of pages, so that none is left with all the work. The stretches
 // are in the order of the loop, and so are their queues, however they were cut.
-func (tx *Tx) eachParallel(terms []state.Term, c Condition, body func(*Tx, *state.Batch)) {
+func (tx *Tx) eachParallel(terms []state.Term, c Condition, body func(*Tx, *state.Cursor)) {
 	l := tx.loop(terms, c, false)
 	if l == nil {
 		return

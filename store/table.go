@@ -89,7 +89,7 @@ func (t Table[T]) Set(tx *Tx, h Handle, value T) {
 func (t Table[T]) All(tx *Tx) iter.Seq2[Handle, T] {
 	return func(yield func(Handle, T) bool) {
 		tx.visit([]state.Term{t.term()}, Condition{}, func(l *state.Loop, i int) bool {
-			return yield(l.Handles[i], pages.At[T](l.Lanes[0], i))
+			return yield(l.Handles[i], pages.At[T](&l.Lanes[0], i))
 		})
 	}
 }
@@ -117,7 +117,7 @@ func (l List[T]) Append(tx *Tx, h Handle, instances ...T) {
 func (l List[T]) All(tx *Tx) iter.Seq2[Handle, []T] {
 	return func(yield func(Handle, []T) bool) {
 		tx.visit([]state.Term{l.term()}, Condition{}, func(loop *state.Loop, i int) bool {
-			return yield(loop.Handles[i], slices.Clone(pages.At[[]T](loop.Lanes[0], i)))
+			return yield(loop.Handles[i], slices.Clone(pages.At[[]T](&loop.Lanes[0], i)))
 		})
 	}
 }

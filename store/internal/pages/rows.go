@@ -76,11 +76,14 @@ type Lane struct {
 	pointer bool
 }
 
-// Lane returns the lane of a page; pointer says whether the body takes pointers to rows or copies of them.
-func (l *Layout) Lane(p *Page, pointer bool) Lane { return Lane{p.data, l.size, pointer} }
+// Lane returns a lane that is at no page yet; pointer says whether the body takes pointers to rows or copies of them.
+func (l *Layout) Lane(pointer bool) Lane { return Lane{nil, l.size, pointer} }
+
+// Aim moves the lane to a page.
+func (l *Lane) Aim(p *Page) { l.data = p.data }
 
 // At returns row i as A, which is a pointer to the row's type if the lane says so, and else that type.
-func At[A any](l Lane, i int) A {
+func At[A any](l *Lane, i int) A {
 	p := unsafe.Add(l.data, uintptr(i)*l.size)
 	if l.pointer {
 		q := p
@@ -90,7 +93,7 @@ func At[A any](l Lane, i int) A {
 }
 
 // Run returns the rows from one index up to another as A, which is a slice of the row's type or a struct of only that.
-func Run[A any](l Lane, from, to int) A {
+func Run[A any](l *Lane, from, to int) A {
 	header := sliceHeader{unsafe.Add(l.data, uintptr(from)*l.size), to - from, to - from}
 	return *(*A)(unsafe.Pointer(&header))
 }

@@ -22,6 +22,7 @@ type Loop struct {
 	terms    []Term
 	cond     *Condition
 	chunks   []Chunk
+	batches  []Cursor
 	next     int        // the chunk after the current one
 	page     int        // the current page, or -1
 	rest     pages.Mask // its rows that have not had their turn
@@ -35,6 +36,9 @@ type Loop struct {
 	gone       int  // the length of the draft's list when the loop began
 	holdsSpace bool // this is the outermost loop that writes positions
 
+	writes    bool
+	maps      [MaxTerms]*pages.Map // by term
+	turn      pages.Mask           // rows that were taken from rest
 	termStore [MaxTerms]Term
 	handles   [pages.Size]schema.Handle
 }
@@ -43,6 +47,7 @@ type Loop struct {
 type Cursor struct {
 	Handles *[pages.Size]schema.Handle
 	Lanes   [MaxTerms]pages.Lane
+	Rows    *pages.Mask
 }
 
 // NewLoop starts a loop over a snapshot, or over the draft that it belongs to if that is not nil. The caller must call
@@ -52,6 +57,7 @@ func NewLoop(s *Snapshot, d *Draft, terms []Term, c *Condition, runs bool) (*Loo
 	l.snapshot, l.draft, l.cond, l.runs, l.valued = s, d, c, runs, c.valued()
 	l.terms, l.next, l.page, l.rest = append(l.termStore[:0], terms...), 0, -1, pages.Mask{}
 	l.watched, l.stale, l.holdsSpace = &l.still, false, false
+	l.mapTerms()
 	var err error
 	if l.chunks, err = s.Match(l.chunks[:0], terms, c); err == nil && d != nil {
 		err = d.enter(l)
@@ -61,6 +67,13 @@ func NewLoop(s *Snapshot, d *Draft, terms []Term, c *Condition, runs bool) (*Loo
 	}
 	l.seen = *l.watched
 	return l, nil
+}
+
+func (l *Loop) mapTerms() {
+	l.writes = false
+	for i, term := range l.terms {
+		l.maps[i], l.Lanes[i], l.writes = l.snapshot.Map(term.Table), term.Table.stored.Lane(term.Write), l.writes || term.Write
+	}
 }
 
 func newLoopPool() *sync.Pool { return &sync.Pool{New: func() any { return new(Loop) }} }
@@ -100,20 +113,45 @@ func (d *Draft) permitAll(term Term, chunks []Chunk) error {
 // Disturbed reports whether the body has done something after which the loop must look again.
 func (l *Loop) Disturbed() bool { return *l.watched != l.seen }
 
-// Return gives back rows from Word that have not had their turn.
-func (l *Loop) Return(first int, word uint64) { l.rest[first>>6] |= word }
+// Next points the cursor at the next rows, all of one page, or reports that there are none. After each of them, the
+// caller asks Disturbed.
+func (l *Loop) Next() bool {
+	if l.stale || l.Disturbed() {
+		return l.nextAfterDisturbance()
+	} else if l.writes {
+		l.leavePage()
+	}
+	if l.next == len(l.chunks) {
+		return false
+	}
+	chunk := &l.chunks[l.next]
+	l.page, l.Rows, l.next = chunk.Page, &chunk.Rows, l.next+1
+	if l.writes {
+		l.own(chunk.Page)
+		l.seen = *l.watched
+	}
+	l.aim(&l.Cursor, chunk.Page)
+	return true
+}
 
-// Word returns the next rows, as the bits of a word whose lowest stands for row first, or 0 at the end.
-func (l *Loop) Word() (first int, word uint64) {
+func (l *Loop) nextAfterDisturbance() bool {
 	if !l.ready() {
-		return 0, 0
+		return false
 	}
-	first = l.rest.Next(0) &^ 63
-	if word = l.rest[first>>6]; l.stale && l.valued {
-		word &= -word // Only the first was tested again.
+	if l.turn, l.Rows = l.rest, &l.turn; l.valued { // Only the first was tested again.
+		l.turn = pages.Mask{}
+		l.turn.Add(uint8(l.rest.Next(0)))
 	}
-	l.rest[first>>6] &^= word
-	return first, word
+	l.rest = l.rest.Minus(l.turn)
+	return true
+}
+
+// Return gives back the cursor's rows that come after row i, since they have not had their turn.
+func (l *Loop) Return(i int) {
+	after := *l.Rows
+	clear(after[:i>>6])
+	after[i>>6] &= ^uint64(1) << (i & 63)
+	l.rest = l.rest.Or(after)
 }
 
 // Run returns the next neighbouring rows, and a copy of their handles, which is nil at the end.
@@ -151,6 +189,7 @@ func (l *Loop) ready() bool {
 		l.next++
 	}
 	if aim {
+		l.own(l.page)
 		l.aim(&l.Cursor, l.page)
 		l.seen = *l.watched
 	}
@@ -169,17 +208,18 @@ func (l *Loop) dropUnmatched() {
 	}
 }
 
-// aim points a cursor at a page. What is written comes first, in case a component is read as well.
-func (l *Loop) aim(c *Cursor, index int) {
+// own comes before aim, in case a component is both written and read.
+func (l *Loop) own(index int) {
 	for i, term := range l.terms {
 		if term.Write {
-			c.Lanes[i] = term.Table.stored.Lane(l.draft.editor.Own(l.snapshot.Map(term.Table), index), true)
+			l.draft.editor.Own(l.maps[i], index)
 		}
 	}
-	for i, term := range l.terms {
-		if !term.Write {
-			c.Lanes[i] = term.Table.stored.Lane(l.snapshot.Map(term.Table).Page(index), false)
-		}
+}
+
+func (l *Loop) aim(c *Cursor, index int) {
+	for i, m := range l.maps[:len(l.terms)] {
+		c.Lanes[i].Aim(m.Page(index))
 	}
 	c.Handles = pages.Array[schema.Handle](l.snapshot.Handles.Page(index))
 }
@@ -194,21 +234,17 @@ func (l *Loop) leavePage() {
 	l.page = -1
 }
 
-// A Batch is the matches of one page, which one goroutine can take.
-type Batch struct {
-	Cursor
-	Rows pages.Mask
-}
-
-// Batches hands out all of the loop's work at once. The draft must not change until it is done.
-func (l *Loop) Batches() []Batch {
-	batches := make([]Batch, len(l.chunks))
-	for i, chunk := range l.chunks {
-		batches[i].Rows = chunk.Rows
-		l.aim(&batches[i].Cursor, chunk.Page)
+// Batches hands out all of the loop's work at once, a cursor for each page. The draft must not change until it is done.
+func (l *Loop) Batches() []Cursor {
+	l.batches = l.batches[:0]
+	for i := range l.chunks {
+		l.own(l.chunks[i].Page)
+		l.aim(&l.Cursor, l.chunks[i].Page)
+		l.Rows = &l.chunks[i].Rows
+		l.batches = append(l.batches, l.Cursor)
 	}
 	l.next = len(l.chunks)
-	return batches
+	return l.batches
 }
 
 // End finishes the loop: what its body wrote through pointers reaches the indexes and the tree.
@@ -225,6 +261,9 @@ func (l *Loop) End() {
 	}
 	pool := l.snapshot.Catalog.loops
 	l.Cursor, l.snapshot, l.draft, l.cond, l.watched, l.termStore = Cursor{}, nil, nil, nil, nil, [MaxTerms]Term{}
+	clear(l.maps[:])
+	clear(l.batches)
+	l.batches = l.batches[:0]
 	pool.Put(l)
 }
 
@@ -245,10 +284,8 @@ func (l *Loop) fileWrites() (indexed bool) {
 	return indexed
 }
 
-// Lowest returns the position of the lowest bit of a word from Word.
-func Lowest(first int, word uint64) int {
-	return (first + bits.TrailingZeros64(word)) & (pages.Size - 1)
-}
+// Lowest returns the row of the lowest bit in word w of a mask.
+func Lowest(w int, word uint64) int { return (w<<6 + bits.TrailingZeros64(word)) & (pages.Size - 1) }
 
 // Lending reports whether a loop has handed out pointers, through which rows may change while no revision does.
 func (d *Draft) Lending() bool {

@@ -14,23 +14,12 @@ type Term struct {
 }
 
 // A Chunk is some rows of one page.
-type Chunk struct {
-	Page int
-	Rows pages.Mask
-}
+type Chunk = pages.Chunk
 
 // Match appends, in order, the entities that have every term and meet a valid condition.
 func (s *Snapshot) Match(chunks []Chunk, terms []Term, c *Condition) ([]Chunk, error) {
-	add := func(index int, rows pages.Mask) {
-		if rows = s.narrow(c, index, s.having(terms, index, rows)); !rows.Empty() {
-			chunks = append(chunks, Chunk{index, rows})
-		}
-	}
 	if !c.indexed() {
-		for index, p := range s.smallest(terms, c).All() {
-			add(index, p.Mask)
-		}
-		return chunks, nil
+		return s.scan(chunks, terms, c), nil
 	}
 	slots, err := s.candidates(nil, c)
 	slices.Sort(slots)
@@ -39,9 +28,31 @@ func (s *Snapshot) Match(chunks []Chunk, terms []Term, c *Condition) ([]Chunk, e
 		for ; len(slots) > 0 && slots[0].Page() == index; slots = slots[1:] {
 			rows.Add(uint8(slots[0]))
 		}
-		add(index, rows)
+		if rows = s.narrow(c, index, s.having(terms, index, rows)); !rows.Empty() {
+			chunks = append(chunks, Chunk{Page: index, Rows: rows})
+		}
 	}
 	return chunks, err
+}
+
+func (s *Snapshot) scan(chunks []Chunk, terms []Term, c *Condition) []Chunk {
+	maps := append(make([]*pages.Map, 0, MaxTerms+1), s.smallest(terms, c))
+	for _, term := range terms {
+		if m := s.Map(term.Table); m != maps[0] {
+			maps = append(maps, m)
+		}
+	}
+	start := len(chunks)
+	if chunks = pages.Intersect(chunks, maps); c == nil {
+		return chunks
+	}
+	met := chunks[:start]
+	for _, chunk := range chunks[start:] {
+		if chunk.Rows = s.narrow(c, chunk.Page, chunk.Rows); !chunk.Rows.Empty() {
+			met = append(met, chunk)
+		}
+	}
+	return met
 }
 
 func (s *Snapshot) having(terms []Term, index int, rows pages.Mask) pages.Mask {
@@ -59,7 +70,7 @@ func (s *Snapshot) having(terms []Term, index int, rows pages.Mask) pages.Mask {
 func (s *Snapshot) smallest(terms []Term, c *Condition) *pages.Map {
 	best := &s.Handles
 	consider := func(m *pages.Map) {
-		if m.Len < best.Len {
+		if m.Len <= best.Len {
 			best = m
 		}
 	}

@@ -75,6 +75,31 @@ func TestSet(t *testing.T) {
 	}))
 }
 
+func TestFieldsOfGoTypesAreNamedAndKept(t *testing.T) {
+	type Route struct {
+		Stops []int
+		Speed int32
+	}
+	s, err := schema.New(schema.Of[Route](schema.Transient, schema.Multiple()))
+	must(t, err)
+	w, err := store.Open(store.Memory, store.Options{Schema: s})
+	must(t, err)
+	defer w.Close()
+	routes, h := store.MustBindList[Route](w), New(w, Options{Writable: true})
+	must(t, w.Update(func(tx *store.Tx) error { routes.Append(tx, tx.Spawn(), Route{[]int{7}, 1}); return nil }))
+	if got := ask[entity](t, h, "entity", entityRequest{1}).Components[0].Rows[0]; got[0].Text != "[]int" || got[1].Text != "1" {
+		t.Errorf("the route is shown as %+v", got)
+	}
+	refused(t, h, "set", setRequest{1, "route", 0, "stops", "[]"}, `type "go"`)
+	ask[nothing](t, h, "set", setRequest{1, "route", 0, "speed", "2"})
+	must(t, w.View(func(tx *store.Tx) error {
+		if diff := cmp.Diff([]Route{{[]int{7}, 2}}, routes.Get(tx, 1)); diff != "" {
+			t.Error(diff)
+		}
+		return nil
+	}))
+}
+
 func TestWhatIsShownReadsBackTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for kind, v := range map[schema.Type]any{

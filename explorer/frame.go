@@ -33,7 +33,7 @@ type edges [4]float64
 
 func (e edges) box() spatial.Box { return spatial.Box{MinX: e[0], MinY: e[1], MaxX: e[2], MaxY: e[3]} }
 
-// A frame is what the map shows of one version. A dot is an entity, or in a density the first entity of a bin.
+// A frame is what the map shows of one version. A dot is an entity, or in a density one entity of a bin.
 type frame struct {
 	Stamp       string      `json:"stamp"`
 	Bounds      *edges      `json:"bounds"` // of every position
@@ -151,7 +151,7 @@ func (h *handler) plot(tx *store.Tx, f *frame, request frameRequest) {
 			if f.Density {
 				dot := &dotOf[int(row)*f.Columns+int(column)]
 				if *dot != 0 {
-					f.weights[*dot-1]++
+					f.join(int(*dot-1), handle)
 					continue
 				}
 				f.weights = append(f.weights, 1)
@@ -160,6 +160,15 @@ func (h *handler) plot(tx *store.Tx, f *frame, request frameRequest) {
 			f.handles, f.places = append(f.handles, handle), append(f.places, column, row)
 		}
 	})
+}
+
+// join counts another entity into a bin. The one whose handle hashes lowest stands for the bin, which favours neither
+// old entities nor new, and does not flicker.
+func (f *frame) join(dot int, h store.Handle) {
+	const golden = 0x9e3779b97f4a7c15
+	if f.weights[dot]++; uint64(h)*golden < uint64(f.handles[dot])*golden {
+		f.handles[dot] = h
+	}
 }
 
 // step16 returns which of so many steps a distance falls in, the far edge being in the last.

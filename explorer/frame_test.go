@@ -96,6 +96,10 @@ func TestAFrameHasWhatIsInViewOrItsDensity(t *testing.T) {
 		for _, weight := range f.weights {
 			got += int(weight) - 1
 		}
+		newer := len(slices.DeleteFunc(f.handles, func(h store.Handle) bool { return h <= 50_000 }))
+		if f.Dots > 100 && math.Abs(float64(newer)/float64(f.Dots)-0.5) > 0.05 {
+			t.Errorf("%v: the newer half of the entities have %d of %d dots", box, newer, f.Dots)
+		}
 		covers := f.Box.box().Contains(box[0], box[1]) && f.Box.box().Contains(box[2], box[3])
 		if f.Density != density || got != want || want == 0 || !covers {
 			t.Errorf("%v: density %v of %d entities in %v; want %v of %d", box, f.Density, got, f.Box, density, want)

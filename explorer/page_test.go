@@ -157,6 +157,16 @@ func testAwkwardValues(t *testing.T, browser context.Context) {
 	p.see("#entity .referrers", "hull.tows\n#2")
 	p.see("#title", markup)
 	p.see("#components", markup)
+	for _, sql := range evaluate[[]string](p, `[...document.querySelectorAll(".examples button")].map((e) => e.textContent)`) {
+		if got := ask[result](t, New(w, Options{}), "query", queryRequest{SQL: sql}); len(got.Rows) == 0 {
+			t.Errorf("the example %s finds nothing", sql)
+		}
+	}
+	p.click("#templates button")
+	p.see("#results tbody", "1\t10.0\t20.0")
+	p.click(`#components [data-component="order"] summary`)
+	p.click(`#components [data-component="order"] .declared > button`)
+	p.see("#results tbody", "1\t1\t4")
 	p.colourBy("hull.name")
 	p.see("#legend", markup[:40])
 	p.query("SELECT name AS `" + markup + "`, plates FROM hull")

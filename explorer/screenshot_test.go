@@ -19,7 +19,7 @@ func TestScreenshot(t *testing.T) {
 		t.Skip("-screenshot names no file")
 	}
 	loop := openSkirmish(t)
-	for range 120 {
+	for range 150 {
 		must(t, loop.Step())
 	}
 	loop.Pause()
@@ -35,15 +35,13 @@ func TestScreenshot(t *testing.T) {
 	p.click("#map")
 	p.press("+++++")
 
-	hunted := get[store.Handle](t, loop.World(), `
-		SELECT w.target FROM weapon w JOIN position here ON here.handle = w.handle JOIN position there ON there.handle = w.target
-		JOIN weapon own ON own.handle = w.target
-		WHERE abs(there.y) BETWEEN 25 AND 60 AND own.target IS NOT NULL
-		GROUP BY w.target HAVING count(*) <= 3 ORDER BY sum(abs(here.x - there.x) + abs(here.y - there.y)) DESC`)
+	archer := get[store.Handle](t, loop.World(), `
+		SELECT w.handle FROM weapon w JOIN position here ON here.handle = w.handle JOIN position there ON there.handle = w.target
+		WHERE abs(here.y) < 40 AND w.reach > 5 ORDER BY abs(here.x - there.x) DESC`)
 	p.click("#follow")
 	p.click("#handle")
-	p.enter(fmt.Sprint(hunted))
-	p.see("#entity .referrers", "weapon.target")
+	p.enter(fmt.Sprint(archer))
+	p.see("#entity .identity", fmt.Sprint(archer))
 	p.do(chromedp.MouseClickXY(p.middle("#title")), chromedp.Sleep(2*time.Second))
 
 	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())

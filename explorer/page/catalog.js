@@ -79,7 +79,7 @@ export class Catalog {
 
   #template({ name, description }, depth) {
     const [counter, dot] = [el("span.count"), el("span.swatch")];
-    const onclick = () => this.#ask(`SELECT handle, x, y FROM entity WHERE template = ${literal(name)}`);
+    const onclick = () => this.#ask(`SELECT handle, x, y FROM entity LEFT JOIN position USING (handle) WHERE template = ${literal(name)}`);
     const element = el("button.template.line", { title: description, onclick }, dot, el("bdi.name", {}, name), counter);
     element.style.setProperty("--depth", Math.min(depth, 8));
     return { name, element, counter, dot, words: [name, description] };

@@ -17,7 +17,7 @@ export class Completion {
 
   declare({ components, templates }) {
     this.#columns = new Map([
-      ["entity", ["handle", "template", "x", "y", "z"]],
+      ["entity", ["handle", "template"]],
       ["near", ["handle", "distance"]],
       ["nearest", ["handle", "distance"]],
       ...components.map((c) => [c.name, ["handle", ...(c.multiple ? ["instance"] : []), ...c.fields.flatMap((f) => f.columns ?? [])]]),

@@ -46,18 +46,22 @@ export class Console {
     const running = new AbortController();
     [this.#running, this.#last, this.#used] = [running, null, true];
     this.#editor.remember();
-    const slow = setTimeout(() => setText(byId("run"), "Cancel"), 300);
+    const slow = setTimeout(() => {
+      setText(byId("run"), "Cancel");
+      setText(byId("outcome"), "Running…");
+    }, 300);
     try {
       const { answer } = await call("query", { sql }, running.signal);
       this.#show(answer, false);
       if (answer.wrote) this.#wrote();
       else this.#last = { sql };
     } catch (error) {
-      if (running.signal.aborted) setText(byId("outcome"), "Cancelled.");
-      else this.#fail(error, sql);
+      if (!running.signal.aborted) this.#fail(error, sql);
+      else if (this.#running === running) setText(byId("outcome"), "Cancelled.");
     }
     clearTimeout(slow);
-    if (this.#running === running) this.#running = null;
+    if (this.#running !== running) return;
+    this.#running = null;
     setText(byId("run"), "Run");
     this.#map.refresh();
   }

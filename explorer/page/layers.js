@@ -160,7 +160,7 @@ function drawArrow(context, camera, from, to, gap) {
 /** Draws the selected entity, with arrows to those that it refers to and from those that refer to it. */
 export function drawSelection(context, camera, at, links, label, radius) {
   for (const { place, outgoing } of links) {
-    Object.assign(context, { strokeStyle: outgoing ? "#ffffff" : "#ffffff70", lineWidth: outgoing ? 1.5 : 1 });
+    Object.assign(context, { strokeStyle: outgoing ? "#ffffff" : "#ffffffa0", lineWidth: outgoing ? 1.5 : 1 });
     drawArrow(context, camera, outgoing ? at : place, outgoing ? place : at, radius + 4);
   }
   const [x, y] = [camera.screenX(at.x), camera.screenY(at.y)];

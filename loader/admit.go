@@ -2,7 +2,6 @@ package loader
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -73,11 +72,8 @@ func rejoinNumbers(n *yaml.Node) {
 			kept, joined = append(kept, key, value), 0
 			continue
 		}
-		last, gap := kept[len(kept)-1], 1
-		if last.Line == key.Line {
-			gap = max(0, key.Column-last.Column-utf8.RuneCountInString(last.Value)-1)
-		}
-		last.Value += "," + strings.Repeat(" ", gap) + key.Value
+		last := kept[len(kept)-1]
+		last.Value += comma(last, key) + key.Value
 		joined++
 	}
 	n.Content = kept

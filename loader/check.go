@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -90,9 +91,14 @@ func (g *Game) checkSQL(o CheckOptions, r *report) {
 func (c *sqlChecker) open(blame string, o store.Options) {
 	var err error
 	if c.world, err = store.Open(store.Memory, o); err != nil {
-		for _, err := range unjoin(err) {
-			c.failWith(place{path: blame}, err, "%v", err)
-		}
+		c.failOpen(blame, err)
+	}
+}
+
+// failOpen reports why a world could not be made, without the path that Open puts in front.
+func (r *report) failOpen(blame string, err error) {
+	for _, err := range unjoin(cmp.Or(errors.Unwrap(err), err)) {
+		r.failWith(place{path: blame}, err, "%v", err)
 	}
 }
 
@@ -143,7 +149,9 @@ func (g *Game) checkBuild(r *report) {
 	}
 	if fault, ok := errors.AsType[Fault](err); ok {
 		r.add(fault)
+	} else if err != nil && len(g.setup) > 0 { // The objects were sound, and rules are checked after the last script.
+		r.failOpen(path.Dir(g.setup[0].Path), err)
 	} else if err != nil {
-		r.failWith(place{path: "."}, err, "%v", err)
+		r.failOpen(".", err)
 	}
 }

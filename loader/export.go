@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
@@ -76,7 +77,10 @@ func (e *exporter) declarations() error {
 	settings := fmt.Appendf(nil, "tick: %d\nseed: %d\nnext_handle: %d\n", counters.Tick, counters.Seed, counters.NextHandle)
 	var text bytes.Buffer
 	for _, k := range e.kinds {
-		printComponent(&text, k)
+		start := text.Len()
+		if printComponent(&text, k); text.Len()-start > maxItemBytes {
+			return tooLarge("component " + k.Name)
+		}
 	}
 	return errors.Join(e.out.write(settingsName, settings), e.out.write(componentsName, text.Bytes()))
 }
@@ -195,6 +199,9 @@ func (e *exporter) warnOfExtras() error {
 		if !isLiveTable(e.catalog, o.Name) {
 			left = append(left, fmt.Sprintf("the %s %q", cmp.Or(map[string]string{"table": "lookup table"}[o.Type], o.Type), o.Name))
 		}
+	}
+	if applied := e.tx.World().Migrations(); len(applied) > 0 {
+		left = append(left, "the record of the migrations "+strings.Join(applied, ", "))
 	}
 	for _, what := range left {
 		e.warn(place{path: "."}, "the export leaves out %s; copy the game's migrations folder here before you build it", what)

@@ -111,10 +111,14 @@ func (r *report) sorted() Faults {
 	return faults
 }
 
-// unjoin returns the errors that errors.Join put together, or else err alone.
-func unjoin(err error) []error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		return joined.Unwrap()
+// unjoin returns the errors that errors.Join put together, at any depth, or else err alone.
+func unjoin(err error) (errs []error) {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || err.Error() != errors.Join(joined.Unwrap()...).Error() { // It wraps several, but has words of its own.
+		return []error{err}
 	}
-	return []error{err}
+	for _, err := range joined.Unwrap() {
+		errs = append(errs, unjoin(err)...)
+	}
+	return errs
 }

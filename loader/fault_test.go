@@ -74,6 +74,11 @@ func TestEachFaultIsNamedOnce(t *testing.T) {
 		{"a.template", "a: &a [*a]", `1:8: the alias`},
 		{"a.template", "a: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), `1:*limit of 64`},
 		{"a.template", "```yaml\nname: a\n```", `1:1: *Markdown fence`},
+		{"a.template", "name: a\n<<<<<<< HEAD\nparent: ship\n=======\n>>>>>>> b", `2:1: a merge conflict`},
+		{"a.template", "components:\n  - position: 1,5, 2", `2:15: *ambiguous`},
+		{"a.template", "components: [position: [1, -2,5]]", `1:24: *ambiguous`},
+		{"a.template", "components: [position: {position: (1,5, 2)}]", `1:35: *ambiguous`},
+		{"z.gameobjects", "- components: [hull: !unset ]", `1:22: hull: only a template`},
 		{"a.templates", "", ` warning: *"a.template"`},
 		{"z.components", "- name: Hull", `1:3: *twice; the first is "hull" at fleet.components:1:3`},
 		{"z.components", "- name: entity", `1:3: *reserved`},
@@ -122,6 +127,14 @@ func TestOneRunReportsEveryFaultAndNoEchoes(t *testing.T) {
 		`b.template:1:1: its parents form a cycle: b -> a -> b`,
 		`b.template:2:21: open.v looks like a string here, but like a float at a.template:2:53`,
 	)
+}
+
+func TestUnsetTransientFieldsStartAtZero(t *testing.T) {
+	wantFaults(t, faultsOf(files{
+		"a.components":  "- {name: seat, storage: transient, fields: [{name: row, type: int, min: 1}, {name: id, type: int, unique: true}]}",
+		"a.template":    "components: [seat: !unset ]",
+		"a.gameobjects": "- template: a\n- {template: a, components: [seat: {row: 1, id: 0}]}",
+	}), "a.gameobjects:1:3: seat.row is 0, below its min", "a.gameobjects:2:45: seat.id must be unique")
 }
 
 func TestAnEmptyFileIsNamedBesideAFault(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -26,6 +27,9 @@ func Generate(s *schema.Schema, packageName string) ([]byte, error) {
 	types := make([]string, len(components))
 	for i, c := range components { // first, so that no enum takes a component's name
 		types[i] = g.names.take(typeName(c))
+		if slices.ContainsFunc(c.Fields, func(f schema.Field) bool { return f.Type == schema.TypeGo }) {
+			return nil, fmt.Errorf("%s has a field of a Go type, so it must be declared by its struct, not the other way round", c.Name)
+		}
 	}
 	for i, c := range components {
 		g.component(c, types[i])
@@ -141,11 +145,8 @@ func (g *generator) component(c schema.Component, name string) {
 }
 
 func (g *generator) fieldType(enumName string, f schema.Field) string {
-	switch f.Type {
-	case schema.TypeEnum:
+	if f.Type == schema.TypeEnum {
 		return g.names.take(enumName)
-	case schema.TypeGo:
-		return "any"
 	}
 	name := fmt.Sprintf("%T", f.Initial())
 	g.usesSchema = g.usesSchema || strings.HasPrefix(name, "schema.")

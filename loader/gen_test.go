@@ -4,6 +4,7 @@ import (
 	"flag"
 	"go/format"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -65,5 +66,16 @@ func TestGeneratedCodeBinds(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestGenerateRefusesWhatWouldNotBind(t *testing.T) {
+	type Route struct{ Stops []int }
+	s, err := schema.New(schema.Of[Route](schema.Transient))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := loader.Generate(s, "main"); err == nil || !strings.Contains(err.Error(), "route") {
+		t.Errorf("got %v", err)
 	}
 }

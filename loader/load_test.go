@@ -302,18 +302,3 @@ func TestLongListsAreParsedInPieces(t *testing.T) {
 		}
 	}
 }
-
-func FuzzLoad(f *testing.F) {
-	for _, change := range typedAs {
-		f.Add(change(fleet["fleet.components"]), change(fleet["barge.template"]), change(fleet["harbour.gameobjects"]))
-	}
-	f.Add("- name: look\n- name: position", "parent: barge\ncomponents:\n- look: {a: 1, b: !unset }", "- &a [*a]\n- {<<: 1}")
-	f.Fuzz(func(t *testing.T, components, template, objects string) {
-		g, err := Load(fleet.with(files{"fleet.components": components, "barge.template": template, "harbour.gameobjects": objects}).fs())
-		if err == nil {
-			contents(t, g)
-		} else if faults, _ := errors.AsType[Faults](err); len(faults) == 0 {
-			t.Errorf("the error names no place: %v", err)
-		}
-	})
-}

@@ -28,7 +28,7 @@ const pieceBytes = 256 << 10
 func readYAML(fsys fs.FS, path string, r *report, each func(*file, *yaml.Node)) bool {
 	text, ok := readText(fsys, path, r)
 	f := &file{report: r, path: path}
-	if !ok || !f.checkCharacters(text) || !f.settleTabs(text) {
+	if !ok || !f.checkCharacters(text) || !f.checkMerged(text) || !f.settleTabs(text) {
 		return false
 	}
 	for rest, above := f.text, 0; rest != ""; {
@@ -57,6 +57,16 @@ func (f *file) checkCharacters(text string) bool {
 		f.fail(placeIn(f.path, text, offset), `remove the control character %U, or write it as \u%04x within double quotes`, c, c)
 	}
 	return offset < 0
+}
+
+func (f *file) checkMerged(text string) bool {
+	const marker = "<<<<<<< "
+	offset := strings.Index(text, "\n"+marker) + 1
+	if offset == 0 && !strings.HasPrefix(text, marker) {
+		return true
+	}
+	f.fail(placeIn(f.path, text, offset), "a merge conflict starts here; resolve it")
+	return false
 }
 
 // parsePiece parses the start of a long list by itself, so that the nodes of the whole are never in memory at once.

@@ -108,6 +108,8 @@ func (r partReader) part(k *kind, entry pair) part {
 	case n == nil:
 	case n.Tag == unsetTag && r.template:
 		p.unset = true
+	case n.Tag == unsetTag:
+		r.failUnset(n, k.Name)
 	case isNull(n):
 		if len(k.Fields) == 1 && k.Fields[0].Type == schema.TypeString {
 			r.scalar(entry, k.Name) // It may be a colour.

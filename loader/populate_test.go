@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -98,11 +99,20 @@ func TestCheck(t *testing.T) {
 			"setup/a.sql":      "SELECT random(); SELECT oops",
 			"subsystems/a.sql": "SELECT size FROM oar;\nSELECT 1; SELECT\n  plats FROM hull;\nSELECT 2; SELEC 1;\nSELECT random()",
 		}), []string{"a.template:1:1:", "setup/a.sql:1:25: *oops", "subsystems/a.sql:3:3: *plats", "subsystems/a.sql:4:11: *syntax", "subsystems/a.sql:5:*random", "z.components:1:"}},
-		"a rule that setup breaks": {harbour.with(files{"setup/a.sql": "UPDATE hull SET plates = 99"}), []string{"*hull.plates is 99"}},
+		"a rule that setup breaks": {harbour.with(files{"setup/a.sql": "UPDATE hull SET plates = 99"}), []string{"setup: entity 7: hull.plates is 99"}},
 		"an unmigrated change":     {viewed.with(files{"z.components": "- {name: oar, fields: []}"}), []string{"migrations: *oar"}},
-		"bad migrations":           {viewed.with(files{"migrations/3-a.sql": "", "migrations/4_b.SQL": ""}), []string{"migrations: *3-a.sql", "migrations: *4_b.SQL"}},
+		"bad migrations":           {viewed.with(files{"migrations/3-a.sql": "", "migrations/4_b.SQL": ""}), []string{"migrations: bad migration 3-a.sql", "migrations: *4_b.SQL"}},
 		"a migration in Go":        {viewed.with(files{"migrations/00003_a.go": ""}), []string{"migrations/00003_a.go: warning:"}},
 	} {
 		t.Run(name, func(t *testing.T) { wantFaults(t, must(Check(c.files.fs(), CheckOptions{}))(t), c.want...) })
 	}
+}
+
+func TestTheManualsFilesBuild(t *testing.T) {
+	game, manual := files{}, strings.ReplaceAll(string(must(os.ReadFile("../docs/files.md"))(t)), "\r", "")
+	for _, block := range regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```").FindAllStringSubmatch(manual, -1) {
+		game[block[1]] = block[2]
+	}
+	wantFaults(t, must(Check(game.fs(), CheckOptions{}))(t))
+	wantRows(t, build(t, game.fs()), `SELECT "limit" || ' ' || litres || ' ' || rider FROM engine JOIN tank USING (handle) JOIN seat USING (handle)`, "60.0 200.0 1002")
 }

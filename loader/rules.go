@@ -40,27 +40,28 @@ func (o *objectReader) checkRows(recipe *recipe, parts []part, at place) {
 		switch p := findPart(parts, k); {
 		case p == nil || !p.drop && len(p.rows) == 0 && len(inherited) > 0:
 			for _, start := range inherited {
-				if k.shared || k.Storage != schema.Transient && slices.Contains(start, nil) {
-					o.checkRow(k, start, row{at: at}, false)
+				switch unset := slices.Contains(start, nil); {
+				case unset && k.Storage == schema.Transient: // Exports give no such values, so they start at zero.
+					o.checkRow(k, k.complete(start), row{at: at})
+				case unset || k.shared: // All else has been checked with the template.
+					o.checkRow(k, start, row{at: at})
 				}
 			}
 		case p.drop:
 		case len(p.rows) == 0:
-			o.checkRow(k, k.defaults, row{at: p.at}, true)
+			o.checkRow(k, k.defaults, row{at: p.at})
 		case !k.Multiple && len(inherited) > 0:
-			o.checkRow(k, inherited[0], p.rows[0], true)
+			o.checkRow(k, inherited[0], p.rows[0])
 		default:
 			for _, given := range p.rows {
-				o.checkRow(k, k.defaults, given, true)
+				o.checkRow(k, k.defaults, given)
 			}
 		}
 	}
 }
 
-func (o *objectReader) checkRow(k *kind, start []any, given row, own bool) {
-	if own || k.Storage != schema.Transient {
-		k.checkGiven(start, given, o.report)
-	}
+func (o *objectReader) checkRow(k *kind, start []any, given row) {
+	k.checkGiven(start, given, o.report)
 	if !k.bounded && !k.shared {
 		return
 	}
@@ -68,7 +69,7 @@ func (o *objectReader) checkRow(k *kind, start []any, given row, own bool) {
 	for _, a := range given.fields {
 		values[a.field] = a.value
 	}
-	if k.bounded && own { // The template's own values have been checked.
+	if k.bounded {
 		o.checkBounds(k, values, given)
 	}
 	o.checkShared(k, values, given)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -23,7 +24,7 @@ func (f *file) value(p pair, label string, field schema.Field) any {
 	)
 	switch {
 	case p.value.Tag == unsetTag:
-		f.fail(f.at(p.value), "%s: only a template can leave a field %s", label, unsetTag)
+		f.failUnset(p.value, label)
 	case p.value.Kind != yaml.ScalarNode && isVector(field.Type):
 		text, ok = f.vectorText(p.value, label)
 	case field.Type == schema.TypeString || p.value.Kind != yaml.ScalarNode || isEmpty(p.value):
@@ -41,6 +42,10 @@ func (f *file) value(p pair, label string, field schema.Field) any {
 		f.fail(f.at(p.value), "%s: %v", label, err)
 	}
 	return value
+}
+
+func (f *file) failUnset(n *yaml.Node, label string) {
+	f.fail(f.at(n), "%s: only a template can leave a field %s", label, unsetTag)
 }
 
 var tightComment = regexp.MustCompile(`^:?\s+(#[^\s#]\S*)`)
@@ -100,7 +105,7 @@ func (f *file) vectorText(n *yaml.Node, label string) (string, bool) {
 			axes = axes[:2]
 		}
 	}
-	numbers := make([]string, len(axes))
+	text := "("
 	for i, axis := range axes {
 		if axis == nil {
 			f.fail(f.at(n), "%s: a vector needs both x and y", label)
@@ -109,9 +114,20 @@ func (f *file) vectorText(n *yaml.Node, label string) (string, bool) {
 			f.fail(f.at(axis), "%s: an axis is one number, with a decimal point and no commas, not %s", label, describe(axis))
 			return "", false
 		}
-		numbers[i] = axis.Value
+		if i > 0 {
+			text += comma(axes[i-1], axis)
+		}
+		text += axis.Value
 	}
-	return "(" + strings.Join(numbers, ", ") + ")", true
+	return text + ")", true
+}
+
+// comma returns the comma between two values with the space that was typed after it, which may tell a decimal comma.
+func comma(before, after *yaml.Node) string {
+	if before.Line == after.Line && after.Column == before.Column+utf8.RuneCountInString(before.Value)+1 {
+		return ","
+	}
+	return ", "
 }
 
 // typed returns the value of one of the format's own keys, and whether it is given and sound.

@@ -19,6 +19,8 @@ func (c *Codec) Parse(text string) ([]Cell, error) {
 		parts = strings.Split(unbracket(strings.TrimSpace(text)), ",")
 		if len(parts) < 2 || len(parts) > c.Lanes {
 			return nil, fmt.Errorf("%q is not a %s; write it as (%s)", text, c.Name, "1, 2, 3"[:c.Lanes*3-2])
+		} else if len(parts) == 3 && (mayBeDecimal(parts[0], parts[1], parts[2]) || mayBeDecimal(parts[1], parts[2], parts[1])) {
+			return nil, fmt.Errorf("%q is ambiguous; write decimal points, and a space after each comma or after none", text)
 		}
 	}
 	cells := make([]Cell, c.Lanes)
@@ -29,6 +31,13 @@ func (c *Codec) Parse(text string) ([]Cell, error) {
 		}
 	}
 	return cells, nil
+}
+
+// mayBeDecimal reports whether the comma between whole and fraction is tight where the one before other has a space,
+// as in "1,5, 2".
+func mayBeDecimal(whole, fraction, other string) bool {
+	digits := func(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+	return digits(strings.TrimLeft(whole, " +-\u2212")) && digits(strings.TrimRight(fraction, " ")) && strings.HasPrefix(other, " ")
 }
 
 // Format prints one cell, or the lanes of a vector, so that Parse reads back the same.

@@ -57,8 +57,9 @@ type Codec struct {
 
 // For returns the codec of the named type, or nil if there is no such type. An enum needs its values.
 func For(name string, values []string) *Codec {
-	for _, c := range types {
-		if c.Name == name {
+	for i := range types {
+		if types[i].Name == name {
+			c := types[i]
 			c.Values = values
 			return &c
 		}

@@ -111,6 +111,12 @@ func draftNext(past history.History, o Options) (d draft, err error) {
 		plan := change.Compare(reached, o.Schema, renames)
 		differences := plan.Differences()
 		d = draft{to: o.Schema, renames: plan.Renames(), changes: differences.From(change.Free), losses: differences.From(change.Lossy)}
+		if len(d.changes) == 0 && reached != nil {
+			// Tables that were changed by hand need no statement, but later migrations must know what they have become.
+			for _, text := range change.Compare(past.Declarations(), reached, nil).Differences().From(change.Free) {
+				d.changes = append(d.changes, text+", by an earlier migration")
+			}
+		}
 		switch {
 		case len(d.changes) == 0:
 			return ErrNoChange

@@ -17,7 +17,11 @@ func Check(path string) (faults []error) {
 		return true
 	}
 	if f.Integrity(report); len(faults) == 0 {
-		if _, err := f.Load(file.LoadOptions{Report: report}); err != nil && len(faults) == 0 {
+		err := f.Current(func(f *file.File) error {
+			_, err := f.Load(file.LoadOptions{Report: report})
+			return err
+		})
+		if err != nil && len(faults) == 0 {
 			report(err)
 		}
 	}

@@ -150,8 +150,11 @@ func (w *World) load(path string, readOnly bool) (*file.File, error) {
 // loadOwn loads the world's own file, and puts an upgraded one in its place if need be.
 func (w *World) loadOwn() (*file.File, error) {
 	f, err := w.load(w.lock.Path, false)
-	if err != nil || !w.upgrade.Needed() {
-		return f, err
+	if err != nil {
+		return nil, err
+	} else if !w.upgrade.Needed() {
+		_ = file.Remove(w.lock.Scratch()) // A killed process may have left one, which only takes up room.
+		return f, nil
 	}
 	if w.upgrade.OldFile, err = w.lock.Supersede(f, w.image, w.options.progress(inMemoryShare, wholeUpgrade-1)); err != nil {
 		return nil, err

@@ -69,12 +69,18 @@ type Table[T any] struct{ binding }
 
 // Get returns a copy of an entity's component, and whether it has one.
 func (t Table[T]) Get(tx *Tx, h Handle) (value T, ok bool) {
-	if s := tx.readingTable(t.table); s != nil {
-		if row, ok := s.Find(t.table, h); ok {
-			return *pages.As[T](row), true
+	p, i, found := tx.view.Peek(t.table, h)
+	if !found {
+		s, slot, alive := tx.locate(t.table, h)
+		if !alive {
+			return value, false
 		}
+		p, i = s.Map(t.table).Page(slot.Page()), uint8(slot)
 	}
-	return value, false
+	if p == nil || !p.Mask.Has(i) {
+		return value, false
+	}
+	return pages.Array[T](p)[i], true
 }
 
 // Set adds the component to an entity, or replaces it. It is a fault if the entity is not alive.

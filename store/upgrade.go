@@ -134,9 +134,14 @@ func (w *World) checkViews() error {
 			if e.Type != "view" {
 				continue
 			}
-			_, err := tx.Exec("SELECT * FROM " + sqltext.Quote(e.Name) + " LIMIT 0")
+			err := tx.Try(func(tx *Tx) error {
+				_, err := tx.Exec("SELECT * FROM " + sqltext.Quote(e.Name) + " LIMIT 0")
+				return err
+			})
 			if fault, ok := errors.AsType[*SQLError](err); ok {
 				return fmt.Errorf("%w: the view %s does not work: %w", migrations.ErrFailed, e.Name, fault.Err)
+			} else if err != nil {
+				return err
 			}
 		}
 		return nil

@@ -103,7 +103,7 @@ func boolFromSQL(_ *Codec, v any) (Cell, error) {
 
 func intFromSQL(c *Codec, v any) (Cell, error) {
 	n, ok := Whole(v)
-	if !ok {
+	if !ok || n == math.MinInt64 && Number(v) != any(n) { // That float may be the rounding of a lower number.
 		return Cell{}, fmt.Errorf("%s is not an int", Describe(v))
 	}
 	if c.narrow() && n != int64(int32(n)) {

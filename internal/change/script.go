@@ -52,7 +52,9 @@ func (p *Plan) Script(objects []Object) []Section {
 			add("Change "+k.new.Name, k.alter(objects)...)
 		}
 	}
-	add("Give entities what their components now require", p.fillRequired()...)
+	for _, k := range p.kept {
+		add("Give entities what "+k.new.Name+" now requires", p.fillRequired(k)...)
+	}
 	for _, name := range p.droppedTables(aside) {
 		add("Drop "+name, "DROP TABLE "+sqltext.Quote(name))
 	}
@@ -169,67 +171,4 @@ func order(wanted []move, others []string) (moves []move, aside map[string]strin
 		moves = append(moves, move{follow(aside, m.from), m.to})
 	}
 	return moves, aside
-}
-
-// fromTemplates gives a component that was transient to the entities that would have had it at the next start.
-func (p *Plan) fromTemplates(c schema.Component) (statements []string) {
-	for _, declared := range p.to.Templates() {
-		t, _ := p.to.Resolve(declared.Name)
-		at := slices.IndexFunc(t.Parts, func(part schema.Part) bool { return part.Component == c.Name })
-		if at < 0 {
-			continue
-		}
-		for instance, given := range t.Parts[at].Rows() {
-			values, _ := c.Complete(given)
-			row := []string{`"handle"`}
-			if c.Multiple {
-				row = append(row, fmt.Sprint(instance))
-			}
-			for _, f := range c.Fields {
-				row = append(row, literals(f, values[f.Name])...)
-			}
-			statements = append(statements, fmt.Sprintf("INSERT INTO %s\nSELECT %s FROM \"entity\" WHERE \"template\" = %s",
-				sqltext.Quote(c.Name), strings.Join(row, ", "), literal(t.Name)))
-		}
-	}
-	return statements
-}
-
-func (p *Plan) fillRequired() (statements []string) {
-	for _, k := range p.kept {
-		if !saved(k.new) {
-			continue
-		}
-		var had []string
-		if saved(k.old) {
-			had = p.componentNames(requirements(p.from, k.old))
-		}
-		for _, name := range requirements(p.to, k.new) {
-			if slices.Contains(had, name) || name == k.new.Name {
-				continue
-			}
-			columns, row := `"handle"`, `"handle"`
-			if required, _ := p.to.Component(name); required.Multiple {
-				columns, row = `"handle", "instance"`, `"handle", 0`
-			}
-			statements = append(statements, fmt.Sprintf(
-				"INSERT INTO %s (%s)\nSELECT DISTINCT %s FROM %s WHERE \"handle\" NOT IN (SELECT \"handle\" FROM %[1]s)",
-				sqltext.Quote(name), columns, row, sqltext.Quote(k.new.Name)))
-		}
-	}
-	return statements
-}
-
-// requirements returns all that c requires, directly or not.
-func requirements(s *schema.Schema, c schema.Component) []string {
-	names := slices.Clone(c.Required)
-	for i := 0; i < len(names); i++ {
-		required, _ := s.Component(names[i])
-		for _, name := range required.Required {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
 }

@@ -168,8 +168,8 @@ func (h History) Names() (names []string) {
 	return names
 }
 
-// declarations returns the last that the migrations carry, or nil.
-func (h History) declarations() *schema.Schema {
+// Declarations returns the last that the migrations carry, or nil.
+func (h History) Declarations() *schema.Schema {
 	for _, step := range slices.Backward(h) {
 		if step.declares != nil {
 			return step.declares

@@ -9,7 +9,11 @@ import (
 
 // keepingKeys fails if run leaves more rows that refer to missing ones than there were, as a lookup table may have
 // some that name entities which have since despawned.
-func keepingKeys(db *sqlite.Conn, name string, run func() error) error {
+func keepingKeys(db *sqlite.Conn, h History, run func() error) error {
+	name := h[0].Name
+	if len(h) > 1 { // The check reads every table, so it is not made after each.
+		name = "one of " + name + " to " + h[len(h)-1].Name
+	}
 	before, err := brokenKeys(db)
 	if err == nil {
 		err = run()

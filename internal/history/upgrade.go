@@ -18,9 +18,10 @@ type Upgrade struct {
 	Changes []string // made without a migration
 	Pending History
 
+	had             History
 	saved, declared *schema.Schema
-	direct          *change.Plan // makes the Changes, or is nil
-	adopts          bool         // the save is from before the first migration
+	direct          *change.Plan // makes the Changes; nil for a save that has had a migration
+	directTo        *schema.Schema
 }
 
 // Plan works out the upgrade of a save with the given declarations and records, or refuses it. A nil saved is a
@@ -30,13 +31,12 @@ func (h History) Plan(saved *schema.Schema, applied []Record, declared *schema.S
 	if err != nil {
 		return nil, err
 	}
-	u := &Upgrade{Pending: pending, saved: saved, declared: cmp.Or(declared, pending.declarations(), saved)}
+	u := &Upgrade{Pending: pending, had: h[:len(applied)], saved: saved, declared: cmp.Or(declared, pending.Declarations(), saved)}
 	switch {
 	case len(h) == 0:
 		return u, u.planDirect(u.declared, "only a migration can make these changes",
 			"Put the declarations back as the save has them and write a baseline with "+newCommand+"; then change them and run it again.")
 	case saved != nil && len(applied) == 0:
-		u.adopts = true
 		return u, u.planDirect(h[0].declares, "it is from before the first migration, "+h[0].Name+", which differs from it in more than additions",
 			"The baseline must be written from the declarations that such saves have.")
 	case len(pending) == 0:
@@ -45,8 +45,13 @@ func (h History) Plan(saved *schema.Schema, applied []Record, declared *schema.S
 	return u, nil
 }
 
-func (u *Upgrade) planDirect(to *schema.Schema, cause, advice string) error {
-	u.direct = change.Compare(u.saved, to, nil)
+func (u *Upgrade) planDirect(to *schema.Schema, cause, advice string) (err error) {
+	if u.saved != nil {
+		if to, err = to.Adopt(u.saved.Templates()...); err != nil {
+			return err
+		}
+	}
+	u.direct, u.directTo = change.Compare(u.saved, to, nil), to
 	differences := u.direct.Differences()
 	if refused := differences.From(change.Planned); len(refused) > 0 {
 		return fmt.Errorf("%w: %s:%s\n%s", ErrMismatch, cause, change.Lines(refused), advice)
@@ -68,45 +73,59 @@ func (u *Upgrade) Needed() bool { return len(u.Changes) > 0 || len(u.Pending) > 
 // Run upgrades db, which must be a copy with exact tables that can be thrown away if it fails. It returns the
 // declarations for the result, with the save's own templates carried along. Checking the rules is left to the caller.
 func (u *Upgrade) Run(db *sqlite.Conn, progress Progress) (*schema.Schema, error) {
-	if err := u.alter(db, progress); err != nil {
+	recorded, err := u.alter(db, progress)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
 	if len(u.Pending) > 0 {
-		reached, err := change.Reconcile(db, cmp.Or(u.Pending.declarations(), u.saved), u.declared)
+		reached, err := change.Reconcile(db, recorded, u.declared)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrMismatch, err)
 		} else if err := u.match(reached); err != nil {
 			return nil, err
 		}
 	}
-	if u.saved == nil {
-		return u.declared, nil
-	}
-	templates := u.saved.Templates()
-	for _, step := range u.Pending {
-		templates = change.Carry(templates, step.renames)
-	}
-	return u.declared.Adopt(templates...)
+	return u.declared.Adopt(recorded.Templates()...)
 }
 
-func (u *Upgrade) alter(db *sqlite.Conn, progress Progress) error {
+// alter changes the tables, and returns the last declarations that were recorded on the way, with the save's templates.
+func (u *Upgrade) alter(db *sqlite.Conn, progress Progress) (now *schema.Schema, err error) {
 	parts := 1 + len(u.Pending)
-	if u.saved == nil && len(u.Pending) == 0 || len(u.Changes) > 0 {
-		if err := u.makeDirect(db, progress.Part(0, parts)); err != nil {
-			return err
+	if now = u.saved; u.direct != nil {
+		if now, err = u.directTo, u.makeDirect(db, progress.Part(0, parts)); err != nil {
+			return nil, err
 		}
 	}
-	for i, step := range u.Pending {
-		progress := progress.Part(1+i, parts)
-		run := func() error { return step.apply(db, progress) }
-		if i == 0 && u.adopts {
-			run = func() error { return step.adopt(db, progress) }
-		}
-		if err := keepingHandles(db, func() error { return keepingKeys(db, step.Name, run) }); err != nil {
-			return err
-		}
+	if len(u.Pending) == 0 {
+		return now, nil
 	}
-	return nil
+	err = keepingKeys(db, u.Pending, func() (err error) {
+		for i := 0; i < len(u.Pending) && err == nil; i++ {
+			now, err = u.step(db, i, now, progress.Part(1+i, parts))
+		}
+		return err
+	})
+	return now, err
+}
+
+// step applies the pending migration i to a save with the declarations before, and returns those after. Templates
+// follow one step at a time, so that they end the same whether or not a save skipped some versions of its game.
+func (u *Upgrade) step(db *sqlite.Conn, i int, before *schema.Schema, progress Progress) (*schema.Schema, error) {
+	s := u.Pending[i]
+	apply := s.apply
+	if i == 0 && u.direct != nil { // The save is from before the baseline.
+		apply = s.adopt
+	}
+	if err := keepingHandles(db, func() error { return apply(db, progress) }); err != nil || s.declares == nil {
+		return before, err
+	} else if before == nil {
+		return s.declares, nil
+	}
+	after, err := s.declares.Adopt(change.Carry(before.Templates(), s.renames)...)
+	if recorded := slices.Concat(u.had, u.Pending[:i]).Declarations(); err == nil && recorded != nil {
+		err = change.Compare(before, after, s.renames).FillUnrecorded(db, recorded)
+	}
+	return after, err
 }
 
 func (u *Upgrade) makeDirect(db *sqlite.Conn, progress Progress) error {
@@ -151,8 +170,8 @@ func (h History) Replay(db *sqlite.Conn, declared *schema.Schema) (*schema.Schem
 	if len(h) == 0 {
 		return nil, nil
 	}
-	if err := (&Upgrade{Pending: h}).alter(db, nil); err != nil {
+	if _, err := (&Upgrade{Pending: h}).alter(db, nil); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
-	return change.Reconcile(db, h.declarations(), declared)
+	return change.Reconcile(db, h.Declarations(), declared)
 }

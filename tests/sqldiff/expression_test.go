@@ -166,6 +166,9 @@ func (g *generator) predicate(scope []source, depth int) string {
 	case 3:
 		return fmt.Sprintf("%s IS %sNULL", left, not)
 	case 4:
+		if kind == schema.TypeRef {
+			left = "+" + left // On a real table, SQLite 3.54 loses an outer join's rows to a range on the rowid with LIKE.
+		}
 		return fmt.Sprintf("%s %s%s", left, not, pick(g, "LIKE 'a%'", "LIKE '1%'", "LIKE '-%'", "LIKE 'CALM'", "GLOB 'a*'", "GLOB '[0-2]*'"))
 	case 5:
 		second, other := g.column(scope)

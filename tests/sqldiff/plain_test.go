@@ -69,13 +69,14 @@ func (p plain) write(st statement) (n int64, err error) {
 	return n, err
 }
 
+// check applies the rules of a world, among them that floats are finite and text is UTF-8.
 func (p plain) check(target string) error {
 	var bad bool
 	if err := p.Get(&bad, broken); err != nil {
 		p.t.Fatal(err)
 	}
 	rows, err := read(p.Queryx("SELECT * FROM " + sqltext.Quote(target)))
-	if bad || slices.ContainsFunc(rows, func(row string) bool { return strings.Contains(row, "Inf)") }) {
+	if bad || slices.ContainsFunc(rows, func(row string) bool { return strings.Contains(row, "Inf)") || strings.Contains(row, `\xff`) }) {
 		return errors.New("a rule is broken")
 	}
 	return err

@@ -136,15 +136,15 @@ func fault(err error) error {
 // Supersede makes an upgraded image the world that the lock is for, and returns where it keeps old, the file that the
 // image was made from. It closes old.
 func (l *Lock) Supersede(old *File, image Image, progress history.Progress) (kept string, err error) {
-	const keep, writeNew, parts = 0, 1, 2
 	kept = l.spareName()
+	progress.Report(0, 1)
 	if err := errors.Join(l.keep(old, kept), old.Close()); err != nil {
 		return "", errors.Join(fmt.Errorf("keeping the old file as %s: %w", kept, err), Remove(l.Scratch()), Remove(kept))
 	}
-	progress.Part(keep, parts).Report(1, 1)
+	progress.Report(0, 1)
 	v := image.World.Latest()
 	defer v.Release()
-	if err := write(l.Scratch(), &v.Snapshot, image.Extras, progress.Part(writeNew, parts)); err != nil {
+	if err := write(l.Scratch(), &v.Snapshot, image.Extras, progress); err != nil {
 		return "", errors.Join(err, Remove(kept))
 	}
 	return kept, l.Install()

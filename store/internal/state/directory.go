@@ -68,6 +68,19 @@ func (s *Snapshot) Slot(h schema.Handle) (pages.Slot, bool) {
 	}
 }
 
+// Peek returns the page of a table in which a live entity's row would be, which may be nil, and the row's index there.
+// It is the usual case of a Get, kept free of calls so that the processor can overlap several; without ok, ask Slot.
+func (s *Snapshot) Peek(t *Table, h schema.Handle) (p *pages.Page, i uint8, ok bool) {
+	if s == nil || t == nil || t.Catalog != s.Catalog || uint64(h|s.NextHandle) >= 1<<keyBits {
+		return nil, 0, false
+	}
+	e := s.directory.at(s.directory.home(uint64(h)))
+	if uint64(e)>>slotBits != uint64(h)<<1|1 || uint(t.ID) >= uint(len(s.maps)) {
+		return nil, 0, false
+	}
+	return s.maps[t.ID].Page(e.slot().Page()), uint8(e), true
+}
+
 // find returns the place of an entry, or the empty one where it belongs.
 func (d *directory) find(wanted entry) uint64 {
 	place := d.home(wanted.key())

@@ -123,11 +123,3 @@ func (s *Snapshot) Alive(h schema.Handle) bool {
 	_, ok := s.Slot(h)
 	return ok
 }
-
-// Find returns an entity's row of a table that is not multiple.
-func (s *Snapshot) Find(t *Table, h schema.Handle) (pages.Row, bool) {
-	if slot, alive := s.Slot(h); alive {
-		return s.maps[t.ID].Row(slot)
-	}
-	return pages.Row{}, false
-}

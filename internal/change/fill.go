@@ -1,0 +1,100 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/schema"
+)
+
+// FillUnrecorded follows a migration that was written as if some components were new, since the recorded declarations
+// lacked them, while the save has known them as transient. Those that it left empty get what the templates give.
+func (p *Plan) FillUnrecorded(db *sqlite.Conn, recorded *schema.Schema) error {
+	for _, k := range p.kept {
+		if saved(k.old) || !saved(k.new) || find(recorded, k.old.Name) != nil {
+			continue
+		}
+		var filled bool
+		err := db.Get(&filled, "SELECT EXISTS (SELECT 1 FROM "+sqltext.Quote(k.new.Name)+")")
+		if err == nil && !filled {
+			_, err = db.Exec(strings.Join(slices.Concat(p.fromTemplates(k.new), p.fillRequired(k), []string{"SELECT 1"}), ";"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fromTemplates gives a component that was transient to the entities that would have had it at the next start.
+// As there, only the first gets a singleton or a unique value.
+func (p *Plan) fromTemplates(c schema.Component) (statements []string) {
+	insert, table, limit := "INSERT", sqltext.Quote(c.Name), ""
+	if len(c.Unique) > 0 || slices.ContainsFunc(c.Fields, func(f schema.Field) bool { return f.Unique }) {
+		insert = "INSERT OR IGNORE"
+	}
+	if c.Singleton {
+		limit = fmt.Sprintf(` AND "handle" = coalesce((SELECT min("handle") FROM %s), "handle") ORDER BY "handle" LIMIT 1`, table)
+	}
+	for _, declared := range p.to.Templates() {
+		t, _ := p.to.Resolve(declared.Name)
+		at := slices.IndexFunc(t.Parts, func(part schema.Part) bool { return part.Component == c.Name })
+		if at < 0 {
+			continue
+		}
+		for instance, given := range t.Parts[at].Rows() {
+			values, _ := c.Complete(given)
+			row := []string{`"handle"`}
+			if c.Multiple {
+				row = append(row, fmt.Sprint(instance))
+			}
+			for _, f := range c.Fields {
+				row = append(row, literals(f, values[f.Name])...)
+			}
+			statements = append(statements, fmt.Sprintf("%s INTO %s\nSELECT %s FROM \"entity\" WHERE \"template\" = %s%s",
+				insert, table, strings.Join(row, ", "), literal(t.Name), limit))
+		}
+	}
+	return statements
+}
+
+// fillRequired gives the entities of a component those that it has come to require.
+func (p *Plan) fillRequired(k pair) (statements []string) {
+	if !saved(k.new) {
+		return nil
+	}
+	var had []string
+	if saved(k.old) {
+		had = p.componentNames(requirements(p.from, k.old))
+	}
+	for _, name := range requirements(p.to, k.new) {
+		if slices.Contains(had, name) || name == k.new.Name {
+			continue
+		}
+		columns, row := `"handle"`, `"handle"`
+		if required, _ := p.to.Component(name); required.Multiple {
+			columns, row = `"handle", "instance"`, `"handle", 0`
+		}
+		statements = append(statements, fmt.Sprintf(
+			"INSERT INTO %s (%s)\nSELECT DISTINCT %s FROM %s WHERE \"handle\" NOT IN (SELECT \"handle\" FROM %[1]s)",
+			sqltext.Quote(name), columns, row, sqltext.Quote(k.new.Name)))
+	}
+	return statements
+}
+
+// requirements returns all that c requires, directly or not.
+func requirements(s *schema.Schema, c schema.Component) []string {
+	names := slices.Clone(c.Required)
+	for i := 0; i < len(names); i++ {
+		required, _ := s.Component(names[i])
+		for _, name := range required.Required {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}

@@ -47,8 +47,10 @@ func (f *File) admit() error {
 	if f.Format > migrations.FormatVersion {
 		return fmt.Errorf("%w: its format is %d, and this one reads up to %d", ErrNewerFormat, f.Format, migrations.FormatVersion)
 	}
-	if err := checkFeatures(f.Conn); err != nil {
-		return err
+	if f.Format == migrations.FormatVersion { // An older one's are checked when its upgraded copy is loaded.
+		if err := checkFeatures(f.Conn); err != nil {
+			return err
+		}
 	}
 	return screenCode(objects)
 }

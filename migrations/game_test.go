@@ -71,7 +71,7 @@ func (g *game) declare(components ...schema.Component) {
 }
 
 func (g *game) generate(o migrations.Options) (migrations.File, error) {
-	o.Schema, o.Funcs = g.declared, g.funcs
+	o.Schema, o.GoMigrations = g.declared, g.funcs
 	return migrations.New(g.dir, "next", o)
 }
 

@@ -19,8 +19,8 @@ import (
 type Options struct {
 	// Schema is the game's declarations, which the migration leads to.
 	Schema *schema.Schema
-	// Funcs are the game's migrations in Go, which are replayed with the files and take their numbers.
-	Funcs []Func
+	// GoMigrations are those that store.Open is given. They are replayed with the files, and take up their numbers.
+	GoMigrations []Func
 	// Renames are of components ("hp=health"), fields ("health.hp=current") and values of enums
 	// ("mood.kind.cross=angry"). Without one, a new name is one thing dropped and another added.
 	Renames []string
@@ -43,7 +43,7 @@ func New(dir, name string, o Options) (File, error) {
 	if o.Schema == nil {
 		return File{}, errors.New("a migration needs Options.Schema, the declarations that it leads to")
 	}
-	past, err := history.Read(os.DirFS(filepath.Clean(dir)), o.Funcs)
+	past, err := history.Read(os.DirFS(filepath.Clean(dir)), o.GoMigrations)
 	if err != nil {
 		return File{}, err
 	}

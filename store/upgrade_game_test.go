@@ -73,7 +73,7 @@ func (s *saveSlot) declare(components string, templates ...string) *saveSlot {
 
 func (s *saveSlot) generate(renames ...string) *saveSlot {
 	s.Helper()
-	_, err := migrations.New(s.folder, "next", migrations.Options{Schema: s.game.Schema, Funcs: s.game.GoMigrations, Renames: renames, AllowDrop: true})
+	_, err := migrations.New(s.folder, "next", migrations.Options{Schema: s.game.Schema, GoMigrations: s.game.GoMigrations, Renames: renames, AllowDrop: true})
 	succeed(s.T, err)
 	return s
 }

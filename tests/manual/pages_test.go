@@ -1,0 +1,70 @@
+package manual
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/ecsql/ecsql"
+
+func TestPages(t *testing.T) {
+	root, err := filepath.Abs("../..")
+	must(t, err)
+	sources, err := readSources(root)
+	must(t, err)
+	docs, err := os.ReadDir(filepath.Join(root, "docs"))
+	must(t, err)
+	pages := []string{"README.md"}
+	for _, entry := range docs {
+		if filepath.Ext(entry.Name()) == ".md" {
+			pages = append(pages, filepath.Join("docs", entry.Name()))
+		}
+	}
+
+	bin := t.TempDir()
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, module+"/cmd/ecsql").CombinedOutput(); err != nil {
+		t.Fatalf("building the command: %v\n%s", err, out)
+	}
+	for _, name := range pages {
+		t.Run(strings.TrimSuffix(filepath.Base(name), ".md"), func(t *testing.T) {
+			t.Parallel()
+			term := newTerminal(t, bin)
+			must(t, os.CopyFS(filepath.Join(term.folder, "examples"), os.DirFS(filepath.Join(root, "examples"))))
+			dependOn(t, root, term.folder)
+			for _, fault := range (checkout{root, sources}).check(name, term) {
+				t.Error(fault)
+			}
+		})
+	}
+}
+
+func newTerminal(t *testing.T, bin string) *terminal {
+	if _, err := exec.LookPath("bash"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("the manual's commands need bash")
+	}
+	term := &terminal{folder: t.TempDir(), bin: bin, cwd: filepath.Join(t.TempDir(), "cwd")}
+	must(t, writeFile(term.cwd, term.folder))
+	return term
+}
+
+// dependOn makes folder a module that uses the checkout at root, and needs nothing that the checkout does not.
+func dependOn(t *testing.T, root, folder string) {
+	for _, name := range []string{"go.mod", "go.sum"} {
+		text, err := os.ReadFile(filepath.Join(root, name))
+		must(t, err)
+		must(t, writeFile(filepath.Join(folder, name), string(text)))
+	}
+	edit := exec.Command("go", "mod", "edit", "-module=game", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
+	edit.Dir = folder
+	must(t, edit.Run())
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

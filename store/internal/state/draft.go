@@ -97,7 +97,10 @@ func (d *Draft) Check(m *Mark) (fault error) {
 // Undo drops the writes since a mark.
 func (d *Draft) Undo(m *Mark) {
 	d.editor.Undo(m.pages)
+	maps := d.maps // Running loops point into this.
+	copy(maps, m.maps)
 	d.Snapshot, d.gone = m.Snapshot, d.gone[:m.gone]
+	d.maps = maps
 }
 
 // Keep accepts the writes since a mark.

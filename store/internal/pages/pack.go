@@ -13,55 +13,58 @@ const (
 	packedEach = 1 // a value for each row follows
 )
 
+var everyRow = func() (rows [Size]uint8) {
+	for i := range rows {
+		rows[i] = uint8(i)
+	}
+	return rows
+}()
+
 // Pack appends some rows of a page, at least one, to buf: field by field, little-endian. The fields must be numbers.
 func (l *Layout) Pack(buf []byte, p *Page, rows Mask) []byte {
-	var starts [Size]uint32
-	offsets := starts[:0]
-	for i := range rows.All() {
-		offsets = append(offsets, uint32(uintptr(i)*l.size))
+	var indexes [Size]uint8
+	some := everyRow[:]
+	if !rows.Full() {
+		some = indexes[:0]
+		for i := range rows.All() {
+			some = append(some, i)
+		}
 	}
 	for _, f := range l.Fields {
-		base := unsafe.Add(p.data, f.Offset)
-		if constant(base, f.size, offsets) {
-			buf = gather(append(buf, packedOnce), base, f.size, offsets[:1])
-		} else {
-			buf = gather(append(buf, packedEach), base, f.size, offsets)
+		switch base := unsafe.Add(p.data, f.Offset); f.size {
+		case 8:
+			buf = packField[uint64](buf, base, l.size, some)
+		case 4:
+			buf = packField[uint32](buf, base, l.size, some)
+		case 2:
+			buf = packField[uint16](buf, base, l.size, some)
+		default:
+			buf = packField[uint8](buf, base, l.size, some)
 		}
 	}
 	return buf
 }
 
-func load(p unsafe.Pointer, size uintptr) uint64 {
-	switch size {
-	case 8:
-		return *(*uint64)(p)
-	case 4:
-		return uint64(*(*uint32)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	}
-	return uint64(*(*uint8)(p))
-}
-
-func constant(base unsafe.Pointer, size uintptr, offsets []uint32) bool {
-	first := load(unsafe.Add(base, offsets[0]), size)
-	for _, at := range offsets {
-		if load(unsafe.Add(base, at), size) != first {
-			return false
+// packField writes eight bytes for each value, and lets the next overwrite those that a smaller one does not need.
+func packField[W uint8 | uint16 | uint32 | uint64](buf []byte, base unsafe.Pointer, stride uintptr, rows []uint8) []byte {
+	first := *(*W)(unsafe.Add(base, uintptr(rows[0])*stride))
+	size, how := int(unsafe.Sizeof(first)), byte(packedOnce)
+	for _, i := range rows {
+		if *(*W)(unsafe.Add(base, uintptr(i)*stride)) != first {
+			how = packedEach
+			break
 		}
 	}
-	return true
-}
-
-// gather writes eight bytes for each value, and lets the next overwrite those that a smaller one does not need.
-func gather(buf []byte, base unsafe.Pointer, size uintptr, offsets []uint32) []byte {
-	start, length := len(buf), len(offsets)*int(size)
-	buf = slices.Grow(buf, length+8)
-	out := unsafe.Pointer(&buf[:start+1][start])
-	for i, at := range offsets {
-		binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(out, uintptr(i)*size))[:], load(unsafe.Add(base, at), size))
+	if how == packedOnce {
+		rows = rows[:1]
 	}
-	return buf[:start+length]
+	buf = append(slices.Grow(buf, 1+len(rows)*size+8), how)
+	out := unsafe.Pointer(&buf[:len(buf)+1][len(buf)])
+	for n, i := range rows {
+		value := *(*W)(unsafe.Add(base, uintptr(i)*stride))
+		binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(out, n*size))[:], uint64(value))
+	}
+	return buf[:len(buf)+len(rows)*size]
 }
 
 // Unpack reads what Pack wrote for the given rows, stores those that are also in keep, and returns the rest of buf.

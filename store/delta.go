@@ -16,7 +16,7 @@ type comparison struct {
 
 	differing []pages.Mask // of the page in hand, by watched component
 	names     []string
-	shared    [][]string // the lists of names that updates have so far
+	shared    [][]string // the lists of names that modifications have so far
 }
 
 func (c *comparison) run() {
@@ -73,7 +73,7 @@ func (c *comparison) update(h Handle, differs func(watched int) bool) {
 		c.shared = append(c.shared, slices.Clip(slices.Clone(c.names)))
 		recent, i = c.shared, len(c.shared)-1
 	}
-	c.Changed = append(c.Changed, Update{h, recent[i]})
+	c.Changed = append(c.Changed, Modification{h, recent[i]})
 }
 
 // arrive passes over an entity that was a member at another slot: it was despawned and has been brought back.

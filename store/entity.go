@@ -1,6 +1,9 @@
 package store
 
 import (
+	"fmt"
+	"maps"
+
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -93,31 +96,38 @@ func (e Entity) Set(component string, values schema.Values) {
 		e.tx.Fail(misuse("%s is multiple; use SetList", t.Name))
 		return
 	}
-	old := e.tx.rows(t, e.handle)
-	if old.Len == 0 {
-		old = t.Defaults
+	if e.tx.queue != nil {
+		values = maps.Clone(values) // It is read when the parallel loop is over.
 	}
-	rows := t.Layout.Make(1, old)
-	e.store(t, rows, t.SetValues(rows.At(0), values))
+	e.tx.amend(t, e.handle, func(old pages.Rows) (pages.Rows, error) {
+		if old.Len == 0 {
+			old = t.Defaults
+		}
+		rows := t.Layout.Make(1, old)
+		return rows, e.blame(t.SetValues(rows.At(0), values))
+	})
 }
 
 // SetList replaces all that the entity has of a component; fields that are left out take their defaults. An empty list
 // removes the component, and only a multiple one takes more than one row.
 func (e Entity) SetList(component string, list []schema.Values) {
-	if t := e.table(component); t != nil && !t.Multiple && len(list) > 1 {
+	t := e.table(component)
+	if t == nil {
+		return
+	} else if !t.Multiple && len(list) > 1 {
 		e.tx.Fail(misuse("%s is not multiple, so it cannot have %d instances", t.Name, len(list)))
-	} else if t != nil {
-		rows, err := t.MakeRows(list)
-		e.store(t, rows, err)
-	}
-}
-
-func (e Entity) store(t *state.Table, rows pages.Rows, err error) {
-	if err != nil {
-		e.tx.Fail(state.Errorf(ErrValue, "entity %d: %w", e.handle, err))
+	} else if rows, err := t.MakeRows(list); err != nil {
+		e.tx.Fail(e.blame(err))
 	} else {
 		e.tx.put(t, e.handle, rows)
 	}
+}
+
+func (e Entity) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("entity %d: %w", e.handle, err)
 }
 
 // Remove takes a component away, if the entity has it.

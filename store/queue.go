@@ -20,12 +20,6 @@ type queue struct {
 	where Condition
 }
 
-type write struct {
-	table *state.Table
-	rows  pages.Rows
-	slot  pages.Slot
-}
-
 // An arena holds values until they are written.
 type arena struct {
 	rows pages.Rows
@@ -65,7 +59,7 @@ func (q *queue) owns(slot pages.Slot) bool {
 }
 
 func (q *queue) put(t *state.Table, slot pages.Slot, rows pages.Rows) {
-	q.writes = append(q.writes, write{t, rows, slot})
+	q.writes = append(q.writes, write{table: t, slot: slot, rows: rows})
 }
 
 func (q *queue) edit(t *state.Table, slot pages.Slot) pages.Row {
@@ -101,7 +95,7 @@ func (tx *Tx) spareQueues(n int) []*queue {
 func (tx *Tx) apply(queues []*queue) {
 	for _, q := range queues {
 		for _, w := range q.writes {
-			tx.Fail(tx.draft.Put(w.table, w.slot, w.rows))
+			tx.Fail(w.apply(tx.draft))
 		}
 	}
 	for _, q := range queues {

@@ -46,14 +46,14 @@ func (s *sight) release() {
 // went is in none, one that came and changed is added, and one that changed and went is removed.
 type Delta struct {
 	Added   []Handle
-	Changed []Update
+	Changed []Modification
 	Removed []Removal
 }
 
-// An Update is a member of a set whose watched components were added, changed or removed.
-type Update struct {
+// A Modification is a member of a set whose watched components were added, changed or removed.
+type Modification struct {
 	Handle     Handle
-	Components []string // their names; updates share this, so do not change it
+	Components []string // their names; modifications share this, so do not change it
 }
 
 // A Removal is an entity that left a set.
@@ -141,6 +141,7 @@ func (set *EntitySet) check(catalog *state.Catalog) error {
 
 // Counters returns those of the version that the set has seen.
 func (set *EntitySet) Counters() Counters {
+	defer runtime.KeepAlive(set)
 	if set.seen.version == nil {
 		return Counters{}
 	}
@@ -148,7 +149,10 @@ func (set *EntitySet) Counters() Counters {
 }
 
 // Len returns the number of members.
-func (set *EntitySet) Len() int { return set.seen.count }
+func (set *EntitySet) Len() int {
+	defer runtime.KeepAlive(set)
+	return set.seen.count
+}
 
 // Has reports whether an entity is a member.
 func (set *EntitySet) Has(h Handle) bool {

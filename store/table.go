@@ -116,7 +116,10 @@ func (l List[T]) Set(tx *Tx, h Handle, instances []T) {
 
 // Append adds instances after those that an entity has.
 func (l List[T]) Append(tx *Tx, h Handle, instances ...T) {
-	tx.put(l.table, h, pages.RowsOf(slices.Concat(pages.Slice[T](tx.rows(l.table, h)), instances)))
+	added := slices.Clone(instances)
+	tx.amend(l.table, h, func(old pages.Rows) (pages.Rows, error) {
+		return pages.RowsOf(slices.Concat(pages.Slice[T](old), added)), nil
+	})
 }
 
 // All loops over the entities that have the component, with a copy of their instances.

@@ -34,6 +34,38 @@ func (tx *Tx) put(t *state.Table, h Handle, rows pages.Rows) {
 	}
 }
 
+// An amendment makes all that an entity has of a component from what it had, which it must not change.
+type amendment func(old pages.Rows) (pages.Rows, error)
+
+// amend is put for a write that builds on what is there. A parallel body does not read its own writes, so there the
+// amendment waits until those before it have been applied.
+func (tx *Tx) amend(t *state.Table, h Handle, change amendment) {
+	switch slot, ok := tx.target(t, h, true); {
+	case !ok:
+	case tx.draft == nil:
+		tx.queue.writes = append(tx.queue.writes, write{table: t, slot: slot, change: change})
+	default:
+		tx.Fail(write{table: t, slot: slot, change: change}.apply(tx.draft))
+	}
+}
+
+// A write sets all that an entity has of a component: to rows, or to what change makes if that is not nil.
+type write struct {
+	table  *state.Table
+	slot   pages.Slot
+	rows   pages.Rows
+	change amendment
+}
+
+func (w write) apply(d *state.Draft) (err error) {
+	if w.change != nil {
+		if w.rows, err = w.change(d.Rows(w.table, w.slot)); err != nil {
+			return err
+		}
+	}
+	return d.Put(w.table, w.slot, w.rows)
+}
+
 // target returns the slot of an entity whose component may be written. Only for setting is a dead one a fault.
 func (tx *Tx) target(t *state.Table, h Handle, setting bool) (pages.Slot, bool) {
 	switch s, slot, alive := tx.locate(t, h); {

@@ -131,7 +131,7 @@ func (p *player) compareDelta(i int, got store.Delta) {
 	}
 	p.sameSet("members where "+w.where.text, slices.Collect(w.set.All()), now.members)
 	p.sameSet("added", got.Added, now.world.where(func(h handle, _ *entity) bool { return in(now, h) && !in(old, h) }))
-	p.sameSet("changed", mapped(got.Changed, func(u store.Update) handle { return u.Handle }),
+	p.sameSet("changed", mapped(got.Changed, func(u store.Modification) handle { return u.Handle }),
 		now.world.where(func(h handle, _ *entity) bool { return in(now, h) && in(old, h) && len(differing(h)) > 0 }))
 	p.sameSet("removed", mapped(got.Removed, func(r store.Removal) handle { return r.Handle }),
 		old.world.where(func(h handle, _ *entity) bool { return in(old, h) && !in(now, h) }))

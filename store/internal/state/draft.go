@@ -77,18 +77,25 @@ type Mark struct {
 // Mark starts a nested draft.
 func (d *Draft) Mark() *Mark {
 	m := &Mark{d.clone(), d.editor.Mark(), len(d.gone)}
+	d.eachLent(func(rows *pages.Map, index int) { d.editor.Lent(&m.pages, rows, index) })
+	return m
+}
+
+// eachLent calls fn for each page into which a running loop has handed out pointers.
+func (d *Draft) eachLent(fn func(m *pages.Map, index int)) {
 	for _, l := range d.loops {
 		for _, term := range l.terms {
 			if term.Write && l.page >= 0 {
-				d.editor.Lent(&m.pages, d.Map(term.Table), l.page)
+				fn(d.Map(term.Table), l.page)
 			}
 		}
 	}
-	return m
 }
 
 // Check returns the first rule that the writes since a mark break.
 func (d *Draft) Check(m *Mark) (fault error) {
+	// A write through a pointer moves no revision, so what is known of these pages' floats may be out of date.
+	d.eachLent(func(rows *pages.Map, index int) { d.editor.Own(rows, index) })
 	c := checker{Draft: d, report: func(err error) bool { fault = err; return false }}
 	c.changes(&m.Snapshot, d.gone[m.gone:])
 	return fault

@@ -123,7 +123,7 @@ func (c *checker) row(t *Table, slot pages.Slot, row pages.Row, stored int) {
 	}
 	for _, column := range t.Columns {
 		v := row.Cell(column.Field)
-		if column.Codec.Class == cell.Ref && v.Bits != 0 && !c.Alive(schema.Handle(v.Int())) {
+		if h := schema.Handle(v.Int()); column.Codec.Class == cell.Ref && h != 0 && !c.Alive(h) && !c.awaitsOnDelete(column, h) {
 			c.fail(column.fault(ErrRef, c.Handle(slot), "refers to entity %d, which is not alive", v.Int()))
 		}
 		for _, b := range column.bounds {
@@ -135,6 +135,13 @@ func (c *checker) row(t *Table, slot pages.Slot, row pages.Row, stored int) {
 			c.unique(ix, slot, row, stored)
 		}
 	}
+}
+
+// awaitsOnDelete reports whether a running loop will apply on_delete to a column's refs to an entity when it ends.
+func (c *checker) awaitsOnDelete(ref *Column, h schema.Handle) bool {
+	return ref.Declared.OnDelete != schema.Restrict && slices.ContainsFunc(c.loops, func(l *Loop) bool {
+		return slices.Contains(l.terms, Term{Table: ref.Table, Write: true}) && slices.Contains(c.gone[l.gone:], h)
+	})
 }
 
 func (c *checker) bound(column *Column, b bound, slot pages.Slot, row pages.Row, v cell.Cell) {

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	swarm "github.com/ecsql/ecsql/examples/swarm/game"
 	"github.com/ecsql/ecsql/explorer"
-	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -33,19 +33,17 @@ func explorerRows() []row {
 	}}}
 }
 
+// compareWatchedSwarm runs examples/swarm flat out, in turns with the page at work and with it held still.
 func compareWatchedSwarm(t *trial, browser string) (_ result, err error) {
-	loop, err := layouts()[0].newCollisions(t.size(100_000), 0)
+	loop, err := swarm.Open(store.Memory, t.size(100_000), 0)
 	if err != nil {
 		return result{}, err
 	}
 	defer func() { err = errors.Join(err, loop.World().Close()) }()
-	if err := loop.World().Update(labelSwarm); err != nil {
-		return result{}, err
-	}
 	g := &gate{next: explorer.New(loop.World(), explorer.Options{Loop: loop})}
 	server := httptest.NewServer(g)
 	defer server.Close()
-	quit, err := browse(browser, t.dir, server.URL+"/#2") // with an entity in the inspector
+	quit, err := browse(browser, t.dir, server.URL+"/#2") // the whole swarm on the map, and a hunter in the inspector
 	if err != nil {
 		return result{}, err
 	}
@@ -72,34 +70,27 @@ func compareWatchedSwarm(t *trial, browser string) (_ result, err error) {
 	return result{quantile(open, 0.5), quantile(shut, 0.5), inSeconds}, nil
 }
 
-// labelSwarm gives the entities a template, which the map then has to look up.
-func labelSwarm(tx *store.Tx) error {
-	tx.SetTemplates(schema.Template{Name: "mote"})
-	_, err := tx.Exec("UPDATE entity SET template = 'mote'")
-	return err
-}
-
 // A gate holds the page's requests while it is shut, which leaves the browser idle.
 type gate struct {
-	next  http.Handler
-	shut  sync.RWMutex
-	posts atomic.Int64
+	next   http.Handler
+	shut   sync.RWMutex
+	frames atomic.Int64
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.shut.RLock()
 	defer g.shut.RUnlock()
 	g.next.ServeHTTP(w, r)
-	if r.Method == http.MethodPost {
-		g.posts.Add(1)
+	if r.URL.Path == "/frame" {
+		g.frames.Add(1)
 	}
 }
 
-// whileAsked times ticks for a turn, and then on until the page has shown that it is alive.
+// whileAsked times ticks for a turn, and then on until the page has fetched three frames of the map.
 func (g *gate) whileAsked(loop *subsystems.Loop, turn time.Duration) (seconds []float64, err error) {
-	for start, before := time.Now(), g.posts.Load(); g.posts.Load() < before+3; {
+	for start, before := time.Now(), g.frames.Load(); g.frames.Load() < before+3; {
 		if time.Since(start) > time.Minute {
-			return nil, errors.New("the page asks for nothing")
+			return nil, errors.New("the page fetches no frames")
 		}
 		more, err := timeTicks(loop, turn)
 		if err != nil {

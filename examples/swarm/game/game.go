@@ -1,4 +1,5 @@
-package main
+// Package game is the swarm's world and its rules, which the benchmarks run too.
+package game
 
 import (
 	"errors"
@@ -46,14 +47,15 @@ func declare() (*schema.Schema, error) {
 	)
 }
 
-func openSwarm(c config) (*subsystems.Loop, error) {
+// Open resumes the swarm in the file at db, or makes one of so many entities. The caller closes the loop's world.
+func Open(db string, entities, goroutines int) (*subsystems.Loop, error) {
 	declared, err := declare()
 	if err != nil {
 		return nil, err
 	}
-	w, err := store.Open(c.db, store.Options{
-		Schema: declared, Goroutines: c.goroutines, SaveEvery: time.Second,
-		Init: func(tx *store.Tx) error { bind(tx.World()).populate(tx, c.entities); return nil },
+	w, err := store.Open(db, store.Options{
+		Schema: declared, Goroutines: goroutines, SaveEvery: time.Second,
+		Init: func(tx *store.Tx) error { bind(tx.World()).populate(tx, entities); return nil },
 	})
 	if err != nil {
 		return nil, err

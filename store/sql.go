@@ -24,7 +24,7 @@ type Script struct {
 }
 
 // Prepare checks the statements of a subsystem without running them. Errors start with name, usually the path of a file.
-// It refuses random() and the clock, as a tick does.
+// It refuses random() and the clock, as a tick does, and any parameter but :dt and :tick.
 func (w *World) Prepare(name, text string) (*Script, error) {
 	err := w.View(func(tx *Tx) error {
 		return tx.useSQL(name, func(s *live.Session) error { return s.Check(text) })
@@ -36,13 +36,13 @@ func (w *World) Prepare(name, text string) (*Script, error) {
 }
 
 // Run runs a script, as Exec would.
-func (tx *Tx) Run(script *Script, args ...any) error {
+func (tx *Tx) Run(script *Script) error {
 	if script == nil || script.world != tx.world {
 		tx.Fail(misuse("a script runs only in the world that prepared it"))
 		return tx.Err()
 	}
 	return tx.useSQL(script.name, func(s *live.Session) error {
-		_, err := s.Exec(script.text, args)
+		_, err := s.Exec(script.text, nil)
 		return err
 	})
 }
@@ -79,7 +79,8 @@ type query struct {
 }
 
 // Query returns the rows of one statement as they are found. The transaction may write while they are open, and then
-// skips what was spawned since. They are closed at its end, if not before.
+// skips what was spawned since. They are closed at its end, if not before. StructScan matches names as Get does, but
+// leaves enums and vectors as their columns have them.
 func (tx *Tx) Query(text string, args ...any) (rows *sqlx.Rows, err error) {
 	err = tx.useSQL("", func(s *live.Session) error {
 		rows, err = s.Query(text, args)

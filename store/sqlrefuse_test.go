@@ -15,7 +15,7 @@ func TestSQLRefusalsSayWhatToWriteInstead(t *testing.T) {
 	w := newSQLFleet(t)
 	copied := filepath.Join(t.TempDir(), "copy.db")
 	for advice, texts := range map[string][]string{
-		"WHERE NOT EXISTS": {"INSERT OR IGNORE INTO wind (handle) VALUES (1)", "update /* */ or\nignore ship set crew = 1"},
+		"WHERE NOT EXISTS": {"INSERT OR IGNORE INTO wind (handle) VALUES (1)", "update /* */ or\nignore ship set crew = 1", "UPDATE OR \vIGNORE ship SET crew = 1"},
 		"UPDATE the rows that are there": {
 			"INSERT OR REPLACE INTO wind (handle) VALUES (1)", "REPLACE INTO wind (handle) VALUES (1)", "UPDATE OR REPLACE ship SET crew = 1",
 			"WITH h AS (SELECT 1) REPLACE INTO wind (handle) SELECT * FROM h", "INSERT INTO wind (handle) VALUES (1) ON CONFLICT DO NOTHING",
@@ -27,15 +27,16 @@ func TestSQLRefusalsSayWhatToWriteInstead(t *testing.T) {
 			"CREATE TABLE t (a)", "CREATE TEMP VIEW v AS SELECT 1", "DROP TABLE ship", "ALTER TABLE ship RENAME TO boat", "EXPLAIN DROP TABLE ship",
 			"CREATE TRIGGER t AFTER INSERT ON ship BEGIN SELECT 1; END", "CREATE VIRTUAL TABLE t USING ecsql(0)",
 		},
-		"on no file":   {"ATTACH '" + copied + "' AS other", "DETACH main", "VACUUM INTO '" + copied + "'", "ANALYZE", "REINDEX"},
-		"table_info":   {"PRAGMA writable_schema = ON", "EXPLAIN PRAGMA query_only = ON", "PRAGMA main.hard_heap_limit = 1", "SELECT * FROM pragma_optimize"},
-		"engine's own": {"SELECT x FROM ecs_spawn", "SELECT * FROM ECS_SPAWN WHERE x > 1", "UPDATE ecs_spawn SET x = 1", "DELETE FROM ecs_spawn"},
+		"on no file":                {"ATTACH '" + copied + "' AS other", "DETACH main", "VACUUM INTO '" + copied + "'", "ANALYZE", "REINDEX"},
+		"table_info":                {"PRAGMA writable_schema = ON", "EXPLAIN PRAGMA query_only = ON", "PRAGMA main.hard_heap_limit = 1", "SELECT * FROM pragma_optimize"},
+		"not entity or a component": {"DELETE FROM near", "INSERT INTO nearest (handle) VALUES (1)"},
+		"engine's own":              {"SELECT x FROM ecs_spawn", "SELECT * FROM ECS_SPAWN WHERE x > 1", "UPDATE ecs_spawn SET x = 1", "DELETE FROM ecs_spawn"},
 	} {
 		for _, text := range texts {
 			w.refuses(store.ErrMisuse, advice, text)
 		}
 	}
-	for _, text := range []string{"DELETE FROM near", "INSERT INTO nearest (handle) VALUES (1)", "DELETE FROM sqlite_schema", "UPDATE sqlite_temp_schema SET sql = ''"} {
+	for _, text := range []string{"DELETE FROM sqlite_schema", "UPDATE sqlite_temp_schema SET sql = ''"} {
 		w.refuses(nil, "may not be modified", text)
 	}
 	w.refuses(nil, "not authorized", "SELECT load_extension('none')")
@@ -81,6 +82,9 @@ func TestSQLErrorsNameTheirPlace(t *testing.T) {
 		"INSERT INTO entity (x) VALUES (?7 + oops)":       `1:37: no such column: oops`,
 		"SELECT nois(1)":                                  `1:8: no such function: nois; did you mean "noise"?`,
 		"SELECT handle FROM ship, gun":                    `1:8: ambiguous column name: handle`,
+		"SELECT 1; SELECT :dt, :tick, :td":                `1:30: a script has no parameters but :dt and :tick`,
+		"SELECT ?":                                        `1:8: a script has no parameters but :dt and :tick`,
+		"SELECT * FROM near(1, 2)":                        `1:15: near takes three numbers, from tables that come before it: near(x, y, radius)`,
 		"SELECT (1":                                       `1:10: incomplete input`,
 		"SELECT 'a":                                       `1:8: unrecognized token: "'a"`,
 		"SELECT 1 \x00; DELETE FROM ship":                 `1:10: SQL cannot hold a NUL; pass such text as a parameter`,
@@ -100,7 +104,7 @@ func TestSQLErrorsStick(t *testing.T) {
 	w := newSQLFleet(t)
 	var n int
 	for want, fn := range map[string]func(*store.Tx){
-		"no such table":       func(tx *store.Tx) { _, _ = tx.Exec("DELETE FROM nothing") },
+		"no such table":       func(tx *store.Tx) { _, _ = tx.Exec("DELETE FROM nowhere") },
 		"converting":          func(tx *store.Tx) { _ = tx.Get(&n, "SELECT name FROM ship") },
 		"must pass a pointer": func(tx *store.Tx) { _ = tx.Select(nil, "SELECT name FROM ship") },
 		"malformed JSON": func(tx *store.Tx) {

@@ -60,6 +60,7 @@ func TestSQLResults(t *testing.T) {
 		}{
 			{"-- nothing", 0, 0},
 			{" ; ;/* open", 0, 0},
+			{"; \v;", 0, 0},
 			{"INSERT INTO entity (x) VALUES (1), (2); -- after the end", 2, 5},
 			{"UPDATE ship SET crew = 1; SELECT 1; DELETE FROM gun", 5, 5},
 			{"DELETE FROM entity WHERE handle = 1", 1, 5},

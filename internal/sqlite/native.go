@@ -36,6 +36,11 @@ func (c *Conn) SetLastInsert(rowid int64) {
 	c.Native(func(tls *libc.TLS, db uintptr) { lib.Xsqlite3_set_last_insert_rowid(tls, db, rowid) })
 }
 
+// LimitLength makes a string, a blob or a row of more than so many bytes an error.
+func (c *Conn) LimitLength(bytes int32) {
+	c.Native(func(tls *libc.TLS, db uintptr) { lib.Xsqlite3_limit(tls, db, lib.SQLITE_LIMIT_LENGTH, bytes) })
+}
+
 // Text returns a column of the current row as the text that it is, where the driver has parsed it as a time.
 func (c *Conn) Text(rows driver.Rows, column int) (text string) {
 	statement := uintptr(reflect.ValueOf(rows).Elem().FieldByName("pstmt").Uint())

@@ -14,9 +14,10 @@ type Statement struct {
 
 // Split cuts a script into its statements, leaving out the empty ones.
 func Split(script string) []Statement {
+	const longestHead = 6 // EXPLAIN QUERY PLAN CREATE TEMP TRIGGER
 	var (
 		statements []Statement
-		head       []Token // the first three tokens of the statement
+		head       []Token // the first few tokens of the statement
 		last, prev Token
 	)
 	finish := func(closed bool) {
@@ -30,7 +31,7 @@ func Split(script string) []Statement {
 			finish(true)
 			continue
 		}
-		if len(head) < 3 {
+		if len(head) < longestHead {
 			head = append(head, t)
 		}
 		prev, last = last, t
@@ -41,8 +42,15 @@ func Split(script string) []Statement {
 
 // A trigger's body holds semicolons, and ends at "; END".
 func isTrigger(head []Token) bool {
-	return len(head) == 3 && head[0].Is("CREATE") &&
-		(head[1].Is("TRIGGER") || (head[1].Is("TEMP") || head[1].Is("TEMPORARY")) && head[2].Is("TRIGGER"))
+	take := func(word string) bool {
+		found := len(head) > 0 && head[0].Is(word)
+		if found {
+			head = head[1:]
+		}
+		return found
+	}
+	_ = take("EXPLAIN") && take("QUERY") && take("PLAN")
+	return take("CREATE") && (take("TRIGGER") || (take("TEMP") || take("TEMPORARY")) && take("TRIGGER"))
 }
 
 // Place returns the line and the column, both from 1, of an offset in text.

@@ -26,9 +26,9 @@ type Token struct {
 	Offset int
 }
 
-// Is reports whether the token is the given keyword or symbol.
+// Is reports whether the token is the given keyword or symbol. The lengths keep ſ from passing for s.
 func (t Token) Is(text string) bool {
-	return (t.Kind == Word || t.Kind == Symbol) && strings.EqualFold(t.Text, text)
+	return (t.Kind == Word || t.Kind == Symbol) && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
 }
 
 // End is the offset just after the token.
@@ -79,7 +79,7 @@ func Tokens(sql string) iter.Seq[Token] {
 func blank(s string) int {
 	switch {
 	case strings.IndexByte(" \t\n\f\r", s[0]) >= 0:
-		return 1
+		return len(s) - len(strings.TrimLeft(s, " \t\n\v\f\r")) // To SQLite, \v is space only after other space.
 	case strings.HasPrefix(s, "\ufeff"):
 		return len("\ufeff")
 	case strings.HasPrefix(s, "--"):

@@ -35,7 +35,6 @@ func (c *cursor) Open() { c.view, c.spawned = c.table.session.View, c.table.sess
 
 // Filter implements [virtual.Cursor].
 func (c *cursor) Filter(number int, values virtual.Values) (err error) {
-	defer c.table.session.contain(&err)
 	p := &c.table.plans[number]
 	c.listed, c.slots, c.next, c.checks, c.wanted, c.done = true, c.slots[:0], 0, c.checks[:0], nil, true
 	for i, test := range p.tests {
@@ -65,8 +64,7 @@ func (c *cursor) Filter(number int, values virtual.Values) (err error) {
 }
 
 // Next implements [virtual.Cursor].
-func (c *cursor) Next() (err error) {
-	defer c.table.session.contain(&err)
+func (c *cursor) Next() error {
 	c.instance++
 	c.advance()
 	return nil
@@ -129,7 +127,7 @@ func (c *cursor) hold() {
 func (c *cursor) Done() bool { return c.done }
 
 // Column implements [virtual.Cursor].
-func (c *cursor) Column(i int, out virtual.Result) {
+func (c *cursor) Column(i int, out virtual.Result) error {
 	switch column := c.table.column(i); {
 	case c.done:
 	case column != nil:
@@ -143,6 +141,7 @@ func (c *cursor) Column(i int, out virtual.Result) {
 	case c.template != "":
 		out.Text(c.template)
 	}
+	return nil
 }
 
 // Rowid implements [virtual.Cursor].

@@ -13,6 +13,7 @@ import (
 	"github.com/jmoiron/sqlx/reflectx"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -21,7 +22,7 @@ type Engine struct {
 	catalog *state.Catalog
 	extras  func(*sqlite.Conn) error
 
-	lowering, folding *reflectx.Mapper
+	folding *reflectx.Mapper
 
 	mu     sync.Mutex
 	idle   [2][]*Session // of readers and of the writer, whose statements thus stay prepared
@@ -30,9 +31,7 @@ type Engine struct {
 
 // NewEngine returns an engine whose sessions also have the views and lookup tables that extras creates.
 func NewEngine(catalog *state.Catalog, extras func(*sqlite.Conn) error) *Engine {
-	e := &Engine{catalog: catalog, extras: extras}
-	e.lowering, e.folding = newMappers()
-	return e
+	return &Engine{catalog: catalog, extras: extras, folding: reflectx.NewMapperTagFunc("db", suggest.Fold, suggest.Fold)}
 }
 
 // A Target is the transaction that a session works for.

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jmoiron/sqlx"
+	lib "modernc.org/sqlite/lib"
+
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // An Error is a fault with its place in a text. Package store documents it.
@@ -57,6 +61,10 @@ func (s *Session) explain(st *statement, err error) error {
 		return st.errorAt(0, fault)
 	case sqlite.Code(err) == 0:
 		return st.errorAt(0, err)
+	case sqlite.Code(err) == lib.SQLITE_TOOBIG:
+		return st.errorAt(0, state.Errorf(state.ErrValue, "%s: SQL handles at most %d MiB in one value or row", sqlite.Message(err), maxLength>>20))
+	case st.stuckOn != nil && sqlite.Message(err) == "no query solution":
+		return st.errorAt(st.find(st.stuckOn.name()), st.stuckOn.usage())
 	}
 	message, offset := strings.ReplaceAll(sqlite.Message(err), spawnTable, "entity"), s.conn.ErrorOffset()
 	name, hint := s.unknown(st, message)
@@ -74,6 +82,10 @@ func (s *Session) explain(st *statement, err error) error {
 // unknown returns the name that a message says does not exist, and a hint at what was meant.
 func (s *Session) unknown(st *statement, message string) (name, hint string) {
 	var candidates []string
+	if _, after, ok := strings.Cut(message, "no such function: "); ok {
+		name = after
+		_ = s.Scan(sqlx.Select, &candidates, "SELECT DISTINCT name FROM pragma_function_list ORDER BY name", nil) // Else no hint.
+	}
 	for _, t := range s.tables {
 		if _, after, ok := strings.Cut(message, "no such table: "); ok {
 			name, candidates = after, append(candidates, t.name, "near", "nearest")

@@ -35,7 +35,7 @@ func (s *Session) Query(text string, args []any) (*sqlx.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.fail, s.front.Mapper = s.Fail, s.engine.lowering
+	r.fail, s.front.Mapper = s.Fail, mapperFor(r.columns)
 	return s.front.Queryx("", r)
 }
 

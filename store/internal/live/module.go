@@ -9,7 +9,7 @@ import (
 
 // register gives the session's connection its virtual tables and its functions.
 func (s *Session) register() (err error) {
-	if s.module, err = virtual.Register(s.conn, "ecsql", s.connect); err != nil {
+	if s.module, err = virtual.Register(s.conn, "ecsql", s.connect, s.fail); err != nil {
 		return err
 	}
 	return errors.Join(

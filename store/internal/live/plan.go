@@ -18,7 +18,7 @@ const (
 	byScan access = iota
 	byHandle
 	byIndex
-	byGroup // through a map of one column, built when a statement asks a second time
+	byGroup // through a map of one column, built once it has been searched often
 	byArea
 )
 
@@ -38,7 +38,7 @@ type test struct {
 
 // BestIndex implements [virtual.Table]. Its costs depend on the schema alone: if they followed the number of rows, a
 // resumed game would pick other plans, visit rows in another order, and diverge.
-func (t *table) BestIndex(info *vtab.IndexInfo) {
+func (t *table) BestIndex(info *vtab.IndexInfo) bool {
 	p, rows := t.choose(info.Constraints)
 	cost := rows
 	if p.access == byScan || p.access == byGroup {
@@ -66,6 +66,7 @@ func (t *table) BestIndex(info *vtab.IndexInfo) {
 		n, t.plans = len(t.plans), append(t.plans, p)
 	}
 	info.IdxNum, info.IdxStr, info.EstimatedCost, info.EstimatedRows = int64(n), t.describe(p), cost, int64(rows)
+	return true
 }
 
 // describe words a plan for EXPLAIN QUERY PLAN.

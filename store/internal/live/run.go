@@ -11,7 +11,7 @@ import (
 // ErrUnsteady is documented by package store.
 var ErrUnsteady = state.Errorf(state.ErrMisuse, "a tick must give the same result each time it runs")
 
-// Check prepares the statements of a text as a tick would, and runs none.
+// Check prepares the statements of a text as a tick would that gives it no arguments, and runs none.
 func (s *Session) Check(text string) error {
 	sc, err := parse(text)
 	if err != nil {
@@ -21,11 +21,22 @@ func (s *Session) Check(text string) error {
 	for _, st := range sc.statements {
 		if err := s.prepare(st); err != nil {
 			return err
+		} else if err := st.selfContained(); err != nil {
+			return err
 		}
 	}
 	for _, st := range sc.statements {
 		if err := st.steady(); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (st *statement) selfContained() error {
+	for _, p := range st.parameters {
+		if p.name != "dt" && p.name != "tick" {
+			return st.errorAt(p.offset, state.Errorf(state.ErrMisuse, "a script has no parameters but :dt and :tick"))
 		}
 	}
 	return nil

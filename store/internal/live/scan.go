@@ -29,8 +29,15 @@ func (s *Session) Scan(scan func(sqlx.Queryer, any, string, ...any) error, dest 
 	return scan(s.front, dest, "", r)
 }
 
-func newMappers() (lowering, folding *reflectx.Mapper) {
-	return reflectx.NewMapperFunc("db", strings.ToLower), reflectx.NewMapperTagFunc("db", suggest.Fold, suggest.Fold)
+// mapperFor names each field after the column that it takes, for rows whose caller sees the columns' own names.
+func mapperFor(columns []string) *reflectx.Mapper {
+	column := func(field string) string {
+		if i := slices.IndexFunc(columns, func(c string) bool { return suggest.Fold(c) == suggest.Fold(field) }); i >= 0 {
+			return columns[i]
+		}
+		return field
+	}
+	return reflectx.NewMapperTagFunc("db", column, column)
 }
 
 // fit names each column after the field that takes it, and notes those that an enum takes.

@@ -87,7 +87,7 @@ func (s *Session) authorize(action modernc.AuthorizerActionCode, first, second, 
 		s.current.collates = true
 	}
 	if err := s.allows(action, first, second); err != nil {
-		_ = s.fail(err)
+		s.fail(err)
 		return modernc.AuthorizerDeny
 	}
 	return modernc.AuthorizerOK

@@ -31,6 +31,7 @@ type statement struct {
 	rolls      bool // it calls random(), which must run once for each row
 
 	prepared driver.Stmt
+	stuckOn  *search // the last that SQLite tried to plan without its arguments
 	writes   bool
 	unsteady string // a function that it calls whose result is not fixed by the world
 }

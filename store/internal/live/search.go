@@ -26,6 +26,13 @@ type search struct {
 	counted bool
 }
 
+func (t *search) name() string {
+	if t.counted {
+		return "nearest"
+	}
+	return "near"
+}
+
 func (t *search) usage() error {
 	if t.counted {
 		return state.Errorf(state.ErrMisuse, "nearest takes numbers, from tables that come before it: nearest(x, y) or nearest(x, y, k)")
@@ -34,7 +41,7 @@ func (t *search) usage() error {
 }
 
 // BestIndex implements [virtual.Table]. A search is priced below any index, so that it leads a join and its order holds.
-func (t *search) BestIndex(info *vtab.IndexInfo) {
+func (t *search) BestIndex(info *vtab.IndexInfo) bool {
 	var given, usable [3]*vtab.Constraint
 	for i := range info.Constraints {
 		if c := &info.Constraints[i]; c.Column >= firstArgument && c.Op == vtab.OpEQ {
@@ -44,8 +51,8 @@ func (t *search) BestIndex(info *vtab.IndexInfo) {
 		}
 	}
 	if usable[0] == nil || usable[1] == nil || usable[2] == nil && (!t.counted || given[2] != nil) {
-		info.EstimatedCost, info.EstimatedRows = 1e50, math.MaxInt32 // Filter then says how to call it.
-		return
+		t.session.current.stuckOn = t
+		return false
 	}
 	for i, c := range usable {
 		if c != nil {
@@ -56,6 +63,8 @@ func (t *search) BestIndex(info *vtab.IndexInfo) {
 	for i, term := range info.OrderBy {
 		info.OrderByConsumed = info.OrderByConsumed && term == vtab.OrderBy{Column: distanceColumn - i}
 	}
+	info.IdxStr = "by quad tree"
+	return true
 }
 
 // NewCursor implements [virtual.Table].
@@ -77,11 +86,8 @@ type searchCursor struct {
 func (c *searchCursor) Open() { c.spawned = c.table.session.View.NextHandle }
 
 // Filter implements [virtual.Cursor]. As elsewhere in SQL, NULL finds nothing.
-func (c *searchCursor) Filter(_ int, values virtual.Values) (err error) {
-	defer c.table.session.contain(&err)
-	if c.done = true; values.Len() == 0 {
-		return c.table.usage()
-	}
+func (c *searchCursor) Filter(_ int, values virtual.Values) error {
+	c.done = true
 	var args [3]float64
 	for i := range values.Len() {
 		v, numeric := values.At(i).Any(), false
@@ -126,13 +132,16 @@ func (c *searchCursor) Next() error {
 func (c *searchCursor) Done() bool { return c.done }
 
 // Column implements [virtual.Cursor].
-func (c *searchCursor) Column(i int, out virtual.Result) {
+func (c *searchCursor) Column(i int, out virtual.Result) error {
 	switch i {
 	case handleColumn:
 		out.Int(c.point.ID)
 	case distanceColumn:
 		out.Float(c.distance)
+	default: // SQLite tests an argument itself when its value comes from a later table.
+		return c.table.usage()
 	}
+	return nil
 }
 
 // Rowid implements [virtual.Cursor].

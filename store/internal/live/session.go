@@ -11,9 +11,12 @@ import (
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
-	"github.com/ecsql/ecsql/store/internal/state"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
+
+// maxLength bounds a string, a blob and a row that is being sorted, in bytes. SQLite would allow a gigabyte, and it
+// allocates in the game's own process.
+const maxLength = 64 << 20
 
 // A Session is one connection, at work for one transaction at a time.
 type Session struct {
@@ -72,6 +75,7 @@ func (s *Session) createTables() error {
 	if _, err := s.conn.Exec("PRAGMA trusted_schema = ON"); err != nil {
 		return err
 	}
+	s.conn.LimitLength(maxLength)
 	return s.conn.Authorize(s.authorize)
 }
 
@@ -144,20 +148,9 @@ func (s *Session) close() error {
 	return errors.Join(errs...)
 }
 
-// fail keeps the first error of a callback, and returns it for SQLite.
-func (s *Session) fail(err error) error {
+// fail keeps the first error of a callback.
+func (s *Session) fail(err error) {
 	if s.fault == nil {
 		s.fault = err
-	}
-	return err
-}
-
-// contain is deferred by a callback, since a panic through SQLite would leave the connection locked.
-func (s *Session) contain(err *error) {
-	if p := recover(); p != nil {
-		*err = state.Errorf(state.ErrMisuse, "the SQL tables failed: %v", p)
-	}
-	if *err != nil {
-		*err = s.fail(*err)
 	}
 }

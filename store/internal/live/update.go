@@ -11,10 +11,9 @@ import (
 // This file takes the rows that a statement writes from SQLite, and checks their types, which SQLite does not.
 
 // Insert implements [virtual.Writer]. It leaves the handle for last_insert_rowid().
-func (t *table) Insert(rowid virtual.Value, values virtual.Values) (_ int64, err error) {
-	defer t.session.contain(&err)
+func (t *table) Insert(rowid virtual.Value, values virtual.Values) (int64, error) {
 	var w write
-	err = t.take(&w, t.handleOf(rowid, values), values)
+	err := t.take(&w, t.handleOf(rowid, values), values)
 	return int64(w.to.handle), err
 }
 
@@ -27,8 +26,7 @@ func (t *table) handleOf(rowid virtual.Value, values virtual.Values) virtual.Val
 }
 
 // Update implements [virtual.Writer].
-func (t *table) Update(old int64, rowid virtual.Value, values virtual.Values) (err error) {
-	defer t.session.contain(&err)
+func (t *table) Update(old int64, rowid virtual.Value, values virtual.Values) error {
 	if same, whole := wholeOf(rowid); !whole || same != old {
 		return state.Errorf(state.ErrMisuse, "the rowid of %s cannot be set; set handle", t.name)
 	}
@@ -108,7 +106,6 @@ type spawner struct{ *table }
 
 // Insert implements [virtual.Writer]. A spawn's cells are its template, and for each axis whether it was given and as what.
 func (t spawner) Insert(rowid virtual.Value, values virtual.Values) (_ int64, err error) {
-	defer t.session.contain(&err)
 	all := &t.session.writes
 	w := write{to: place{handle: max(t.session.View.NextHandle, all.highest+1)}}
 	if given := t.handleOf(rowid, values).Any(); given != nil {

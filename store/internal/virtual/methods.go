@@ -22,12 +22,14 @@ type (
 
 type table struct {
 	Table
+	module    *Module
 	writer    Writer
 	all, idle []*cursor
 }
 
 type cursor struct {
 	Cursor
+	module  *Module
 	table   *table
 	address uintptr
 }
@@ -44,20 +46,14 @@ func methods() lib.Tsqlite3_module {
 	}
 }
 
-func code(err error) int32 {
-	if err != nil {
-		return lib.SQLITE_ERROR
-	}
-	return lib.SQLITE_OK
-}
-
 // If this were xConnect itself, SQLite would let the module's name be used as a table.
 func xCreate(tls *libc.TLS, db, module uintptr, argc int32, argv, out, message uintptr) int32 {
 	return xConnect(tls, db, module, argc, argv, out, message)
 }
 
-func xConnect(tls *libc.TLS, db, module uintptr, argc int32, argv, out, _ uintptr) int32 {
+func xConnect(tls *libc.TLS, db, module uintptr, argc int32, argv, out, _ uintptr) (code int32) {
 	m := at[Module](module)
+	defer m.contain(&code)
 	found, declaration := m.connect(libc.GoString(unsafe.Slice(at[uintptr](argv), argc)[argc-1]))
 	if found == nil {
 		return lib.SQLITE_ERROR
@@ -66,7 +62,7 @@ func xConnect(tls *libc.TLS, db, module uintptr, argc int32, argv, out, _ uintpt
 		if code := lib.Xsqlite3_declare_vtab(tls, db, declaration); code != lib.SQLITE_OK {
 			return code
 		}
-		p, t := allocate[cTable](tls), &table{Table: found}
+		p, t := allocate[cTable](tls), &table{Table: found, module: m}
 		if p == 0 {
 			return lib.SQLITE_NOMEM
 		}
@@ -84,8 +80,9 @@ func xDisconnect(tls *libc.TLS, p uintptr) int32 {
 	return lib.SQLITE_OK
 }
 
-func xBestIndex(tls *libc.TLS, p, request uintptr) int32 {
-	c := at[lib.Tsqlite3_index_info](request)
+func xBestIndex(tls *libc.TLS, p, request uintptr) (code int32) {
+	t, c := tableAt(p), at[lib.Tsqlite3_index_info](request)
+	defer t.module.contain(&code)
 	var info vtab.IndexInfo
 	for _, k := range unsafe.Slice(at[lib.Tsqlite3_index_constraint](c.FaConstraint), c.FnConstraint) {
 		info.Constraints = append(info.Constraints, vtab.Constraint{Column: int(k.FiColumn), Op: operator(k.Fop), Usable: k.Fusable != 0, ArgIndex: -1})
@@ -93,7 +90,9 @@ func xBestIndex(tls *libc.TLS, p, request uintptr) int32 {
 	for _, o := range unsafe.Slice(at[lib.Tsqlite3_index_orderby](c.FaOrderBy), c.FnOrderBy) {
 		info.OrderBy = append(info.OrderBy, vtab.OrderBy{Column: int(o.FiColumn), Desc: o.Fdesc != 0})
 	}
-	tableAt(p).BestIndex(&info)
+	if !t.BestIndex(&info) {
+		return lib.SQLITE_CONSTRAINT
+	}
 	usage := unsafe.Slice(at[lib.Tsqlite3_index_constraint_usage](c.FaConstraintUsage), c.FnConstraint)
 	for i, k := range info.Constraints {
 		usage[i].FargvIndex, usage[i].Fomit = int32(k.ArgIndex+1), libc.BoolUint8(k.Omit)
@@ -129,18 +128,19 @@ func operator(op uint8) vtab.ConstraintOp {
 }
 
 // A correlated subquery opens a cursor for each row, so they are kept.
-func xOpen(tls *libc.TLS, p, out uintptr) int32 {
+func xOpen(tls *libc.TLS, p, out uintptr) (code int32) {
 	t := tableAt(p)
+	defer t.module.contain(&code)
 	if len(t.idle) == 0 {
-		c := &cursor{t.NewCursor(), t, allocate[cCursor](tls)}
+		c := &cursor{t.NewCursor(), t.module, t, allocate[cCursor](tls)}
 		if c.address == 0 {
 			return lib.SQLITE_NOMEM
 		}
 		t.all, t.idle, at[cCursor](c.address).is = append(t.all, c), append(t.idle, c), addressOf(c)
 	}
 	c := t.idle[len(t.idle)-1]
-	t.idle, *at[uintptr](out) = t.idle[:len(t.idle)-1], c.address
 	c.Open()
+	t.idle, *at[uintptr](out) = t.idle[:len(t.idle)-1], c.address
 	return lib.SQLITE_OK
 }
 
@@ -151,16 +151,24 @@ func xClose(_ *libc.TLS, p uintptr) int32 {
 	return lib.SQLITE_OK
 }
 
-func xFilter(tls *libc.TLS, p uintptr, plan int32, _ uintptr, argc int32, argv uintptr) int32 {
-	return code(cursorAt(p).Filter(int(plan), valuesAt(tls, argc, argv)))
+func xFilter(tls *libc.TLS, p uintptr, plan int32, _ uintptr, argc int32, argv uintptr) (code int32) {
+	c := cursorAt(p)
+	defer c.module.contain(&code)
+	return c.module.report(c.Filter(int(plan), valuesAt(tls, argc, argv)))
 }
 
-func xNext(_ *libc.TLS, p uintptr) int32 { return code(cursorAt(p).Next()) }
-func xEOF(_ *libc.TLS, p uintptr) int32  { return libc.Bool32(cursorAt(p).Done()) }
+func xNext(_ *libc.TLS, p uintptr) (code int32) {
+	c := cursorAt(p)
+	defer c.module.contain(&code)
+	return c.module.report(c.Next())
+}
 
-func xColumn(tls *libc.TLS, p, context uintptr, i int32) int32 {
-	cursorAt(p).Column(int(i), Result{tls, context})
-	return lib.SQLITE_OK
+func xEOF(_ *libc.TLS, p uintptr) int32 { return libc.Bool32(cursorAt(p).Done()) }
+
+func xColumn(tls *libc.TLS, p, context uintptr, i int32) (code int32) {
+	c := cursorAt(p)
+	defer c.module.contain(&code)
+	return c.module.report(c.Column(int(i), Result{tls, context}))
 }
 
 func xRowid(_ *libc.TLS, p, out uintptr) int32 {
@@ -168,8 +176,10 @@ func xRowid(_ *libc.TLS, p, out uintptr) int32 {
 	return lib.SQLITE_OK
 }
 
-func xUpdate(tls *libc.TLS, p uintptr, argc int32, argv, out uintptr) int32 {
-	w, args := tableAt(p).writer, valuesAt(tls, argc, argv)
+func xUpdate(tls *libc.TLS, p uintptr, argc int32, argv, out uintptr) (code int32) {
+	t := tableAt(p)
+	defer t.module.contain(&code)
+	w, args := t.writer, valuesAt(tls, argc, argv)
 	var err error
 	switch old, exists := args.At(0).Int(); {
 	case w == nil:
@@ -181,5 +191,5 @@ func xUpdate(tls *libc.TLS, p uintptr, argc int32, argv, out uintptr) int32 {
 	default:
 		*at[int64](out), err = w.Insert(args.At(1), Values{tls, args.list[2:]})
 	}
-	return code(err)
+	return t.module.report(err)
 }

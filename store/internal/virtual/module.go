@@ -19,10 +19,10 @@ import (
 	"github.com/ecsql/ecsql/internal/sqlite"
 )
 
-// A Table is a virtual table. SQLite learns only that a method failed, so the table must keep the error itself, and no
-// method may panic.
+// A Table is a virtual table.
 type Table interface {
-	BestIndex(*vtab.IndexInfo)
+	// BestIndex fills in a plan, or reports that there is none with the constraints that are usable.
+	BestIndex(*vtab.IndexInfo) (possible bool)
 	NewCursor() Cursor
 }
 
@@ -33,13 +33,14 @@ type Writer interface {
 	Delete(rowid int64)
 }
 
-// A Cursor reads a table. It is used again and again, each time from Open to Close.
+// A Cursor reads a table. It is used again and again, each time from Open to Close. Done, Rowid and Close cannot
+// fail, so they must not panic.
 type Cursor interface {
 	Open()
 	Filter(plan int, args Values) error
 	Next() error
 	Done() bool
-	Column(i int, out Result)
+	Column(i int, out Result) error
 	Rowid() int64
 	Close()
 }
@@ -48,6 +49,7 @@ type Cursor interface {
 type Module struct {
 	conn      *sqlite.Conn
 	connect   func(argument string) (t Table, declaration string)
+	fail      func(error)
 	methods   uintptr
 	tables    []*table
 	functions []*function
@@ -84,9 +86,10 @@ func registered(name string, code int32) error {
 }
 
 // Register lets a connection CREATE VIRTUAL TABLE … USING name(argument). Connect returns nil for an unknown argument.
+// SQLite learns only that a method or a function failed, so its error, or its panic as one, goes to fail.
 // Even after an error, the caller must Free the module once the connection is closed.
-func Register(conn *sqlite.Conn, name string, connect func(argument string) (t Table, declaration string)) (m *Module, err error) {
-	m = &Module{conn: conn, connect: connect}
+func Register(conn *sqlite.Conn, name string, connect func(argument string) (t Table, declaration string), fail func(error)) (m *Module, err error) {
+	m = &Module{conn: conn, connect: connect, fail: fail}
 	conn.Native(func(tls *libc.TLS, db uintptr) {
 		err = registered(name, withText(tls, name, func(name uintptr) int32 {
 			if m.methods = allocate[lib.Tsqlite3_module](tls); m.methods == 0 {
@@ -107,12 +110,31 @@ func (m *Module) Free() {
 	*m = Module{}
 }
 
-type function struct{ call func(Values, Result) }
+// report hands over an error, and returns the code for SQLite.
+func (m *Module) report(err error) int32 {
+	if err == nil {
+		return lib.SQLITE_OK
+	}
+	m.fail(err)
+	return lib.SQLITE_ERROR
+}
+
+// contain is deferred by a callback, since a panic through SQLite would leave the connection locked.
+func (m *Module) contain(code *int32) {
+	if p := recover(); p != nil {
+		*code = m.report(fmt.Errorf("a table or function of SQL panicked: %v", p))
+	}
+}
+
+type function struct {
+	module *Module
+	call   func(Values, Result)
+}
 
 // Function adds a scalar function of so many arguments, or of any number for -1. A steady one gives the same result for
 // the same arguments throughout a statement.
 func (m *Module) Function(name string, args int32, steady bool, call func(Values, Result)) (err error) {
-	f, flags := &function{call}, int32(lib.SQLITE_UTF8)
+	f, flags := &function{m, call}, int32(lib.SQLITE_UTF8)
 	if m.functions = append(m.functions, f); steady {
 		flags |= lib.SQLITE_DETERMINISTIC
 	}
@@ -125,5 +147,14 @@ func (m *Module) Function(name string, args int32, steady bool, call func(Values
 }
 
 func xFunc(tls *libc.TLS, context uintptr, argc int32, argv uintptr) {
-	at[function](lib.Xsqlite3_user_data(tls, context)).call(valuesAt(tls, argc, argv), Result{tls, context})
+	f := at[function](lib.Xsqlite3_user_data(tls, context))
+	if code := f.run(valuesAt(tls, argc, argv), Result{tls, context}); code != lib.SQLITE_OK {
+		lib.Xsqlite3_result_error_code(tls, context, code)
+	}
+}
+
+func (f *function) run(args Values, out Result) (code int32) {
+	defer f.module.contain(&code)
+	f.call(args, out)
+	return lib.SQLITE_OK
 }

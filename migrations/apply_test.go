@@ -43,6 +43,39 @@ func TestFilesThatGooseWouldSkipAreRefused(t *testing.T) {
 	}
 }
 
+func TestTextThatGooseWouldMisreadIsRefusedAtItsLine(t *testing.T) {
+	for line, want := range map[string]string{
+		"-- goose Down":     "write \"-- goose Down\" as -- +goose Down",
+		"-- +Goose down":    "as -- +goose Down",
+		"-- + goose Down":   "as -- +goose Down",
+		"  -- +goose Down":  "as -- +goose Down",
+		"/* +goose Down */": "as -- +goose Down",
+		"-- migrate:down":   "as -- +goose Down",
+		"-- +goose Dwon":    `"Dwon" not supported`,
+		"SELECT 2":          `unexpected unfinished SQL query: "SELECT 2": missing semicolon`,
+	} {
+		g := newGame(t, health)
+		g.byHand(2, "SELECT 1;\n"+line)
+		g.refused(g.upgrade(), migrations.ErrBadFile, "00002_by_hand.sql:3: ", want)
+	}
+	g := newGame(t, health)
+	g.byHand(2, "-- The goose goes down.\nSELECT 1;\n--+goose down\nDROP TABLE health;")
+	g.ok(g.upgrade())
+}
+
+// Each branch rebuilds health with the columns that it knows, so the second would drop the first's in silence.
+func TestAMigrationFromAnotherBranchIsRefused(t *testing.T) {
+	ours, theirs := newGame(t, health), newGame(t, health)
+	ours.declare(component("health", field("hp", "int"), field("armour", "int")))
+	ours.migrate(migrations.Options{})
+	theirs.declare(component("health", field("hp", "int"), field("poison", "int")))
+	ours.write("00003_poison.sql", theirs.migrate(migrations.Options{}))
+	ours.refused(ours.upgrade(), migrations.ErrBadFile, "00003_poison.sql: it was written to follow other declarations than those of 00002_next.sql")
+
+	theirs.ok(os.Remove(filepath.Join(theirs.dir, "00001_next.sql")))
+	theirs.refused(theirs.upgrade(), migrations.ErrBadFile, "must be the baseline")
+}
+
 func TestHowAFileIsSavedDoesNotMatter(t *testing.T) {
 	g := newGame(t, health)
 	text := g.baseline()
@@ -93,7 +126,6 @@ func TestMigrationsStayWithinTheGamesTables(t *testing.T) {
 		"ALTER TABLE entity ADD COLUMN name TEXT;":                     "not the table",
 		"-- +goose NO TRANSACTION\nBEGIN;":                             "left a transaction open",
 		"INSERT INTO health VALUES (4, 1);":                            "rows of health that refer to rows of entity",
-		"SELECT 1":                                                     "missing semicolon",
 	} {
 		g := newGame(t, health)
 		g.byHand(2, statements)

@@ -55,7 +55,7 @@ func New(dir, name string, o Options) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	text, err := d.render()
+	text, err := d.render(past)
 	if err == nil {
 		err = try(past, record, text, o)
 	}
@@ -143,7 +143,7 @@ func (d *draft) script(db *sqlite.Conn, reached *schema.Schema, plan *change.Pla
 			return fmt.Errorf("the renames cannot be carried into the game's views and indexes: %w", err)
 		}
 	}
-	d.up = plan.Script(after)
+	d.up, d.changes = plan.Script(after), append(d.changes, plan.StaleValues(after)...)
 	if len(d.losses) == 0 && plan.Reversible() {
 		d.down = plan.Reverse().Script(before)
 	} else {

@@ -104,6 +104,40 @@ func TestDataIsDroppedOnlyWhenAllowed(t *testing.T) {
 	}
 }
 
+func TestFloatsAndTheVectorOfTheirColumnsKeepTheirValues(t *testing.T) {
+	floats := component("speed", field("x", "float"), field("y", "float"), field("aim_x", "float"), field("aim_y", "float"))
+	g := newGame(t, floats)
+	g.exec("INSERT INTO entity (handle) VALUES (1); INSERT INTO speed VALUES (1, 2, 3, 4, 5)")
+	g.declare(component("speed", field("speed", "vec2"), field("aim", "vec3")))
+	g.migrate(migrations.Options{})
+	g.want("SELECT * FROM speed", "1 2 3 4 5 0")
+
+	g.declare(floats)
+	_, err := g.generate(migrations.Options{})
+	g.refused(err, migrations.ErrDrop, ":\n  speed.aim (vec3) is dropped\nIf") // for its z
+	g.migrate(migrations.Options{AllowDrop: true})
+	g.want("SELECT * FROM speed", "1 2 3 4 5")
+}
+
+func TestARequirementWithoutASoundDefaultFailsByName(t *testing.T) {
+	g := newGame(t, component("ship"))
+	g.exec("INSERT INTO entity (handle) VALUES (7); INSERT INTO ship VALUES (7)")
+	g.declare(schema.Component{Name: "ship", Required: []string{"crew"}}, component("crew", schema.Field{Name: "size", Type: "int", Min: "1"}))
+	_, err := g.generate(migrations.Options{})
+	g.ok(err)
+	g.refused(g.upgrade(), migrations.ErrFailed, "entity 7 needs crew, but without a default crew.size is 0, below its min of 1")
+}
+
+func TestAViewThatNamesARenamedValueIsPointedOut(t *testing.T) {
+	g := newGame(t, component("mood", field("kind", "enum", "calm", "cross")))
+	g.byHand(2, "CREATE VIEW foes AS SELECT handle FROM mood WHERE kind = 'cross';\nCREATE VIEW pairs AS SELECT 1 FROM mood cross JOIN entity;")
+	g.declare(component("mood", field("kind", "enum", "calm", "angry")))
+	file, err := g.generate(rename("mood.kind.cross=angry"))
+	if g.ok(err); len(file.Changes) != 2 || !strings.HasPrefix(file.Changes[1], "warning: the view foes still says 'cross'") {
+		t.Errorf("the changes are %q", file.Changes)
+	}
+}
+
 func TestBadRequestsAreRefused(t *testing.T) {
 	g := newGame(t, health, component("mana", field("points", "int")))
 	_, err := g.generate(migrations.Options{})
@@ -113,6 +147,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		"health.hp":                           "OLD=NEW",
 		"helth.hp=current":                    `did you mean "health"`,
 		"health.hp=curent":                    `in the declarations, health has no field "curent"; did you mean "current"`,
+		"hp=current":                          "name its component too: health.hp=current",
 		"health.hp=mana.points":               "cannot move a field",
 		"health=position":                     "built in",
 		"health.hp.a=b":                       "must be an enum",

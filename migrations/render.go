@@ -25,7 +25,7 @@ const blank = `-- +goose Up
 -- entities, and create views and lookup tables. Foreign keys are off, so nothing cascades.
 `
 
-func (d draft) render() (string, error) {
+func (d draft) render(past history.History) (string, error) {
 	if d.to == nil {
 		return blank, nil
 	}
@@ -42,7 +42,7 @@ func (d draft) render() (string, error) {
 		b.WriteString("\n-- +goose Down\n")
 		writeSections(&b, d.down)
 	}
-	comment, err := history.Comment(d.to, d.renames)
+	comment, err := past.Comment(d.to, d.renames)
 	return b.String() + "\n-- The declarations that this migration leads to.\n" + comment, err
 }
 

@@ -72,7 +72,9 @@ func (p *Plan) Differences() (list Differences) {
 		n := about(k.old)
 		p.compareComponent(n, k)
 		for _, f := range k.dropped {
-			n.add(true, Lossy, "%s.%s (%s) is dropped", k.new.Name, f.Name, f.Type)
+			heirs := k.heirs(f)
+			n.add(heirs == nil, Lossy, "%s.%s (%s) is dropped", k.new.Name, f.Name, f.Type)
+			n.add(heirs != nil, Planned, "%s.%s (%s) moves into %s", k.new.Name, f.Name, f.Type, listed(heirs))
 		}
 		for _, f := range k.fields {
 			k.compareField(n, f)
@@ -100,7 +102,7 @@ func (p *Plan) compareComponent(n notes, k pair) {
 	n.add(old.Multiple != next.Multiple, Planned, "%s is %s multiple", name, now(next.Multiple))
 	n.add(old.Singleton != next.Singleton, Planned, "%s is %s a singleton", name, now(next.Singleton))
 	n.add(len(old.Required) != len(next.Required) || !slices.Equal(p.componentNames(old.Required), next.Required), Planned,
-		"%s requires %s, not %s", name, listed(next.Required), listed(old.Required))
+		"%s now requires %s; it required %s", name, listed(next.Required), listed(old.Required))
 	n.add(!slices.EqualFunc(k.uniqueGroups(), next.Unique, slices.Equal), Planned,
 		"the fields of %s that are unique together are %v, not %v", name, next.Unique, old.Unique)
 

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -63,6 +64,35 @@ func (p *Plan) fromTemplates(c schema.Component) (statements []string) {
 
 // fillRequired gives the entities of a component those that it has come to require.
 func (p *Plan) fillRequired(k pair) (statements []string) {
+	for _, required := range p.newlyRequired(k) {
+		columns, row := `"handle"`, `"handle"`
+		if required.Multiple {
+			columns, row = `"handle", "instance"`, `"handle", 0`
+		}
+		statements = append(statements, fmt.Sprintf("INSERT INTO %s (%s)\nSELECT DISTINCT %s FROM %s",
+			sqltext.Quote(required.Name), columns, row, k.lacking(required)))
+	}
+	return statements
+}
+
+// requiredChecks stops by name at an entity that fillRequired would give a row that is out of bounds.
+func (p *Plan) requiredChecks(k pair) (checks []string) {
+	for _, required := range p.newlyRequired(k) {
+		initial, _ := required.Complete(nil)
+		if fault, ok := errors.AsType[*schema.Error](required.CheckBounds(initial)); ok {
+			reason := fmt.Sprintf(" needs %s, but without a default %v", required.Name, fault)
+			checks = append(checks, refusal(`'entity ' || "handle" || `+literal(reason), k.lacking(required)))
+		}
+	}
+	return checks
+}
+
+// lacking returns the FROM clause for the pair's rows whose entities do not have the other component.
+func (k pair) lacking(other schema.Component) string {
+	return fmt.Sprintf(`%s WHERE "handle" NOT IN (SELECT "handle" FROM %s)`, sqltext.Quote(k.new.Name), sqltext.Quote(other.Name))
+}
+
+func (p *Plan) newlyRequired(k pair) (components []schema.Component) {
 	if !saved(k.new) {
 		return nil
 	}
@@ -71,18 +101,12 @@ func (p *Plan) fillRequired(k pair) (statements []string) {
 		had = p.componentNames(requirements(p.from, k.old))
 	}
 	for _, name := range requirements(p.to, k.new) {
-		if slices.Contains(had, name) || name == k.new.Name {
-			continue
+		if !slices.Contains(had, name) && name != k.new.Name {
+			required, _ := p.to.Component(name)
+			components = append(components, required)
 		}
-		columns, row := `"handle"`, `"handle"`
-		if required, _ := p.to.Component(name); required.Multiple {
-			columns, row = `"handle", "instance"`, `"handle", 0`
-		}
-		statements = append(statements, fmt.Sprintf(
-			"INSERT INTO %s (%s)\nSELECT DISTINCT %s FROM %s WHERE \"handle\" NOT IN (SELECT \"handle\" FROM %[1]s)",
-			sqltext.Quote(name), columns, row, sqltext.Quote(k.new.Name)))
 	}
-	return statements
+	return components
 }
 
 // requirements returns all that c requires, directly or not.

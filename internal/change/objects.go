@@ -64,6 +64,21 @@ func (p *Plan) Rehearse(scratch *sqlite.Conn) ([]Object, error) {
 	return Objects(scratch, p.from)
 }
 
+// StaleValues returns a warning for each object whose SQL holds, as a string, an enum's value that is renamed. Only a
+// person can tell whether it means that value.
+func (p *Plan) StaleValues(objects []Object) (warnings []string) {
+	for _, o := range objects {
+		tokens := slices.Collect(sqltext.Tokens(o.SQL))
+		for _, r := range p.renames {
+			if len(r.Path) == 3 && slices.ContainsFunc(tokens, func(t sqltext.Token) bool { return t.Text == literal(r.Path[2]) }) {
+				warnings = append(warnings, fmt.Sprintf("warning: the %s %s still says %s; if that is the renamed value, edit it in this migration",
+					o.Type, o.Name, literal(r.Path[2])))
+			}
+		}
+	}
+	return warnings
+}
+
 // CheckViews reports each view in scratch that would not work in a world of s. Scratch is of no use afterwards.
 func CheckViews(scratch *sqlite.Conn, s *schema.Schema) error {
 	for _, statement := range standIns(s.Components()) {

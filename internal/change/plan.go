@@ -140,6 +140,27 @@ func (f fieldPair) unchanged() bool {
 	return f.old != nil && f.old.Type == f.new.Type && len(f.values) == 0
 }
 
+// heirs returns the new fields that take over all the columns of a dropped one, or nil if some column has none.
+func (k pair) heirs(dropped schema.Field) (names []string) {
+	for _, column := range k.old.Columns(dropped) {
+		at := slices.IndexFunc(k.fields, func(f fieldPair) bool { return k.inherits(f, column) })
+		if at < 0 {
+			return nil
+		}
+		names = append(names, k.fields[at].new.Name)
+	}
+	return slices.Compact(names)
+}
+
+// inherits reports whether a new field keeps the values of a dropped one's column, as it does where floats become the
+// axes of a vector, or the reverse, and the column stays the same: x and y, or at_x and at_y.
+func (k pair) inherits(f fieldPair, column string) bool {
+	return f.old == nil && slices.Contains(k.new.Columns(f.new), column) && slices.ContainsFunc(k.dropped, func(old schema.Field) bool {
+		regrouped := old.Type == schema.TypeFloat && isVector(f.new) || isVector(old) && f.new.Type == schema.TypeFloat
+		return regrouped && slices.Contains(k.old.Columns(old), column)
+	})
+}
+
 // Reversible reports whether values stay apart, as they do unless several of an enum become one.
 func (p *Plan) Reversible() bool {
 	for _, k := range p.kept {

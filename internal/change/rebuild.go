@@ -105,6 +105,9 @@ func (k pair) newRow() (values, checks []string) {
 		columns := k.new.Columns(f.new)
 		if f.old == nil {
 			for lane, value := range literals(f.new, f.new.Initial()) {
+				if k.inherits(f, columns[lane]) {
+					value = sqltext.Quote(columns[lane])
+				}
 				add(value, columns[lane])
 			}
 			continue

@@ -50,6 +50,11 @@ func resolve(path []string, to string, p *Plan) (Rename, error) {
 	case len(path) == 1:
 		old, oldErr := p.from.Component(path[0])
 		next, newErr := p.to.Component(to)
+		for _, k := range p.kept {
+			if f, err := k.old.Field(path[0]); oldErr != nil && err == nil {
+				return Rename{}, fmt.Errorf("%s is a field, so name its component too: %s.%[1]s=%[3]s", f.Name, k.new.Name, to)
+			}
+		}
 		if oldErr == nil && newErr == nil && (old.Name == "position") != (next.Name == "position") {
 			return Rename{}, errors.New("position is built in, and keeps its name")
 		}

@@ -53,7 +53,7 @@ func (p *Plan) Script(objects []Object) []Section {
 		}
 	}
 	for _, k := range p.kept {
-		add("Give entities what "+k.new.Name+" now requires", p.fillRequired(k)...)
+		add("Give entities what "+k.new.Name+" now requires", append(p.requiredChecks(k), p.fillRequired(k)...)...)
 	}
 	for _, name := range p.droppedTables(aside) {
 		add("Drop "+name, "DROP TABLE "+sqltext.Quote(name))

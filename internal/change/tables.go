@@ -54,6 +54,9 @@ func choose(db *sqlite.Conn, table string, recorded, declared *schema.Component)
 			return c, nil
 		}
 	}
+	if columnsOf(recorded) == nil && columnsOf(declared) == nil {
+		return nil, fmt.Errorf("the migrations leave a table %s, which is the name of a transient component; rename one of them", table)
+	}
 	return nil, fmt.Errorf("the migrations leave the table %s with %s, but the declarations need %s; "+
 		"after changing a component's table by hand, declare it to match, and run `ecsql migrate new` before you change it again",
 		table, describeColumns(actual), describeColumns(columnsOf(declared)))

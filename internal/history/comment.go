@@ -1,6 +1,7 @@
 package history
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -12,6 +13,7 @@ import (
 // A generated migration ends with what it leads to, in lines of a key and a value that goose takes for comments:
 //
 //	-- ecsql:declarations 1
+//	-- ecsql:follows 5d41402abc4b2a76
 //	-- ecsql:rename {"path":["health","hp"],"to":"current"}
 //	-- ecsql:component {"name":"health",…}
 const (
@@ -19,14 +21,17 @@ const (
 	commentVersion = "1"
 )
 
-// Comment returns the lines that record the components of s and the renames that lead to them.
-func Comment(s *schema.Schema, renames []change.Rename) (string, error) {
+// Comment returns the lines for the migration after h: the components of s, and the renames that lead to them.
+func (h History) Comment(s *schema.Schema, renames []change.Rename) (string, error) {
 	var document struct{ Components []json.RawMessage }
 	data, err := json.Marshal(s)
 	if err == nil {
 		err = json.Unmarshal(data, &document)
 	}
 	text := commentPrefix + "declarations " + commentVersion + "\n"
+	if last := h.lastGenerated(); last != nil {
+		text += commentPrefix + "follows " + last.fingerprint + "\n"
+	}
 	for _, r := range renames {
 		data, _ := json.Marshal(r) // It holds only strings.
 		text += commentPrefix + "rename " + string(data) + "\n"
@@ -53,6 +58,8 @@ func (s *Step) readComment() error {
 			if version = value; version != commentVersion {
 				return bad(s.Name, "its declarations are of version %.20q, and this ecsql reads version %s", version, commentVersion)
 			}
+		case key == "follows" && version != "" && s.follows == "" && value != "":
+			s.follows = value
 		case key == "component" && version != "" && json.Valid([]byte(value)):
 			components = append(components, value)
 		case key == "rename" && version != "" && json.Unmarshal([]byte(value), &rename) == nil && len(rename.Path) > 0:
@@ -64,9 +71,44 @@ func (s *Step) readComment() error {
 	if version == "" {
 		return nil
 	}
-	s.declares = new(schema.Schema)
-	if err := json.Unmarshal(fmt.Appendf(nil, `{"components":[%s]}`, strings.Join(components, ",")), s.declares); err != nil {
+	// The fingerprint is of the text, so that it stays the same however a later release would write these declarations.
+	list := strings.Join(components, ",")
+	s.declares, s.fingerprint = new(schema.Schema), fmt.Sprintf("%.8x", sha256.Sum256([]byte(list)))
+	if err := json.Unmarshal([]byte(`{"components":[`+list+`]}`), s.declares); err != nil {
 		return bad(s.Name, "its declarations cannot be read: %w", err)
+	}
+	return nil
+}
+
+// checkChain refuses a generated migration that was written for other declarations than the ones before it. It would
+// rebuild a table without the columns that it never knew of.
+func (h History) checkChain() error {
+	if len(h) > 0 && (h[0].declares == nil || h[0].follows != "") {
+		return bad(h[0].Name, "the first migration must be the baseline that `ecsql migrate new` writes, with its declarations")
+	}
+	for i, s := range h {
+		if before := h[:i].lastGenerated(); s.follows != "" && s.follows != before.fingerprint {
+			return bad(s.Name, "it was written to follow other declarations than those of %s; "+
+				"put back the migration that it followed, or remove it and run `ecsql migrate new` again", before.Name)
+		}
+	}
+	return nil
+}
+
+// lastGenerated returns the last migration that carries declarations, or nil.
+func (h History) lastGenerated() *Step {
+	for i := len(h) - 1; i >= 0; i-- {
+		if h[i].declares != nil {
+			return &h[i]
+		}
+	}
+	return nil
+}
+
+// Declarations returns the last that the migrations carry, or nil.
+func (h History) Declarations() *schema.Schema {
+	if last := h.lastGenerated(); last != nil {
+		return last.declares
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ var (
 	ErrBadFile   = errors.New("bad migration")
 	ErrNewerSave = errors.New("the save is newer than the game")
 	ErrEdited    = errors.New("the migrations are not those that the save has had")
-	ErrMismatch  = errors.New("the save does not match the declarations")
+	ErrMismatch  = errors.New("the tables do not match the declarations")
 	ErrFailed    = errors.New("upgrade failed")
 )
 
@@ -40,10 +40,13 @@ type Func = struct {
 // A Step is one migration.
 type Step struct {
 	Record
-	text     string
-	up       func(context.Context, *sql.Tx) error
-	declares *schema.Schema // nil for most that are written by hand
-	renames  []change.Rename
+	text string
+	up   func(context.Context, *sql.Tx) error
+
+	// These are from the comment that ends a generated file.
+	declares             *schema.Schema
+	renames              []change.Rename
+	fingerprint, follows string // of its declarations, and of those that it starts from
 }
 
 // A History is migrations in order.
@@ -67,15 +70,13 @@ func Read[F ~Func](fsys fs.FS, funcs []F) (h History, err error) {
 	slices.SortStableFunc(h, func(a, b Step) int { return cmp.Compare(a.Version, b.Version) })
 	for i := 1; i < len(h); i++ {
 		if h[i].Version == h[i-1].Version {
-			faults = append(faults, bad(h[i].Name, "%s has the same number; give the one that has not shipped a new one", h[i-1].Name))
+			faults = append(faults, bad(h[i].Name, "%s has the same number; write the one that has not shipped again, after the other", h[i-1].Name))
 		}
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
-	} else if len(h) > 0 && h[0].declares == nil {
-		return nil, bad(h[0].Name, "the first migration must be the baseline that `ecsql migrate new` writes, with its declarations")
 	}
-	return h, nil
+	return h, h.checkChain()
 }
 
 func bad(name, format string, args ...any) error {
@@ -138,26 +139,11 @@ func Parse(r Record, text string) (Step, error) {
 	step := Step{Record: r, text: text}
 	if strings.ContainsRune(text, 0) {
 		return step, bad(r.Name, "it holds a NUL; save it as UTF-8, and write a NUL in a value as char(0)")
-	} else if annotationAt(text, "ENVSUB ON") >= 0 {
-		return step, bad(r.Name, "ENVSUB would make a save depend on the environment of whoever upgrades it")
-	} else if annotationAt(text, "Up") < 0 {
-		return step, bad(r.Name, "it must start with the line -- +goose Up")
+	} else if err := step.checkAnnotations(); err != nil {
+		return step, err
 	}
 	err := step.readComment()
 	return step, err
-}
-
-// annotationAt returns the offset of the first line that is this annotation of goose's, or -1.
-func annotationAt(text, annotation string) int {
-	offset := 0
-	for line := range strings.Lines(text) {
-		if _, rest, ok := strings.Cut(line, "+goose"); ok && strings.HasPrefix(line, "--") &&
-			strings.EqualFold(strings.TrimSpace(rest), annotation) {
-			return offset
-		}
-		offset += len(line)
-	}
-	return -1
 }
 
 // Names returns the names of the migrations.
@@ -166,14 +152,4 @@ func (h History) Names() (names []string) {
 		names = append(names, step.Name)
 	}
 	return names
-}
-
-// Declarations returns the last that the migrations carry, or nil.
-func (h History) Declarations() *schema.Schema {
-	for _, step := range slices.Backward(h) {
-		if step.declares != nil {
-			return step.declares
-		}
-	}
-	return nil
 }

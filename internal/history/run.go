@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/pressly/goose/v3"
+	modernc "modernc.org/sqlite"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
@@ -40,16 +42,16 @@ func (s Step) apply(db *sqlite.Conn, progress Progress) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("%s: %w", at.place(), plain(err))
+		return cmp.Or(s.unparsed(err), fmt.Errorf("%s: %w", at.place(), plain(err)))
 	}
 	progress.Report(1, 1)
 	return s.save(db)
 }
 
-// plain takes the driver's wrapping off the words of a RAISE, which are meant for a person.
+// plain takes the driver's codes off SQLite's words, which for a RAISE are the migration's own.
 func plain(err error) error {
-	if text, ok := strings.CutSuffix(err.Error(), " (1811)"); ok {
-		return errors.New(strings.Replace(text, "constraint failed: ", "", 1))
+	if fault, ok := errors.AsType[*modernc.Error](err); ok && fault.Error() == err.Error() {
+		return errors.New(sqlite.Message(err))
 	}
 	return err
 }

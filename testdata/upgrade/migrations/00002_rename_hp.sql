@@ -17,6 +17,7 @@ ALTER TABLE "hp" RENAME COLUMN "current" TO "value";
 
 -- The declarations that this migration leads to.
 -- ecsql:declarations 1
+-- ecsql:follows e4bccde8873eb343
 -- ecsql:rename {"path":["hp"],"to":"health"}
 -- ecsql:rename {"path":["hp","value"],"to":"current"}
 -- ecsql:component {"name":"cargo","storage":"persistent","fields":[{"name":"item","type":"string","default":""},{"name":"owner","type":"ref","on_delete":"remove"}]}

@@ -74,6 +74,7 @@ DROP TABLE temp."migration:refusals";
 
 -- The declarations that this migration leads to.
 -- ecsql:declarations 1
+-- ecsql:follows 2294721eee9ff189
 -- ecsql:component {"name":"cargo","storage":"persistent","fields":[{"name":"item","type":"string","default":""},{"name":"owner","type":"ref","on_delete":"remove"}]}
 -- ecsql:component {"name":"health","storage":"persistent","fields":[{"name":"current","type":"float","default":"10","min":"0","max":"max"},{"name":"max","type":"int","default":"10"}]}
 -- ecsql:component {"name":"mood","storage":"persistent","fields":[{"name":"kind","type":"enum","values":["calm","cross"],"default":"calm"}]}

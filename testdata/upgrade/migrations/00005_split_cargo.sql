@@ -35,6 +35,7 @@ DROP TABLE "cargo:rows";
 
 -- The declarations that this migration leads to.
 -- ecsql:declarations 1
+-- ecsql:follows 4c877d11301351c5
 -- ecsql:component {"name":"cargo","storage":"persistent","fields":[{"name":"item","type":"string","default":""}]}
 -- ecsql:component {"name":"health","storage":"persistent","fields":[{"name":"current","type":"float","default":"10","min":"0","max":"max"},{"name":"max","type":"int","default":"10"}]}
 -- ecsql:component {"name":"mood","storage":"persistent","fields":[{"name":"kind","type":"enum","values":["calm","cross"],"default":"calm"}]}

@@ -47,6 +47,7 @@ CREATE VIEW wounded AS SELECT handle, current FROM health WHERE current < max;
 
 -- The declarations that this migration leads to.
 -- ecsql:declarations 1
+-- ecsql:follows a322f392ca248a60
 -- ecsql:rename {"path":["mood","kind","cross"],"to":"angry"}
 -- ecsql:component {"name":"cargo","storage":"persistent","fields":[{"name":"item","type":"string","default":""}]}
 -- ecsql:component {"name":"health","storage":"persistent","fields":[{"name":"current","type":"float","default":"10","min":"0","max":"max"},{"name":"max","type":"int","default":"10"}]}

@@ -84,6 +84,9 @@ func (l *Lane) Aim(p *Page) { l.data = p.data }
 
 // At returns row i as A, which is a pointer to the row's type if the lane says so, and else that type.
 func At[A any](l *Lane, i int) A {
+	if unsafe.Sizeof(*(*A)(nil)) != unsafe.Sizeof(l.data) { // The compiler settles this, and then knows the size.
+		return *(*A)(unsafe.Add(l.data, uintptr(i)*unsafe.Sizeof(*(*A)(nil))))
+	}
 	p := unsafe.Add(l.data, uintptr(i)*l.size)
 	if l.pointer {
 		q := p

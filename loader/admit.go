@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -8,6 +9,8 @@ import (
 
 // unsetTag marks a field that a template leaves to its entities.
 const unsetTag = "!unset"
+
+var knownTags = []string{unsetTag, "!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!!seq", "!!map", "!!merge"}
 
 // An extent is how large a node is once its aliases are followed.
 type extent struct{ values, depth int }
@@ -43,7 +46,7 @@ func (a admission) measure(n *yaml.Node, depth int) (size extent, ok bool) {
 	case a.aliased > maxAliased:
 		a.fail(a.at(n), "the aliases of this file expand to over the limit of %d values", maxAliased)
 		return size, false
-	case n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") && n.Tag != unsetTag:
+	case n.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, n.Tag):
 		a.fail(a.at(n), "YAML takes %q for a tag; put the text in quotes", n.Tag)
 	}
 	for _, child := range n.Content {
@@ -68,7 +71,7 @@ func rejoinNumbers(n *yaml.Node) {
 	for i, joined := 0, 0; i < len(n.Content); i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
 		if len(kept) == 0 || joined > 2 || !isEmpty(value) || !isPlain(key) || !isPlain(kept[len(kept)-1]) ||
-			strings.IndexAny(key.Value, "0123456789+-.\u2212") != 0 {
+			!startsNumber(key.Value) || !startsNumber(strings.TrimLeft(kept[len(kept)-1].Value, "( ")) {
 			kept, joined = append(kept, key, value), 0
 			continue
 		}
@@ -78,3 +81,5 @@ func rejoinNumbers(n *yaml.Node) {
 	}
 	n.Content = kept
 }
+
+func startsNumber(text string) bool { return strings.IndexAny(text, "0123456789+-.\u2212") == 0 }

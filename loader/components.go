@@ -13,9 +13,10 @@ import (
 // A declaration is a component with the places that it was read from.
 type declaration struct {
 	schema.Component
-	source record
-	fields map[string]record // by folded name
-	open   bool              // it has no fields key, so templates may give it some
+	source  record
+	fields  map[string]record // by folded name
+	untyped []string          // fields that were left out for want of a type
+	open    bool              // it has no fields key, so templates may give it some
 }
 
 func readComponent(f *file, n *yaml.Node) *declaration {
@@ -33,7 +34,7 @@ func readComponent(f *file, n *yaml.Node) *declaration {
 		Singleton:   r.flag("singleton"),
 	}}
 	if d.Name == "" {
-		f.fail(r.place("name"), "a component needs a name")
+		r.need("name", "a component")
 		return nil
 	}
 	if p, ok := r.given("required"); ok {
@@ -86,10 +87,18 @@ func (d *declaration) readField(n *yaml.Node) {
 		OnDelete:    schema.OnDelete(strings.ToLower(r.word("on_delete"))),
 	}
 	if p, ok := r.given("values"); ok {
+		r.checkItems(p.value)
 		field.Values = r.names(p.value)
 	}
 	folded := suggest.Fold(field.Name)
-	if first, twice := d.fields[folded]; twice && field.Name != "" {
+	if field.Name == "" {
+		r.need("name", "a field")
+		return
+	} else if field.Type == "" {
+		r.need("type", d.Name+"."+field.Name)
+		d.untyped = append(d.untyped, field.Name)
+		return
+	} else if first, twice := d.fields[folded]; twice {
 		r.fail(r.place("name"), "%s: field %q is declared twice; the first is at %v", d.Name, field.Name, first.place("name"))
 		return
 	}

@@ -120,6 +120,9 @@ func readDeclarations(fsys fs.FS, files map[role][]string, r *report) *catalog {
 	}
 	for _, d := range declarations {
 		delete(excused, suggest.Fold(d.Name))
+		for _, field := range d.untyped {
+			excused[fieldKey(d.Name, field)] = true
+		}
 	}
 	var drafts []*draft
 	for _, path := range files[templateFile] {

@@ -244,6 +244,10 @@ func TestNoneInQuotesIsTextForALoneString(t *testing.T) {
 	}
 }
 
+func TestAFileSystemMayTakeAccentsApart(t *testing.T) {
+	mustLoad(t, files{"cafe\u0301.template": "parent: none", "a.gameobjects": "- template: caf\u00e9"})
+}
+
 func TestBaseTemplateReachesDescendants(t *testing.T) {
 	family := fleet.with(files{"t0.template": "parent: ship\ncomponents:\n  - flag: {size: 9}"})
 	for i := 1; i <= 100; i++ {

@@ -113,8 +113,9 @@ func items(n *yaml.Node) []*yaml.Node {
 // A record is a mapping with a fixed set of keys.
 type record struct {
 	*file
-	node *yaml.Node
-	keys []pair // named as the format spells them
+	node   *yaml.Node
+	keys   []pair // named as the format spells them
+	strays bool   // it has keys that the format lacks, which may be why one is missing
 }
 
 func (f *file) record(n *yaml.Node, what string, keys ...string) (record, bool) {
@@ -130,6 +131,7 @@ func (f *file) record(n *yaml.Node, what string, keys ...string) (record, bool) 
 		}
 		if i < 0 {
 			hint := cmp.Or(strayHint(n, p), suggest.Hint(p.name, keys), "; its keys are "+strings.Join(keys, ", "))
+			r.strays = true
 			f.fail(f.at(p.key), "%s has no key %s%s", what, quoteShort(p.name), hint)
 			continue
 		}
@@ -159,6 +161,13 @@ func (r record) find(key string) (pair, bool) {
 func (r record) given(key string) (pair, bool) {
 	p, ok := r.find(key)
 	return p, ok && !isNull(p.value) && !isNone(p.value)
+}
+
+// need reports that a key is missing, unless a stray one may have been meant for it.
+func (r record) need(key, what string) {
+	if !r.strays {
+		r.fail(r.place(key), "%s needs a %s", what, key)
+	}
 }
 
 // place returns where a key is, or else where the record starts.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
-	"sort"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -17,8 +15,8 @@ type file struct {
 	*report
 	respaced
 	path    string
-	lines   []string // of text; split when first needed
-	aliased int      // values that aliases have stood for so far
+	marked  map[int][]rune // the lines of text that hold # or !; found when first needed
+	aliased int            // values that aliases have stood for so far
 }
 
 const pieceBytes = 256 << 10
@@ -144,102 +142,4 @@ func parseDocuments(text string) (roots []*yaml.Node, err error) {
 		}
 		roots = append(roots, document.Content...)
 	}
-}
-
-var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
-
-func problem(err error) string { return errorPrefix.ReplaceAllString(err.Error(), "") }
-
-// failSyntax finds the line at fault as the end of the shortest start of the text that has the same problem, since
-// yaml.v3 often names the line where the enclosing block began.
-func (f *file) failSyntax(text string, above int, err error) {
-	lines := strings.SplitAfter(text, "\n")
-	i := sort.Search(len(lines)-1, func(i int) bool {
-		_, other := parseDocuments(strings.Join(lines[:i+1], ""))
-		return other != nil && problem(other) == problem(err)
-	})
-	if strings.HasPrefix(lines[i], "```") {
-		f.fail(f.placeAt(above+i+1, 1), "this line is a Markdown fence, not YAML; remove it")
-		return
-	}
-	column := 1 + len(lines[i]) - len(strings.TrimLeft(lines[i], " "))
-	f.fail(f.placeAt(above+i+1, column), "this is not valid YAML: %s%s", problem(err), advice(problem(err)))
-}
-
-func advice(problem string) string {
-	for _, known := range [][2]string{
-		{"mapping values", `check the indentation, and put text that holds ": " in quotes`},
-		{"expected key", "check the indentation and the quotes"},
-		{"'-' indicator", "check the indentation"},
-		{"block sequence", `check the indentation, and put text that starts with "- " in quotes`},
-		{"expected ':'", "a key needs a colon and a space after it"},
-		{"expected ','", "close the bracket, and put text that holds punctuation in quotes"},
-		{"end of stream", "close the quote"},
-		{"escape", `within double quotes, write a backslash as \\`},
-		{"cannot start any token", "put the text in quotes"},
-		{"unknown anchor", `put text that starts with "*" in quotes`},
-		{"max depth", fmt.Sprintf("the limit on nesting is %d", maxDepth)},
-	} {
-		if strings.Contains(problem, known[0]) {
-			return "; " + known[1]
-		}
-	}
-	return ""
-}
-
-// settleTabs reads tabs in indentation at each usual width, and accepts them if those that give valid YAML agree.
-func (f *file) settleTabs(text string) bool {
-	if f.respaced = respace(text, 4); f.firstTab == 0 {
-		return true
-	} else if len(text) > maxPieceBytes {
-		f.fail(place{f.path, f.firstTab, 1}, "a file of over %d MiB cannot be indented with tabs; use spaces", maxPieceBytes>>20)
-		return false
-	}
-	var agreed []landmark
-	for _, width := range []int{4, 8, 2} {
-		candidate := respace(text, width)
-		roots, err := parseDocuments(candidate.text)
-		if err != nil {
-			continue
-		}
-		if shape := outline([]landmark{}, roots, 0, false); agreed == nil {
-			f.respaced, agreed = candidate, shape
-		} else if line := firstDifference(agreed, shape); line > 0 {
-			f.fail(place{f.path, line, 1}, "where this line belongs depends on how wide a tab is; indent with spaces")
-			return false
-		}
-	}
-	if agreed == nil {
-		f.warn(place{f.path, f.firstTab, 1}, "this line is indented with a tab, which may be the cause of the next fault; indent with spaces")
-	}
-	return true
-}
-
-// A landmark is where a scalar stands in the structure.
-type landmark struct{ line, depth int }
-
-func outline(marks []landmark, nodes []*yaml.Node, depth int, items bool) []landmark {
-	for _, n := range nodes {
-		switch {
-		case items && isUnderIndented(n):
-			marks = outline(outline(marks, n.Content[:1], depth+1, false), n.Content[2:], depth+2, false)
-		case len(n.Content) > 0:
-			marks = outline(marks, n.Content, depth+1, n.Kind == yaml.SequenceNode)
-		case !isEmpty(n):
-			marks = append(marks, landmark{n.Line, depth})
-		}
-	}
-	return marks
-}
-
-func firstDifference(a, b []landmark) (line int) {
-	if len(a) < len(b) {
-		a, b = b, a
-	}
-	for i, mark := range a {
-		if i >= len(b) || mark != b[i] {
-			return mark.line
-		}
-	}
-	return 0
 }

@@ -82,7 +82,7 @@ func (r partReader) parts(entries []pair) []part {
 		k := r.kind(entry.name)
 		if k == nil {
 			if _, err := r.schema.Component(entry.name); !r.excused[suggest.Fold(entry.name)] {
-				r.fail(r.at(entry.key), "%v%s", err, colonHint(entry.name))
+				r.fail(r.at(entry.key), "%v%s", err, cmp.Or(colonHint(entry.name), fieldHint(parts, entry.name)))
 			}
 		} else if first := findPart(parts, k); first != nil {
 			r.fail(r.at(entry.key), "%s is listed twice; the first is at %v", k.Name, first.at)
@@ -91,6 +91,14 @@ func (r partReader) parts(entries []pair) []part {
 		}
 	}
 	return parts
+}
+
+// fieldHint explains a field that has slipped out from under the component before it.
+func fieldHint(before []part, name string) string {
+	if len(before) == 0 || before[len(before)-1].kind.field(name) < 0 {
+		return ""
+	}
+	return "; to set that field of " + before[len(before)-1].kind.Name + ", indent it like the component's other fields, without a dash"
 }
 
 func findPart(parts []part, k *kind) *part {
@@ -117,6 +125,7 @@ func (r partReader) part(k *kind, entry pair) part {
 	case isNone(n) && (isPlain(n) || !k.isOneWord()):
 		p.drop = true
 	case n.Kind == yaml.SequenceNode && k.Multiple:
+		r.checkItems(n)
 		for _, item := range n.Content {
 			item = resolve(item)
 			p.rows = append(p.rows, r.row(k, pair{entry.name, item, item}))

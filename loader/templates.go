@@ -26,7 +26,7 @@ func readTemplate(f *file, n *yaml.Node) *draft {
 		return nil
 	}
 	d := &draft{source: r, entries: r.entries(), Template: schema.Template{
-		Name:        cmp.Or(strings.TrimSpace(r.text("name")), stem(f.path)),
+		Name:        cmp.Or(strings.TrimSpace(r.text("name")), norm.NFC.String(stem(f.path))),
 		Description: r.text("description"),
 		Parent:      r.word("parent"),
 	}}

@@ -2,7 +2,6 @@ package loader
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -48,45 +47,6 @@ func (f *file) failUnset(n *yaml.Node, label string) {
 	f.fail(f.at(n), "%s: only a template can leave a field %s", label, unsetTag)
 }
 
-var tightComment = regexp.MustCompile(`^:?\s+(#[^\s#]\S*)`)
-
-// scalar returns one value as it was typed, and speaks up where YAML took some of it for a comment.
-func (f *file) scalar(p pair, label string) (string, bool) {
-	n := p.value
-	switch {
-	case n.Kind != yaml.ScalarNode:
-		f.fail(f.at(n), "%s takes one value, not %s; if it is text, put it in quotes", label, describe(n))
-		return "", false
-	case isEmpty(n):
-		if comment := f.commentAfter(p.key); comment != "" {
-			f.fail(f.at(p.key), "%s has no value, since YAML takes %s for a comment; put it in quotes", label, comment)
-			return "", false
-		}
-	case isPlain(n) && n.LineComment != "":
-		if comment := f.commentAfter(n); comment != "" {
-			f.warn(f.at(n), "%s is %s, since YAML takes %s for a comment; put the text in quotes, or a space after the #",
-				label, quoteShort(n.Value), comment)
-		}
-	}
-	return n.Value, true
-}
-
-// commentAfter returns the first word of a comment right after n that has no space after its #.
-func (f *file) commentAfter(n *yaml.Node) string {
-	if f.lines == nil {
-		f.lines = strings.Split(f.text, "\n")
-	}
-	if n.Line > len(f.lines) {
-		return ""
-	}
-	line := f.lines[n.Line-1]
-	_, after, _ := strings.Cut(line[min(n.Column-1, len(line)):], n.Value)
-	if match := tightComment.FindStringSubmatch(strings.TrimLeft(after, `"'`)); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
 func axisOf(name string) int { return slices.Index([]string{"x", "y", "z"}, strings.ToLower(name)) }
 
 // vectorText rewrites [1, 2] or {x: 1, y: 2} as (1, 2).
@@ -124,8 +84,8 @@ func (f *file) vectorText(n *yaml.Node, label string) (string, bool) {
 
 // comma returns the comma between two values with the space that was typed after it, which may tell a decimal comma.
 func comma(before, after *yaml.Node) string {
-	if before.Line == after.Line && after.Column == before.Column+utf8.RuneCountInString(before.Value)+1 {
-		return ","
+	if gap := after.Column - before.Column - utf8.RuneCountInString(before.Value); before.Line == after.Line && gap > 0 {
+		return "," + strings.Repeat(" ", min(gap-1, 80))
 	}
 	return ", "
 }

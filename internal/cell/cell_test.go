@@ -27,7 +27,7 @@ func TestParse(t *testing.T) {
 	for name, cases := range map[string]map[string]string{
 		"bool": {"Yes": "true", " off": "false", "2": "!not a bool"},
 		"int": {"+7": "7", "\u22127": "-7", "1_000": "1000", "0x10": "16", "1e3": "1000", "2.0": "2", "1.5": "!not an int", "": "!not an int",
-			"010": "!ambiguous", "1,000": "!ambiguous", "9223372036854775808": "!does not fit", "9007199254740993.0": "!not an int"},
+			"010": "!ambiguous", "1,000": "!ambiguous", "1.000": "!ambiguous", "9223372036854775808": "!does not fit", "9007199254740993.0": "!not an int"},
 		"int32":   {"-2147483648": "-2147483648", "2147483648": "!does not fit"},
 		"float":   {".5": "0.5", "1e300": "1e+300", "5e-324": "5e-324", "1,5": "!ambiguous", "nan": "!finite", "1e999": "!does not fit", "x": "!not a number"},
 		"float32": {"0.1": "0.1", "1e39": "!does not fit"},

@@ -93,6 +93,9 @@ func parseInt(c *Codec, text string) (Cell, error) {
 	} else if errors.Is(err, strconv.ErrRange) {
 		return Cell{}, fmt.Errorf("%s does not fit an %s", s, c.Name)
 	}
+	if whole, ok := strings.CutSuffix(strings.TrimLeft(s, "+-"), ".000"); ok && len(whole) <= 3 && strings.Trim(whole, "0") != "" {
+		return Cell{}, fmt.Errorf("%q is ambiguous (%s or %[2]s000); write an int without a point", text, whole)
+	}
 	// From 2^53 on, the float may not be the number that was typed.
 	if f, err := strconv.ParseFloat(s, 64); err == nil && f == math.Trunc(f) && math.Abs(f) < MaxHandle {
 		return intFromSQL(c, f)

@@ -21,6 +21,12 @@ func TestHint(t *testing.T) {
 	}
 }
 
+func TestHintTellsLookalikesApart(t *testing.T) {
+	if got := Hint("e\u0301", []string{"\u00e9"}); !strings.Contains(got, `("\u00e9", not "e\u0301")`) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestFold(t *testing.T) {
 	if got := Fold("_Max_ÄP"); got != "maxäp" {
 		t.Errorf("got %q", got)

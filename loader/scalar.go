@@ -1,0 +1,75 @@
+package loader
+
+import (
+	"regexp"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// scalar returns one value as it was typed, and speaks up where YAML took some of it for a comment, a tag or an anchor.
+func (f *file) scalar(p pair, label string) (string, bool) {
+	n := p.value
+	switch {
+	case n.Kind != yaml.ScalarNode:
+		f.fail(f.at(n), "%s takes one value, not %s; if it is text, put it in quotes", label, describe(n))
+		return "", false
+	case isPlain(n) && n.Anchor != "" && !strings.Contains(f.text, "*"+n.Anchor):
+		f.warn(f.at(n), "%s is %s, since YAML takes &%s for an anchor, which nothing uses; put the text in quotes, or remove the anchor",
+			label, quoteShort(n.Value), n.Anchor)
+	case isPlain(n) && strings.HasPrefix(f.from(n), "!"):
+		f.fail(f.at(n), `YAML takes "!" for a tag; put the text in quotes`)
+		return "", false
+	case isEmpty(n):
+		if comment := f.commentAfter(p.key); comment != "" {
+			f.fail(f.at(p.key), "%s has no value, since YAML takes %s for a comment; put it in quotes", label, comment)
+			return "", false
+		}
+	case isPlain(n):
+		if comment := f.commentAfter(n); comment != "" {
+			f.warn(f.at(n), "%s is %s, since YAML takes %s for a comment; put the text in quotes, or a space after the #",
+				label, quoteShort(n.Value), comment)
+		}
+	}
+	return n.Value, true
+}
+
+// checkItems speaks up where an item of a list of text is only a comment, as "- #ff0000" is.
+func (f *file) checkItems(list *yaml.Node) {
+	for _, item := range list.Content {
+		if list.Kind == yaml.SequenceNode && isEmpty(item) {
+			if comment := f.commentAfter(item); comment != "" {
+				f.fail(f.at(item), "this item has no value, since YAML takes %s for a comment; put it in quotes", comment)
+			}
+		}
+	}
+}
+
+var tightComment = regexp.MustCompile(`^:?\s+(#[^\s#]\S*)`)
+
+// commentAfter returns the first word of a comment right after n that has no space after its #.
+func (f *file) commentAfter(n *yaml.Node) string {
+	_, after, _ := strings.Cut(f.from(n), n.Value)
+	if match := tightComment.FindStringSubmatch(strings.TrimLeft(after, `"'`)); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// from returns the rest of the line that n starts in, or "" if it has no sign that YAML would take out of a value.
+func (f *file) from(n *yaml.Node) string {
+	if f.marked == nil {
+		f.marked = map[int][]rune{}
+		number := 0
+		for line := range strings.Lines(f.text) {
+			if number++; strings.ContainsAny(line, "#!") && len(line) <= longestTypedLine {
+				f.marked[number] = []rune(line)
+			}
+		}
+	}
+	line := f.marked[n.Line]
+	return string(line[min(max(n.Column-1, 0), len(line)):])
+}
+
+// longestTypedLine keeps a program's output, which may be all one line, from being searched once for each value.
+const longestTypedLine = 16 << 10

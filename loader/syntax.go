@@ -1,0 +1,80 @@
+package loader
+
+import (
+	"fmt"
+	"regexp"
+	"sort"
+	"strings"
+)
+
+var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+func problem(err error) string { return errorPrefix.ReplaceAllString(err.Error(), "") }
+
+// failSyntax finds the line at fault as the end of the shortest start of the text that has the same problem, since
+// yaml.v3 often names the line where the enclosing block began.
+func (f *file) failSyntax(text string, above int, err error) {
+	lines := strings.SplitAfter(text, "\n")
+	i := sort.Search(len(lines)-1, func(i int) bool {
+		_, other := parseDocuments(strings.Join(lines[:i+1], ""))
+		return other != nil && problem(other) == problem(err)
+	})
+	line, message := diagnose(lines[:i+1], problem(err))
+	f.fail(f.placeAt(above+line+1, margin(lines[line])+1), "%s", message)
+}
+
+func margin(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+
+var (
+	commentInBraces = regexp.MustCompile(`[{\[](?:[^"'#}\]]|[{\[][^#}\]]*[}\]]|"[^"]*"|'[^']*')*(#[^\s#,}\]]+)`)
+	tightColon      = regexp.MustCompile(`^[ -]*[\pL\pN\pM_]+:[^\s:]+\s*(?:#.*)?$`)
+	nameAlone       = regexp.MustCompile(`^[ -]*([\pL\pN\pM_]+)\s*(?:#.*)?$`)
+)
+
+// diagnose returns the line to mend and what is wrong with it, given the lines up to the one where YAML gave up.
+func diagnose(lines []string, problem string) (line int, message string) {
+	line = len(lines) - 1
+	before := line - 1
+	for before >= 0 && (strings.TrimSpace(lines[before]) == "" || strings.TrimSpace(lines[before])[0] == '#') {
+		before--
+	}
+	text := strings.TrimSpace(lines[line])
+	if match := commentInBraces.FindStringSubmatch(text); match != nil {
+		return line, fmt.Sprintf("YAML takes %s and the rest of the line for a comment; put it in quotes", match[1])
+	} else if strings.HasPrefix(text, "```") {
+		return line, "this line is a Markdown fence, not YAML; remove it"
+	} else if strings.HasPrefix(text, "//") {
+		return line, "a comment starts with #, not //"
+	}
+	misplaced := strings.Contains(problem, "mapping values") || strings.Contains(problem, "expected key")
+	if before >= 0 && misplaced && strings.Count(text+" ", ": ") == 1 {
+		// A key that lacks its colon is text, which runs on into the next line.
+		if text := strings.TrimRight(lines[before], "\n"); tightColon.MatchString(text) {
+			return before, "put a space after the colon"
+		} else if match := nameAlone.FindStringSubmatch(text); match != nil && margin(lines[line]) > margin(text) {
+			return before, fmt.Sprintf("%s needs a colon after it, since the next line is indented below it", match[1])
+		}
+	}
+	return line, "this is not valid YAML: " + problem + advice(problem)
+}
+
+func advice(problem string) string {
+	for _, known := range [][2]string{
+		{"mapping values", `check the indentation, and put text that holds ": " in quotes`},
+		{"expected key", "check the indentation and the quotes"},
+		{"'-' indicator", "check the indentation"},
+		{"block sequence", `check the indentation, and put text that starts with "- " in quotes`},
+		{"expected ':'", "a key needs a colon and a space after it"},
+		{"expected ','", "close the bracket, and put text that holds punctuation in quotes"},
+		{"end of stream", "close the quote"},
+		{"escape", `within double quotes, write a backslash as \\`},
+		{"cannot start any token", "put the text in quotes"},
+		{"unknown anchor", `put text that starts with "*" in quotes`},
+		{"max depth", fmt.Sprintf("the limit on nesting is %d", maxDepth)},
+	} {
+		if strings.Contains(problem, known[0]) {
+			return "; " + known[1]
+		}
+	}
+	return ""
+}

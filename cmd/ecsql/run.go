@@ -21,6 +21,7 @@ type run struct {
 	dir, db      string
 	game         *loader.Game
 	fresh, serve bool
+	paused       bool
 	ticks, seed  int64
 	rate         float64
 	store        store.Options
@@ -37,7 +38,7 @@ func runCommand() *cobra.Command {
 and says which. It then runs DIR/subsystems/*.sql once a tick: in real time until
 Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary.`,
 		Example: `  ecsql run pond --ticks 600
-  ecsql run pond --serve
+  ecsql run pond --serve --paused
   ecsql run pond --db trial.db --fresh --seed 7 --save-every 1s`,
 		Args:              arguments("DIR"),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveFilterDirs),
@@ -66,6 +67,7 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 	flags.DurationVar(&r.store.SaveEvery, "save-every", 0, "save in the background at this `INTERVAL`, such as 1s, and not with each tick")
 	flags.BoolVar(&r.store.Fsync, "fsync", false, "make each save survive a power cut")
 	flags.BoolVar(&r.serve, "serve", false, "serve the explorer, and print its address")
+	flags.BoolVar(&r.paused, "paused", false, "run no tick until the explorer steps or resumes")
 	r.explorer.addTo(cmd)
 	return cmd
 }
@@ -80,8 +82,8 @@ func (r *run) checkFlags() error {
 		return usagef("--rate is %v, but must be from 0.000001 to 1000000000", r.rate)
 	case r.store.SaveEvery < 0:
 		return usagef("--save-every is %v, but must not be negative", r.store.SaveEvery)
-	case !r.serve && (r.given("port") || r.explorer.writable):
-		return usagef("--port and --writable need --serve")
+	case !r.serve && (r.given("port") || r.explorer.writable || r.paused):
+		return usagef("--port, --writable and --paused need --serve")
 	}
 	return nil
 }
@@ -102,6 +104,12 @@ func (r *run) open() (*store.World, error) {
 	w, err := openWorld(r.db, r.store)
 	if err != nil {
 		return nil, err
+	}
+	if u := w.Upgrade(); u.Needed() {
+		printUpgrade(r.db, u)
+	}
+	if u := w.Upgrade(); u.Needed() {
+		printUpgrade(r.db, u)
 	}
 	fmt.Fprintf(os.Stderr, "opened %s: %s\n", r.db, census(w))
 	if seed := w.Stats().Seed; r.given("seed") && seed != r.seed {
@@ -134,6 +142,10 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 		return err
 	} else if len(r.game.Subsystems) == 0 {
 		fmt.Fprintf(os.Stderr, "warning: %s has no subsystems/*.sql, so its ticks change nothing\n", r.dir)
+	}
+	if r.paused {
+		loop.Pause()
+		fmt.Fprintln(os.Stderr, "paused until the explorer steps or resumes")
 	}
 	if r.serve {
 		server, listenErr := r.explorer.listen(r.db, w, loop)

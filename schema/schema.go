@@ -75,6 +75,9 @@ func (s *Schema) Components() []Component { return slices.Clone(s.components) }
 
 // Component finds a component by name, ignoring case and underscores. The error wraps [ErrUnknown].
 func (s *Schema) Component(name string) (Component, error) {
+	if i, ok := slices.BinarySearchFunc(s.components, name, func(c Component, name string) int { return cmp.Compare(c.Name, name) }); ok {
+		return s.components[i], nil
+	}
 	i, hint := find(s.components, name, func(c *Component) string { return c.Name })
 	if i < 0 {
 		return Component{}, unknown(fmt.Sprintf("there is no component %q%s", name, hint))

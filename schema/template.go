@@ -142,6 +142,7 @@ func inTemplate(name string, faults []*Error) []*Error {
 func (s *Schema) resolveAll() (faults []*Error) {
 	s.resolved = make([]Template, len(s.templates))
 	visited, faulty := make([]bool, len(s.templates)), make([]bool, len(s.templates))
+	values := 0
 	for start := range s.templates {
 		chain, base, err := s.ancestry(start, visited)
 		parent, bad := Template{Parts: []Part{{Component: "position"}}}, err != nil
@@ -152,6 +153,10 @@ func (s *Schema) resolveAll() (faults []*Error) {
 		}
 		for _, i := range slices.Backward(chain) {
 			parent = s.inherit(parent, s.templates[i])
+			if values += s.countValues(parent); values > maxTemplateValues {
+				err := fmt.Errorf("with it, the templates have over %d values in all, counting those that they inherit", maxTemplateValues)
+				return append(faults, &Error{Template: parent.Name, Err: err})
+			}
 			if !bad {
 				more := s.checkResolved(parent)
 				faults, bad = append(faults, more...), len(more) > 0
@@ -160,6 +165,17 @@ func (s *Schema) resolveAll() (faults []*Error) {
 		}
 	}
 	return faults
+}
+
+// Inheritance multiplies, so without a bound a few lines could take any amount of memory.
+const maxTemplateValues = 1 << 24
+
+func (s *Schema) countValues(resolved Template) (count int) {
+	for _, p := range resolved.Parts {
+		c, _ := s.Component(p.Component)
+		count += len(c.Required) + max(1, len(p.Instances))*(1+len(c.Fields))
+	}
+	return count
 }
 
 // ancestry marks and returns the unvisited templates from start upwards, and the visited one above them, or -1.

@@ -81,30 +81,10 @@ func (h *handler) limited(ctx context.Context, run func(context.Context) error) 
 }
 
 func (r *result) run(tx *store.Tx, statement string, maxRows int) error {
-	if writes(statement) {
+	if sqltext.Writes(statement) {
 		return r.exec(tx, statement)
 	}
 	return r.read(tx, statement, maxRows)
-}
-
-// writes looks at a statement's verb, which comes after any WITH. It only chooses how to report on the statement; what
-// is allowed is the transaction's business.
-func writes(statement string) bool {
-	depth := 0
-	for t := range sqltext.Tokens(statement) {
-		switch {
-		case t.Is("("):
-			depth++
-		case t.Is(")"):
-			depth--
-		case depth > 0:
-		case t.Is("SELECT") || t.Is("VALUES") || t.Is("EXPLAIN"):
-			return false
-		case t.Is("INSERT") || t.Is("UPDATE") || t.Is("DELETE") || t.Is("REPLACE"):
-			return true
-		}
-	}
-	return false
 }
 
 // placeIn moves an error's place from its statement to the whole script.

@@ -160,6 +160,8 @@ func TestShellFollowsTheFileAndLocksOnlyToWrite(t *testing.T) {
 	ecsql(t, "build", "../../testdata/upgrade/v1", "-o", path, "--force")
 	expect("SELECT count(*) FROM entity;", "0")
 	expect("BEGIN; INSERT INTO entity(x) VALUES (1); SELECT count(*) FROM entity;", "1")
+	fmt.Fprintln(p.stdin, ".mode") // Its answer shows that the statement is over, so the signal cannot land in that.
+	p.line()
 	p.end(syscall.SIGTERM, 1, "the open transaction was rolled back")
 	checkClosed(t, path)
 }
@@ -191,6 +193,22 @@ func TestScriptsFromOtherEditors(t *testing.T) {
 			t.Errorf("got %q and %v", out, err)
 		}
 	}
+}
+
+func TestPausedRunTicksOnlyWhenThePageAsks(t *testing.T) {
+	path := builtFleet(t)
+	p := start(t, "run", fleet, "--db", path, "--serve", "--paused", "--ticks=3")
+	url := p.line()
+	for tick := range 2 {
+		if got := ecsql(t, "digest", path); !strings.HasPrefix(got, fmt.Sprint(tick, " ")) {
+			t.Fatalf("after %d steps the digest is %s", tick, got)
+		}
+		response, err := http.Post(url+"step", "application/json", strings.NewReader("{}"))
+		check(t, err)
+		response.Body.Close()
+	}
+	p.end(os.Interrupt, 1, "paused until")
+	checkClosed(t, path)
 }
 
 func TestExplorerIsServedUntilInterrupted(t *testing.T) {

@@ -46,6 +46,7 @@ world is read-only, and each statement sees the newest saved tick.`,
 	}
 	cmd.Flags().Var(&o.Printer.Format, "format", "how results are printed")
 	cmd.Flags().BoolVar(&o.ReadOnly, "readonly", false, "refuse every write")
+	cmd.Flags().Bool("version", false, "print the version") // Left to cobra, it would take -v too.
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(output.Formats(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.SetVersionTemplate("ecsql {{.Version}}\n")
 	cmd.SetFlagErrorFunc(explainFlag)

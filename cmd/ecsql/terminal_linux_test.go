@@ -76,6 +76,7 @@ func TestTerminalEditsCompletesAndRemembers(t *testing.T) {
 	path := builtFleet(t)
 	term := openTerminal(t, path)
 	term.press("DELETE FROM\r", "  ...> ")
+	term.press(".quit\r", "a statement is unfinished", "  ...> ")
 	term.press("entity", "entity")
 	term.press("\x03", "^C", "ecsql> ")
 	term.press("SELE\tsum(plate\t) -- of barges\r", "  ...> ")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 
@@ -104,6 +106,8 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	hint := suggest.Hint(unknown.GetSpecifiedName(), names)
 	if shorthands := unknown.GetSpecifiedShortnames(); slices.Contains(names, shorthands) { // -ticks, as Go's own tools take it
 		hint = fmt.Sprintf("; did you mean %q?", shorthands)
+	} else if name := cmp.Or(shorthands, unknown.GetSpecifiedName()); slices.Contains(names, "format") && slices.Contains(output.Formats(), name) {
+		hint = fmt.Sprintf("; did you mean %q?", "format "+name) // -csv, as sqlite3 takes it
 	} else if strings.ContainsAny(unknown.GetSpecifiedName(), " \n") {
 		hint = "; put -- before an argument that starts with a dash"
 	}

@@ -1,4 +1,4 @@
-// Package output prints the rows of a result as they come: as an aligned table, as CSV or as JSON.
+// Package output prints the rows of a result as they come: as an aligned table, a value to a line, as CSV or as JSON.
 //
 // A value is what SQLite holds: nil, an int64, a float64, a string or a []byte.
 package output
@@ -24,12 +24,13 @@ type Format string
 // The formats.
 const (
 	Table Format = "table"
+	Line  Format = "line"
 	CSV   Format = "csv"
 	JSON  Format = "json"
 )
 
 // Formats returns the names of the formats.
-func Formats() []string { return []string{string(Table), string(CSV), string(JSON)} }
+func Formats() []string { return []string{string(Table), string(Line), string(CSV), string(JSON)} }
 
 func (f Format) String() string { return string(f) }
 
@@ -39,7 +40,7 @@ func (f Format) Type() string { return strings.Join(Formats(), "|") }
 // Set takes the name of a format.
 func (f *Format) Set(name string) error {
 	if !slices.Contains(Formats(), strings.ToLower(name)) {
-		return fmt.Errorf("the formats are table, csv and json%s", suggest.Hint(name, Formats()))
+		return fmt.Errorf("the formats are table, line, csv and json%s", suggest.Hint(name, Formats()))
 	}
 	*f = Format(strings.ToLower(name))
 	return nil
@@ -69,6 +70,8 @@ type encoder interface {
 func (p Printer) Start(columns ...string) *Result {
 	r := &Result{out: bufio.NewWriterSize(p.Out, 32<<10), live: p.Live}
 	switch p.Format {
+	case Line:
+		r.encoder = newLine(r.out, columns, p.Color)
 	case CSV:
 		r.encoder = newCSV(r.out, columns)
 	case JSON:

@@ -44,6 +44,13 @@ type cell struct {
 	right       bool
 }
 
+func (c cell) styled(color bool) string {
+	if color && c.style != "" {
+		return c.style + c.text + plain
+	}
+	return c.text
+}
+
 func newTable(out *bufio.Writer, columns []string, p Printer) *tableEncoder {
 	e := &tableEncoder{out: out, printer: p, widths: make([]int, len(columns)), since: time.Now()}
 	for _, name := range columns {
@@ -126,10 +133,7 @@ func (e *tableEncoder) print(cells []cell) {
 		}
 		if c.text != "" {
 			line, gap = append(line, bytes.Repeat([]byte{' '}, gap)...), 0
-			if e.printer.Color && c.style != "" {
-				c.text = c.style + c.text + plain
-			}
-			line = append(line, c.text...)
+			line = append(line, c.styled(e.printer.Color)...)
 		}
 		gap += padding + 2
 	}

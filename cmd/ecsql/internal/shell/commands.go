@@ -27,11 +27,11 @@ func dotCommands() []dotCommand {
 		{".tables", "", "list the tables, with their storage and rows", (*Shell).tables},
 		{".schema", "[TABLE]", "show how the tables are defined", (*Shell).schema},
 		{".templates", "[NAME]", "list the templates, or show what one gives an entity", (*Shell).templates},
-		{".entity", "HANDLE", "show an entity, how it differs from its template, and who refers to it", (*Shell).entity},
-		{".mode", "[table|csv|json]", "choose how results are printed", (*Shell).mode},
+		{".entity", "HANDLE", "show its components, changes and referrers", (*Shell).entity},
+		{".mode", "[FORMAT]", "print results as table, line, csv or json", (*Shell).mode},
 		{".timer", "on|off", "show how long each statement takes", (*Shell).setTimer},
 		{".read", "FILE", "run a script, up to its first error", (*Shell).readFile},
-		{".unlock", "", "give up the lock that a write took, so that a game can open the world", (*Shell).unlock},
+		{".unlock", "", "give up the write lock, so that a game can start", (*Shell).unlock},
 		{".help", "", "show this", (*Shell).help},
 		{".quit", "", "leave; so does Ctrl-D", quit},
 		{".exit", "", "the same as .quit", quit},
@@ -66,6 +66,7 @@ func (s *Shell) command(ctx context.Context, line string) error {
 	if i := strings.IndexFunc(line, unicode.IsSpace); i >= 0 {
 		name, argument = line[:i], unquote(strings.TrimSpace(line[i:]))
 	}
+	name, argument = s.fromPsql(name, argument)
 	c, err := findCommand(name)
 	if err != nil {
 		return err
@@ -90,6 +91,7 @@ func (s *Shell) help(context.Context, string) error {
 	fmt.Fprint(out, `
 Anything else is SQL, and ends with a semicolon. Each statement is a transaction,
 unless it stands between BEGIN and COMMIT. Tab completes, and Ctrl-C cancels.
+Of psql's commands, \d, \x, \timing, \i and \q work too.
 
   SELECT template, count(*) FROM entity GROUP BY template;
   SELECT * FROM near(0, 0, 10) JOIN entity USING (handle);

@@ -49,7 +49,7 @@ func (s *Shell) locate(ctx context.Context, e entry, err error) error {
 		err = errInterrupted
 	}
 	f := e.fault(0, err)
-	if sqlErr, ok := errors.AsType[*store.SQLError](err); ok && !e.isCommand() {
+	if sqlErr, ok := errors.AsType[*store.SQLError](err); ok && !isCommand(e.text) {
 		f.offset = offsetOf(e.text, sqlErr.Line, sqlErr.Column)
 		cause := sqlErr.Err.Error()
 		hint := s.names(ctx).Hint(e.text, cause, f.offset)

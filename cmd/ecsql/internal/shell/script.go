@@ -22,7 +22,8 @@ type entry struct {
 	offset int    // of text in lines
 }
 
-func (e entry) isCommand() bool { return strings.HasPrefix(e.text, ".") }
+// isCommand reports whether text starts as a dot command does, or one of psql's.
+func isCommand(text string) bool { return strings.HasPrefix(text, ".") || strings.HasPrefix(text, `\`) }
 
 // A splitter is fed lines, and returns the entries that each completes.
 type splitter struct {
@@ -43,10 +44,10 @@ func (p *splitter) pending() string {
 }
 
 func (p *splitter) feed(line string) []entry {
-	if command := strings.TrimSpace(line); strings.HasPrefix(command, ".") && p.pending() == "" {
+	if command := strings.TrimSpace(line); isCommand(command) && p.pending() == "" {
 		p.discard()
 		p.first++
-		return []entry{{command, p.source, line, p.first - 1, strings.Index(line, ".")}}
+		return []entry{{command, p.source, line, p.first - 1, strings.Index(line, command)}}
 	}
 	p.lines.WriteString(line)
 	if !strings.Contains(line, ";") {

@@ -86,7 +86,7 @@ func (s *Shell) runAll(ctx context.Context, entries []entry) error {
 func (s *Shell) run(ctx context.Context, e entry) error {
 	if ctx.Err() != nil {
 		return errInterrupted
-	} else if e.isCommand() {
+	} else if isCommand(e.text) {
 		return s.locate(ctx, e, s.command(ctx, e.text))
 	}
 	start := time.Now()

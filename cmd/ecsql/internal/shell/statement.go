@@ -23,30 +23,14 @@ const (
 )
 
 func verbOf(statement string) verb {
-	var head []sqltext.Token // the first few, from after any WITH clause
-	depth, inWith := 0, false
-	for t := range sqltext.Tokens(statement) {
-		switch {
-		case len(head) == 0 && !inWith && t.Is("WITH"):
-			inWith = true
-		case inWith && t.Is("("):
-			depth++
-		case inWith && t.Is(")"):
-			depth--
-		case !inWith || depth == 0 && isAny(t, "SELECT", "VALUES", "INSERT", "UPDATE", "DELETE"):
-			inWith, head = false, append(head, t)
-		}
-		if len(head) > 3 {
-			break
-		}
-	}
+	head := sqltext.Head(statement, 4)
 	if len(head) == 0 {
 		return query
 	}
 	first, rest := head[0], head[1:]
 	if first.Is("INSERT") && len(rest) > 1 && (sqltext.Token{Text: rest[1].Unquoted()}).Is("entity") {
 		return spawn
-	} else if isAny(first, "INSERT", "UPDATE", "DELETE", "REPLACE") {
+	} else if sqltext.Writes(statement) {
 		return write
 	}
 	if first.Is("BEGIN") && len(rest) > 0 && isAny(rest[0], "DEFERRED", "IMMEDIATE", "EXCLUSIVE") {

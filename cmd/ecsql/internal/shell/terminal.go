@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 
@@ -90,6 +91,10 @@ func (c *conversation) exchange(ctx context.Context) error {
 		return err
 	}
 
+	if c.isStray(line) {
+		c.say("a statement is unfinished: end it with a semicolon, or drop it with Ctrl-C")
+		return nil
+	}
 	c.typed = append(c.typed, line)
 	entries := c.splitter.feed(c.translate(line) + "\n")
 	if c.splitter.pending() == "" {
@@ -117,24 +122,39 @@ func (c *conversation) startAfresh() {
 func (c *conversation) translate(line string) string {
 	if c.splitter.pending() == "" {
 		switch strings.ToLower(strings.Trim(line, "; \t")) {
-		case "help", `\?`, `\h`:
+		case "help":
 			return ".help"
-		case "quit", "exit", `\q`:
+		case "quit", "exit":
 			return ".quit"
-		case `\d`, `\dt`:
-			return ".tables"
 		}
 	}
 	return line
 }
 
+// isStray reports whether a line is a command, typed by someone who has forgotten a statement's semicolon.
+func (c *conversation) isStray(line string) bool {
+	words := strings.Fields(line)
+	if last, unfinished := c.lastToken(); !unfinished || last.Kind == sqltext.Unclosed || len(words) == 0 {
+		return false
+	}
+	return strings.HasPrefix(words[0], `\`) || slices.Contains(dotCommandNames(), words[0])
+}
+
+// lastToken returns the end of the unfinished statement, if there is one.
+func (c *conversation) lastToken() (last sqltext.Token, unfinished bool) {
+	for last = range sqltext.Tokens(c.splitter.pending()) {
+		unfinished = true
+	}
+	return last, unfinished
+}
+
 // prompt shows an open transaction with a star, and an open string or comment with how it began.
 func (c *conversation) prompt() string {
 	prompt := "ecsql"
-	for token := range sqltext.Tokens(c.splitter.pending()) {
-		if prompt = "  ..."; token.Kind == sqltext.Unclosed {
-			prompt = "    " + token.Text[:1]
-		}
+	if last, unfinished := c.lastToken(); last.Kind == sqltext.Unclosed {
+		prompt = "    " + last.Text[:1]
+	} else if unfinished {
+		prompt = "  ..."
 	}
 	if c.transaction != nil {
 		prompt += "*"

@@ -56,8 +56,8 @@ func (h *handler) catalog(ctx context.Context, _ nothing) (c catalog, err error)
 	}
 	err = h.world.ViewContext(ctx, func(tx *store.Tx) (err error) {
 		c.World.Components, c.World.Templates = describeComponents(tx.Schema()), describeTemplates(tx.Schema())
+		c.Counts.Rows, err = countRows(tx) // first, since it reads the newest version, which is soon no longer this one
 		c.Counts.Made = countTemplates(tx)
-		c.Counts.Rows, err = countRows(tx)
 		return err
 	})
 	return c, err

@@ -15,5 +15,6 @@
 //
 // A write from the page is a transaction like any other, so the next tick waits until it ends.
 //
-// The HTTP routes and their formats are the page's private business. They may change in any release.
+// Two addresses are promised: the prefix itself is the page, and "#" and a handle after it open the page on that entity.
+// Every other route, with its format, is private to the page and may change in any release.
 package explorer

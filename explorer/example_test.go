@@ -30,9 +30,10 @@ func openWorld() *store.World {
 func ExampleNew() {
 	w := openWorld()
 	defer w.Close()
+	loop := subsystems.NewLoop(w, subsystems.Options{})
 
 	mux := http.NewServeMux()
-	mux.Handle("/debug/world/", explorer.New(w, explorer.Options{Title: "Harbour"}))
+	mux.Handle("/debug/world/", explorer.New(w, explorer.Options{Loop: loop, Title: "Harbour"}))
 
 	page := httptest.NewRecorder()
 	mux.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "http://localhost/debug/world/", nil))
@@ -45,12 +46,12 @@ func ExampleListen() {
 	defer w.Close()
 	loop := subsystems.NewLoop(w, subsystems.Options{})
 
-	server, err := explorer.Listen("", w, explorer.Options{Loop: loop, Writable: true})
+	server, err := explorer.Listen("", w, explorer.Options{Loop: loop, Writable: true}) // or "7070" for a fixed port
 	if err != nil {
 		log.Print(err)
 		return
 	}
-	defer server.Close()
+	defer server.Close() // before the world
 	log.Print("the explorer is at ", server.URL())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -50,6 +51,7 @@ func openSkirmish(t *testing.T) *subsystems.Loop {
 
 func listen(t *testing.T, w *store.World, o Options) string {
 	t.Helper()
+	o.QueryTimeout = patience
 	s, err := Listen("", w, o)
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
@@ -70,15 +72,22 @@ func get[T any](t *testing.T, w *store.World, sql string) (got T) {
 	return got
 }
 
+// runLoop runs a loop in the background until stop, or the end of the test.
+func runLoop(t *testing.T, loop *subsystems.Loop) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- loop.Run(ctx) }()
+	stop = sync.OnceFunc(func() { cancel(); must(t, <-ended) })
+	t.Cleanup(stop)
+	return stop
+}
+
 func testSkirmish(t *testing.T, browser context.Context) {
 	loop := openSkirmish(t)
 	w := loop.World()
 	p := openTab(t, browser, listen(t, w, Options{Loop: loop}))
 	p.see("#access", "read-only")
-	ctx, stop := context.WithCancel(t.Context())
-	ended := make(chan error)
-	go func() { ended <- loop.Run(ctx) }()
-	defer func() { stop(); must(t, <-ended) }()
+	stop := runLoop(t, loop)
 
 	await(p, `Number(document.getElementById("tick").textContent.replaceAll(",", ""))||0`, func(tick int) bool { return tick > 5 })
 	p.see("#legend", "archer")
@@ -89,7 +98,7 @@ func testSkirmish(t *testing.T, browser context.Context) {
 
 	p.click("#pause")
 	p.see("#resume", "Resume")
-	must(t, w.Update(func(*store.Tx) error { return nil })) // waits for the tick in progress
+	stop() // waits for a tick that was already due
 	tick := w.Stats().Tick
 	p.click("#step")
 	p.see("#tick", grouped(tick+1))
@@ -118,6 +127,7 @@ func testSkirmish(t *testing.T, browser context.Context) {
 	p.colourBy("soldier.army")
 	p.see("#legend", "blue\n"+grouped(get[int](t, w, "SELECT count(*) FROM soldier WHERE army = 'blue'")))
 
+	runLoop(t, loop)
 	p.click("#resume")
 	await(p, `document.getElementById("tick").textContent`, func(got string) bool { return got != grouped(tick+1) })
 }
@@ -143,7 +153,7 @@ func (p *tab) pixelOf(x, y float64) (px, py float64) {
 func testAwkwardValues(t *testing.T, browser context.Context) {
 	w := openHarbour(t, store.Memory)
 	mux := http.NewServeMux()
-	mux.Handle("/debug/world/", New(w, Options{Title: markup, Writable: true}))
+	mux.Handle("/debug/world/", New(w, Options{Title: markup, Writable: true, QueryTimeout: patience}))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	p := openTab(t, browser, server.URL+"/debug/world#2")

@@ -19,7 +19,7 @@ func TestScreenshot(t *testing.T) {
 		t.Skip("-screenshot names no file")
 	}
 	loop := openSkirmish(t)
-	for range 150 {
+	for range 130 {
 		must(t, loop.Step())
 	}
 	loop.Pause()

@@ -4,7 +4,7 @@ import { byId, el, freshContext, setText, swatch } from "./dom.js";
 import { count, duration, roundStep } from "./format.js";
 import { css, grey, Palette } from "./palette.js";
 
-const axis = 46; // pixels for the labels
+const axis = 50; // pixels for the labels
 const top = 6;
 const fewestBars = 60;
 
@@ -66,7 +66,7 @@ export class Chart {
       context.fillStyle = "#252d3d";
       context.fillRect(axis, y(n * step), width, 1);
       context.fillStyle = "#7a869e";
-      if (n) context.fillText(duration(n * step), axis - 6, y(n * step) + 4);
+      if (n && ticks.length) context.fillText(duration(n * step), axis - 6, y(n * step) + 4);
     }
     const below = ticks.map(() => 0);
     this.#names.forEach((_, part) => {
@@ -88,7 +88,7 @@ export class Chart {
     byId("parts").replaceChildren(...this.#names.map((name, part) => el("div.key", {},
       swatch(this.#colour(part)),
       el("bdi", {}, name),
-      el("span", {}, duration(times[part])),
+      el("span", {}, this.#ticks.length ? duration(times[part]) : "–"),
       el("span.note", {}, `${Math.round((100 * times[part]) / (sum(times) || 1))}%`))));
   }
 }

@@ -6,6 +6,9 @@ import { css } from "./palette.js";
 const turn = 2 * Math.PI;
 const litColour = "#ffd166";
 const lineSteps = 65535;
+const cellMargin = 8; // pixels
+
+const within = (at, low, high) => Math.round(Math.min(Math.max(at, low), high));
 
 function gridLines(camera) {
   const step = roundStep(camera.unit * 90);
@@ -36,6 +39,7 @@ export function drawRulers(context, camera) {
     const text = coordinate(at, step);
     const width = context.measureText(text).width + 8;
     const [x, y] = place(width);
+    if (x < 0 || x + width > camera.width) return; // Cut off, it would read as another number.
     context.fillStyle = "#0b0e14e6";
     context.fillRect(x, y, width, 16);
     context.fillStyle = "#8b97af";
@@ -49,12 +53,19 @@ export function drawRulers(context, camera) {
   }
 }
 
+/** The outer cells have no end, so the lines stop at a frame around all positions. */
 export function drawCells(context, camera, frame) {
+  if (!frame.lines.length) return;
   const { x, y, width, height } = frame.rectangle(camera);
-  const crisp = (at, limit) => Math.round(Math.min(Math.max(at, -1), limit));
-  const px = (i) => crisp(x + (frame.lines[i] / lineSteps) * width, camera.width);
-  const py = (i) => crisp(y + (frame.lines[i] / lineSteps) * height, camera.height);
-  context.fillStyle = frame.density ? "#c8d8ff30" : "#7f9fd83d";
+  const [minX, minY, maxX, maxY] = frame.bounds;
+  const span = (a, b, limit) => [Math.min(a, b) - cellMargin, Math.max(a, b) + cellMargin].map((at) => within(at, -1, limit));
+  const [left, right] = span(camera.screenX(minX), camera.screenX(maxX), camera.width);
+  const [top, bottom] = span(camera.screenY(minY), camera.screenY(maxY), camera.height);
+  const px = (i) => within(x + (frame.lines[i] / lineSteps) * width, left, right);
+  const py = (i) => within(y + (frame.lines[i] / lineSteps) * height, top, bottom);
+  context.fillStyle = context.strokeStyle = frame.density ? "#c8d8ff30" : "#7f9fd83d";
+  context.lineWidth = 1;
+  context.strokeRect(left + 0.5, top + 0.5, right - left, bottom - top);
   for (let i = 0; i < frame.lines.length; i += 4) {
     context.fillRect(px(i), py(i + 1), px(i + 2) - px(i) || 1, py(i + 3) - py(i + 1) || 1);
   }

@@ -43,15 +43,14 @@ func TakeLock(path string) (*Lock, error) {
 	}
 }
 
-// try waits a moment, since Locked takes the lock too.
+// try gives way at once to a writer, but outwaits a call of Locked, which holds the lock shared for a moment. On a busy
+// machine that moment can be long.
 func (l *Lock) try() (taken bool, err error) {
-	for range 4 {
-		if taken, err = l.file.TryLock(); taken || err != nil {
-			break
+	for end := time.Now().Add(10 * time.Second); ; time.Sleep(5 * time.Millisecond) {
+		if taken, err = l.file.TryLock(); taken || err != nil || Locked(l.Path) || time.Now().After(end) {
+			return taken, err
 		}
-		time.Sleep(5 * time.Millisecond)
 	}
-	return taken, err
 }
 
 // Locked reports whether somebody holds the lock of the world at path.

@@ -1,0 +1,29 @@
+package file
+
+import (
+	"errors"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+func TestASlowProbeKeepsNoWriterOut(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "w.db")
+	probe := flock.New(path + "-lock")
+	if err := probe.RLock(); err != nil {
+		t.Fatal(err)
+	}
+	time.AfterFunc(100*time.Millisecond, func() { _ = probe.Close() })
+	lock, err := TakeLock(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := TakeLock(path); !errors.Is(err, ErrLocked) {
+		t.Errorf("a second writer got %v", err)
+	}
+	if err := lock.Release(); err != nil {
+		t.Error(err)
+	}
+}

@@ -78,7 +78,7 @@ func spaceRows() (rows []row) {
 func (l layout) compareQueries(ours treeQuery, theirs orbQuery) func(*trial) (result, error) {
 	return func(t *trial) (result, error) {
 		s := newScene(t, l)
-		tree, err := spatial.New(0, s.points)
+		tree, err := spatial.New(s.points, spatial.Options{})
 		if err != nil {
 			return result{}, err
 		}
@@ -112,7 +112,7 @@ func (l layout) compareBuilds(t *trial) (result, error) {
 
 func (l layout) compareMoves(t *trial) (result, error) {
 	s := newScene(t, l)
-	tree, err := spatial.New(0, s.points)
+	tree, err := spatial.New(s.points, spatial.Options{})
 	if err != nil {
 		return result{}, err
 	}
@@ -122,7 +122,7 @@ func (l layout) compareMoves(t *trial) (result, error) {
 func (l layout) measureMemory(t *trial) (result, error) {
 	s := newScene(t, l)
 	before := liveHeap()
-	tree, err := spatial.New(0, s.points)
+	tree, err := spatial.New(s.points, spatial.Options{})
 	got := result{ours: liveHeap() - before, unit: inBytes}
 	runtime.KeepAlive(tree)
 	return got.per(len(s.points)), err
@@ -130,7 +130,7 @@ func (l layout) measureMemory(t *trial) (result, error) {
 
 func (s *scene) building(capacity int) work {
 	return func() error {
-		_, err := spatial.New(capacity, s.points)
+		_, err := spatial.New(s.points, spatial.Options{Capacity: capacity})
 		return err
 	}
 }
@@ -279,7 +279,7 @@ func printCapacities(w io.Writer, t *trial) error {
 func (s *scene) printCapacities(out table, t *trial, capacities []int) error {
 	var works []work
 	for _, capacity := range capacities {
-		tree, err := spatial.New(capacity, s.points)
+		tree, err := spatial.New(s.points, spatial.Options{Capacity: capacity})
 		if err != nil {
 			return err
 		}

@@ -9,11 +9,11 @@ import (
 
 func Example() {
 	const friend, enemy = 0, 1
-	tree, err := spatial.New(0, []spatial.Point{
+	tree, err := spatial.New([]spatial.Point{
 		{X: 1, Y: 0, ID: 1, Tag: friend},
 		{X: 3, Y: 4, ID: 2, Tag: enemy},
 		{X: -9, Y: 2, ID: 3, Tag: enemy},
-	})
+	}, spatial.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func Example() {
 
 func ExampleTree_Update() {
 	ship := []spatial.Point{{X: 1, Y: 1, ID: 7}}
-	before, err := spatial.New(0, ship)
+	before, err := spatial.New(ship, spatial.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

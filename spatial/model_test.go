@@ -233,7 +233,7 @@ func equal[T comparable](t *testing.T, what string, got, want []T) {
 
 func mustNew(t *testing.T, capacity int, points []spatial.Point) *spatial.Tree {
 	t.Helper()
-	tree, err := spatial.New(capacity, points)
+	tree, err := spatial.New(points, spatial.Options{Capacity: capacity})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// DefaultCapacity is the number of points above which a node splits, unless [New] is given another.
+// DefaultCapacity is the number of points above which a node splits, unless [Options] give another.
 const DefaultCapacity = 32
 
 var (
@@ -16,24 +16,28 @@ var (
 	ErrNotFound = errors.New("not in the tree")
 )
 
-// Tree is an immutable set of points, safe for concurrent use. Make one with [New].
-type Tree struct {
-	top      *node
-	capacity int
-	built    int // how many points the last full build had; any of its nodes keeps them all in memory
+// Options configure a [Tree], and every tree that comes from it. Zero or less means the default.
+type Options struct {
+	// Capacity is the number of points above which a node splits. The default is [DefaultCapacity].
+	Capacity int
+	// Goroutines is how many may share a build, the caller's included. The tree is the same for any number. The
+	// default is 1.
+	Goroutines int
 }
 
-// New returns a tree of points, whose nodes split above capacity. A capacity
-// of 0 or less means [DefaultCapacity]. New neither keeps nor changes the
-// slice, and is quickest when the IDs ascend.
-func New(capacity int, points []Point) (*Tree, error) { return NewParallel(capacity, points, 1) }
+// Tree is an immutable set of points, safe for concurrent use. Make one with [New].
+type Tree struct {
+	top     *node
+	options Options
+	built   int // how many points the last full build had; any of its nodes keeps them all in memory
+}
 
-// NewParallel is [New] on up to so many goroutines, the caller's included. The tree is the same for any number.
-func NewParallel(capacity int, points []Point, goroutines int) (*Tree, error) {
-	if capacity <= 0 {
-		capacity = DefaultCapacity
+// New returns a tree of points. It neither keeps nor changes the slice, and is quickest when the IDs ascend.
+func New(points []Point, o Options) (*Tree, error) {
+	if o.Capacity <= 0 {
+		o.Capacity = DefaultCapacity
 	}
-	t := &Tree{capacity: capacity, built: len(points)}
+	t := &Tree{options: o, built: len(points)}
 	if len(points) == 0 {
 		return t, nil
 	}
@@ -41,15 +45,12 @@ func NewParallel(capacity int, points []Point, goroutines int) (*Tree, error) {
 	if !finite(b.MinX) || !finite(b.MinY) || !finite(b.MaxX) || !finite(b.MaxY) {
 		return nil, checkFinite(points)
 	}
-	t.top = build(capacity, points, b, min(max(goroutines, 1)-1, len(points)/pointsPerHelper))
+	t.top = build(o.Capacity, points, b, min(max(o.Goroutines, 1)-1, len(points)/pointsPerHelper))
 	return t, nil
 }
 
 // Root returns the node that covers the whole plane.
 func (t *Tree) Root() Node { return Node{t.top, plane()} }
-
-// Capacity returns the number of points above which a node splits.
-func (t *Tree) Capacity() int { return t.capacity }
 
 // Update returns a tree without the points of remove and then with those of
 // insert. A removal matches by X, Y and ID, so a move is the removal of the old
@@ -70,15 +71,15 @@ func (t *Tree) Update(remove, insert []Point) (*Tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		return New(t.capacity, append(kept, insert...))
+		return New(append(kept, insert...), t.options)
 	}
-	top, err := t.top.without(remove, t.capacity)
+	top, err := t.top.without(remove, t.options.Capacity)
 	if err != nil {
 		return nil, err
 	}
 	added := slices.Clone(insert)
 	unsignZeros(added)
-	return &Tree{top.with(added, t.capacity), t.capacity, t.built}, nil
+	return &Tree{top.with(added, t.options.Capacity), t.options, t.built}, nil
 }
 
 // shouldRebuild reports whether a build is quicker than so many path copies,

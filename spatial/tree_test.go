@@ -122,7 +122,7 @@ func TestBadPointsAreNamed(t *testing.T) {
 	}
 	for _, v := range []float64{math.NaN(), math.Copysign(math.NaN(), -1), math.Inf(1), math.Inf(-1)} {
 		for _, bad := range [][]spatial.Point{{{X: v, ID: 42}}, {{Y: v, ID: 42}}} {
-			_, err := spatial.New(4, slices.Concat(points[:50], bad, points[50:]))
+			_, err := spatial.New(slices.Concat(points[:50], bad, points[50:]), spatial.Options{Capacity: 4})
 			check(err, spatial.ErrNotFinite)
 			_, err = tree.Update(nil, bad)
 			check(err, spatial.ErrNotFinite)

@@ -75,7 +75,7 @@ func (sp *space) catchUp(s *Snapshot, positions *pages.Map) (err error) {
 		sp.rebuild = sp.rebuild || len(sp.remove)+len(sp.insert) > 64+positions.Len/16
 	}
 	if sp.rebuild {
-		sp.tree, err = spatial.NewParallel(sp.Capacity, sp.all(), cmp.Or(sp.Goroutines, runtime.GOMAXPROCS(0)))
+		sp.tree, err = spatial.New(sp.all(), spatial.Options{Capacity: sp.Capacity, Goroutines: cmp.Or(sp.Goroutines, runtime.GOMAXPROCS(0))})
 	} else if len(sp.remove)+len(sp.insert) > 0 {
 		sp.tree, err = sp.tree.Update(sp.remove, sp.insert)
 	}

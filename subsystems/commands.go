@@ -34,16 +34,6 @@ func (l *Loop) Submit(run func(*Tick) error) <-chan error {
 	return answer
 }
 
-// Stop says that no more ticks are coming: the waiting commands, and all until the next Step or Run, are answered with
-// [ErrStopped]. It is for a program that calls Step itself. To stop Run, cancel its context; Stop does nothing to it.
-func (l *Loop) Stop() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.running {
-		l.stopLocked(ErrStopped)
-	}
-}
-
 func (l *Loop) refuseCommands(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -54,7 +44,7 @@ func (l *Loop) stopLocked(answer error) {
 	for _, c := range l.commands {
 		c.answer <- answer
 	}
-	l.commands, l.stopped = nil, !l.running
+	l.commands, l.stopped = nil, l.endRun == nil
 }
 
 func (s *step) runCommands() error {

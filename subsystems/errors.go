@@ -31,6 +31,7 @@ type TickError struct {
 	Err        error
 }
 
+// Error names the tick, the subsystems and the cause.
 func (e *TickError) Error() string {
 	quoted := make([]string, len(e.Subsystems))
 	for i, name := range e.Subsystems {

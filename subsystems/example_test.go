@@ -1,6 +1,8 @@
 package subsystems_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"log"
 
@@ -39,6 +41,50 @@ func Example() {
 	// <nil>
 	// <nil>
 	// tick 3: subsystem "rust": entity 1: hull.plates is -2, below its min of 0; the tick was undone
+}
+
+func ExampleLoop_Run() {
+	w := harbour()
+	defer w.Close()
+	ships := store.Join2(store.MustBind[store.Position](w).Mut(), store.MustBind[Hull](w))
+
+	loop := subsystems.NewLoop(w, subsystems.Options{Rate: 60})
+	err := loop.Add(
+		subsystems.Func("drift", func(t *subsystems.Tick) error {
+			ships.Each(t.Tx, func(_ store.Handle, p *store.Position, _ Hull) { p.Y += 2 * t.DT })
+			return nil
+		}),
+		subsystems.SQL("rust", `UPDATE hull SET plates = plates - 1`),
+		subsystems.SQL("sink", `DELETE FROM entity WHERE handle IN (SELECT handle FROM hull WHERE plates = 0)`),
+		subsystems.Func("referee", func(t *subsystems.Tick) error {
+			if t.Len() == 0 {
+				loop.Stop()
+			}
+			return nil
+		}),
+	)
+	if err == nil {
+		err = loop.Run(context.Background())
+	}
+	fmt.Println(loop.Stats().Ticks, "ticks;", err)
+	// Output: 10 ticks; <nil>
+}
+
+func ExampleSubsystem_Owns() {
+	w := harbour()
+	defer w.Close()
+	hull := store.MustBind[Hull](w)
+
+	loop := subsystems.NewLoop(w, subsystems.Options{})
+	err := loop.Add(
+		subsystems.SQL("repair", `UPDATE hull SET plates = plates + 2`).Owns(hull),
+		subsystems.SQL("rust", `UPDATE hull SET plates = plates - 1`),
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(errors.Is(loop.Step(), subsystems.ErrOwned))
+	// Output: true
 }
 
 func ExampleHandler() {

@@ -36,7 +36,7 @@ type Loop struct {
 	err      error // of the options or of Add
 	spare    *step
 	commands []command
-	running  bool
+	endRun   func() // nil unless Run is running
 	paused   bool
 	stopped  bool
 	meter    meter

@@ -27,6 +27,9 @@ func TestOnlyTheOwnerWrites(t *testing.T) {
 		action("thief", func(t *subsystems.Tick) { store.Join1(f.hull.Mut()).Each(t.Tx, func(store.Handle, *Hull) {}) }),
 		action("thief", func(t *subsystems.Tick) { store.Runs1(t.Tx, f.hull.Mut(), func([]store.Handle, []Hull) {}) }),
 		action("thief", func(t *subsystems.Tick) {
+			store.Join1(f.hull.Mut()).EachParallel(t.Tx, func(*store.Tx, store.Handle, *Hull) {})
+		}),
+		action("thief", func(t *subsystems.Tick) {
 			_ = t.Try(func(tx *store.Tx) error { f.hull.Set(tx, 1, Hull{}); return nil })
 			f.hull.Set(t.Tx, 1, Hull{})
 		}),

@@ -11,13 +11,15 @@ import (
 // grace is how long a tick may go on after Run's context is cancelled.
 const grace = 2 * time.Second
 
-// Run steps in real time, at Options.Rate, until the context is done, and then returns nil. The tick in progress is
-// finished first; if that takes over two seconds, its SQL is interrupted and it is undone.
+// Run steps in real time, at Options.Rate, until the context is done or [Loop.Stop] is called, and then returns nil.
+// The tick in progress is finished first; if that takes over two seconds, its SQL is interrupted and it is undone.
 //
 // Run returns the error of a failed tick, unless Options.OnError says to go on. It always returns when the world is
-// closed or read-only, or Add has failed. It calls [Loop.Stop] as it returns, and may be called again.
+// closed or read-only, or Add has failed. It leaves no command waiting, and may be called again.
 func (l *Loop) Run(ctx context.Context) error {
-	if err := l.start(); err != nil {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if err := l.start(cancel); err != nil {
 		return err
 	}
 	defer l.end()
@@ -85,25 +87,38 @@ func (l *Loop) judge(err error) error {
 	return l.options.OnError(err)
 }
 
-func (l *Loop) start() error {
+func (l *Loop) start(endRun func()) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.running {
+	if l.endRun != nil {
 		return misuse("the loop is already running")
 	}
 	if l.err != nil {
 		l.stopLocked(l.err)
 		return l.err
 	}
-	l.running, l.stopped = true, false
+	l.endRun, l.stopped = endRun, false
 	return nil
 }
 
 func (l *Loop) end() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.running = false
+	l.endRun = nil
 	l.stopLocked(ErrStopped)
+}
+
+// Stop says that no more ticks are coming: the waiting commands, and all until the next Step or Run, are answered with
+// [ErrStopped]. A program that calls Step itself should defer it. A Run that is in progress ends as if its context were
+// done. Stop does not wait for that, so a subsystem may call it.
+func (l *Loop) Stop() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.endRun != nil {
+		l.endRun()
+	} else {
+		l.stopLocked(ErrStopped)
+	}
 }
 
 // Pause makes Run idle once the tick in progress is done. Step still works, and commands wait for a tick.

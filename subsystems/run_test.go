@@ -25,6 +25,27 @@ func (f *fixture) start() (stop func() error) {
 	return func() error { cancel(); return <-done }
 }
 
+func TestStopEndsRunAfterItsTick(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		var late <-chan error
+		f.do("referee", func(t *subsystems.Tick) {
+			if t.Number == 3 {
+				f.Stop()
+				late = f.Submit(nothing)
+			}
+		})
+		if must(t, f.Run(t.Context())); f.Stats().Ticks != 3 {
+			t.Errorf("%d ticks were committed, want 3", f.Stats().Ticks)
+		}
+		wantError(t, answerOf(t, late), subsystems.ErrStopped)
+
+		f.Pause()
+		time.AfterFunc(time.Hour, f.Stop)
+		must(t, f.Run(t.Context()))
+	})
+}
+
 func TestRunKeepsItsRateAndCatchesUpOnlySoFar(t *testing.T) {
 	for _, c := range []struct {
 		maxCatchUp int
@@ -60,7 +81,6 @@ func TestCancellingFinishesTheTickAndAnswersEveryCommand(t *testing.T) {
 		early := f.Submit(nothing)
 		stop := f.start()
 		wantError(t, f.Run(t.Context()), store.ErrMisuse, "already running")
-		f.Stop() // does nothing to Run
 		late := f.Submit(nothing)
 		if must(t, stop()); f.plates(1) != 9 || f.Stats().Ticks != 1 {
 			t.Errorf("%d ticks were committed, want 1", f.Stats().Ticks)

@@ -30,8 +30,6 @@ func run(out io.Writer, seed int64, rate float64) (err error) {
 	}
 	defer func() { err = errors.Join(err, g.world.Close()) }()
 
-	battle, end := context.WithCancel(context.Background())
-	defer end()
 	loop := subsystems.NewLoop(g.world, subsystems.Options{Rate: rate})
 	err = loop.Add(
 		subsystems.Func("aim", g.aim).Owns(g.turrets),
@@ -39,7 +37,7 @@ func run(out io.Writer, seed int64, rate float64) (err error) {
 		subsystems.Handler("armour", g.hull, g.takeHit).Owns(g.hull),
 		subsystems.Func("referee", func(t *subsystems.Tick) error {
 			if g.decided(t.Tx) {
-				end()
+				loop.Stop()
 			}
 			return nil
 		}),
@@ -55,7 +53,7 @@ func run(out io.Writer, seed int64, rate float64) (err error) {
 	}
 	over, reported := make(chan struct{}), make(chan error)
 	go func() { reported <- l.follow(over) }()
-	err = loop.Run(battle)
+	err = loop.Run(context.Background())
 	close(over)
 	return errors.Join(err, <-reported)
 }

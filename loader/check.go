@@ -31,6 +31,7 @@ func Check(fsys fs.FS, o CheckOptions) ([]Fault, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.Progress = o.Progress
 	if name := g.goMigration(); name != "" {
 		r.warn(place{path: path.Join(migrationsName, name)}, "only the game's own program can run this, so no SQL was checked")
 	} else if g.checkSQL(o, &r); !r.failed {
@@ -143,7 +144,7 @@ func (c *catalog) excuses(sql string) bool {
 }
 
 func (g *Game) checkBuild(r *report) {
-	w, err := store.Open(store.Memory, store.Options{Schema: g.Schema, Migrations: g.Migrations, Init: g.Populate, Progress: g.progress})
+	w, err := store.Open(store.Memory, store.Options{Schema: g.Schema, Migrations: g.Migrations, Init: g.Populate, Progress: g.Progress})
 	if err == nil {
 		err = w.Close()
 	}

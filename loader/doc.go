@@ -5,7 +5,7 @@
 //
 // [Load] reads and checks a folder. The [Game] has the schema to open a world with, and [Game.Populate] fills a new
 // world. [Export] writes a world out as such a folder, and [Import] adds objects to a world that is running. [Check]
-// tries a game's SQL too, [Generate] writes Go types for a schema, and [Init] writes a small game to start from.
+// tries a game's SQL too, and [Generate] writes Go types for a schema.
 //
 // A value is read from the text that was typed and the type of its field, never by YAML's own rules: in a string
 // field, no and 010 are just that text. What could mean two things is a [Fault], and one run reports all of them.

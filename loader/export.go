@@ -73,8 +73,7 @@ type exporter struct {
 }
 
 func (e *exporter) declarations() error {
-	counters := e.tx.Counters()
-	settings := fmt.Appendf(nil, "tick: %d\nseed: %d\nnext_handle: %d\n", counters.Tick, counters.Seed, counters.NextHandle)
+	settings := printSettings(e.tx.Counters(), e.tx.World().Migrations())
 	var text bytes.Buffer
 	for _, k := range e.kinds {
 		start := text.Len()
@@ -128,7 +127,7 @@ func (e *exporter) objects() error {
 			unplaced = append(unplaced, h)
 		}
 	}
-	tree, err := spatial.New(objectsPerFile, points)
+	tree, err := spatial.New(points, spatial.Options{Capacity: objectsPerFile})
 	if err == nil {
 		err = e.node(tree.Root())
 	}

@@ -180,7 +180,13 @@ func TestExportNamesWhatItLeavesOut(t *testing.T) {
 	w, dir := build(t, game.fs()), t.TempDir()
 	wantFaults(t, must(exportTo(w, dir, store.Condition{}))(t).Warnings,
 		`.: warning: *lookup table "prices"`, `.: warning: *view "worn"`, ".: warning: *00001_baseline.sql, 00002_more.sql")
-	built := build(t, readFolder(t, dir).with(files{
+	exported := readFolder(t, dir)
+	wantFaults(t, must(Check(exported.fs(), CheckOptions{}))(t), "ecsql.yaml:5:1: the exported world had had 00001_baseline.sql and 1 more")
+	wantFaults(t, must(Check(exported.with(files{
+		"migrations/00001_baseline.sql": game["migrations/00001_baseline.sql"], "migrations/00002_renamed.sql": game["migrations/00002_more.sql"],
+		"migrations/00003_double.sql": "-- +goose Up\nUPDATE hull SET maxPlates = maxPlates * 2;",
+	}).fs(), CheckOptions{}))(t), "ecsql.yaml:5:1: a build would not run 00003_double.sql")
+	built := build(t, exported.with(files{
 		"migrations/00001_baseline.sql": game["migrations/00001_baseline.sql"], "migrations/00002_more.sql": game["migrations/00002_more.sql"],
 	}).fs())
 	wantRows(t, built, "SELECT a * plates FROM prices, worn ORDER BY handle", "180", "60")

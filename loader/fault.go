@@ -63,6 +63,10 @@ func (p place) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.path, p.line, p.column)
 }
 
+func (p place) fault(cause error, format string, args ...any) Fault {
+	return Fault{p.path, p.line, p.column, fmt.Sprintf(format, args...), false, cause}
+}
+
 // A report collects the faults of one run.
 type report struct {
 	faults Faults
@@ -73,7 +77,7 @@ type report struct {
 func (r *report) fail(at place, format string, args ...any) { r.failWith(at, nil, format, args...) }
 
 func (r *report) failWith(at place, cause error, format string, args ...any) {
-	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), false, cause})
+	r.add(at.fault(cause, format, args...))
 }
 
 func (r *report) warn(at place, format string, args ...any) {

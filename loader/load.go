@@ -21,12 +21,11 @@ type Game struct {
 	Subsystems []Script // subsystems/*.sql, in name order
 	Migrations fs.FS    // the folder migrations; nil if there is none
 	Seed       *int64   // from ecsql.yaml; if nil, Populate leaves the world's seed alone
+	Progress   Progress // is told how far Populate has come
 
-	tick       int64
-	nextHandle schema.Handle
-	objects    *objectSet
-	setup      []Script
-	progress   Progress
+	settings settings
+	objects  *objectSet
+	setup    []Script
 }
 
 // A Script is a file of SQL.
@@ -45,14 +44,22 @@ func (p Progress) report(step string, done, total int64) {
 	}
 }
 
+// ErrNoGame is returned for a folder without a single file that a game would have.
+var ErrNoGame = errors.New("the folder has no .components, .template or .gameobjects files")
+
+// LoadOptions are those of [LoadWith].
+type LoadOptions struct {
+	Progress Progress
+}
+
 // Load reads a game's folder. If its files have faults, the error is a [Faults] with all of them. Only [Check] looks
 // into the SQL.
-func Load(fsys fs.FS) (*Game, error) { return LoadWithProgress(fsys, nil) }
+func Load(fsys fs.FS) (*Game, error) { return LoadWith(fsys, LoadOptions{}) }
 
-// LoadWithProgress is [Load] for a large game. It tells progress about the reading, and later about [Game.Populate].
-func LoadWithProgress(fsys fs.FS, progress Progress) (*Game, error) {
+// LoadWith is [Load] with options.
+func LoadWith(fsys fs.FS, o LoadOptions) (*Game, error) {
 	var r report
-	g, err := load(fsys, progress, &r)
+	g, err := load(fsys, o.Progress, &r)
 	if err != nil {
 		return nil, err
 	} else if r.failed {
@@ -72,9 +79,9 @@ func load(fsys fs.FS, progress Progress, r *report) (*Game, error) {
 	}
 	files := gameFiles(fsys, r)
 	if len(files) == 0 && len(r.faults) == 0 {
-		return nil, errors.New("the folder has no .components, .template or .gameobjects files")
+		return nil, ErrNoGame
 	} else if len(files) == 0 {
-		r.fail(place{path: "."}, "the folder has no .components, .template or .gameobjects files")
+		r.failFile(".", ErrNoGame)
 	}
 	c := readDeclarations(fsys, files, r)
 	g := &Game{
@@ -83,12 +90,12 @@ func load(fsys fs.FS, progress Progress, r *report) (*Game, error) {
 		Migrations: migrationsFolder(fsys),
 		setup:      readScripts(fsys, files[setupFile], r),
 		objects:    readObjects(fsys, files[objectsFile], c, progress, r),
-		progress:   progress,
+		settings:   readSettings(fsys, files[settingsFile], r),
 	}
+	g.Seed = g.settings.seed
 	for _, ref := range g.objects.outward {
 		g.objects.failRef(ref, "", r)
 	}
-	g.readSettings(fsys, files[settingsFile], r)
 	if r.failed {
 		noteEmpty(fsys, slices.Concat(files[componentsFile], files[templateFile]), r)
 	}
@@ -157,36 +164,4 @@ func readScripts(fsys fs.FS, paths []string, r *report) (scripts []Script) {
 		}
 	}
 	return scripts
-}
-
-func (g *Game) readSettings(fsys fs.FS, paths []string, r *report) {
-	seen := map[string]place{}
-	for _, path := range paths {
-		readYAML(fsys, path, r, func(f *file, root *yaml.Node) {
-			settings, _ := f.record(root, settingsName, "tick", "seed", "next_handle")
-			for _, p := range settings.keys {
-				if first, twice := seen[p.name]; twice {
-					r.fail(f.at(p.key), "%q is given twice; the first is at %v", p.name, first)
-				}
-				seen[p.name] = f.at(p.key)
-			}
-			g.applySettings(settings)
-		})
-	}
-}
-
-func (g *Game) applySettings(r record) {
-	if seed, ok := typed[int64](r, "seed", schema.TypeInt); ok {
-		g.Seed = &seed
-	}
-	if tick, ok := typed[int64](r, "tick", schema.TypeInt); ok {
-		if g.tick = tick; tick < 0 {
-			r.fail(r.place("tick"), "tick is %d, below its min of 0", tick)
-		}
-	}
-	if next, ok := typed[int64](r, "next_handle", schema.TypeInt); ok {
-		if g.nextHandle = schema.Handle(next); next < 1 || g.nextHandle > schema.MaxHandle+1 {
-			r.fail(r.place("next_handle"), "next_handle is %d, but must be from 1 to %d", next, schema.MaxHandle+1)
-		}
-	}
 }

@@ -113,7 +113,7 @@ func contents(t testing.TB, g *Game) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := fmt.Sprintln(string(declared), g.tick, *g.Seed, g.nextHandle, g.Warnings)
+	out := fmt.Sprintln(string(declared), g.settings.tick, *g.Seed, g.settings.nextHandle, g.Warnings)
 	for _, o := range g.objects.objects {
 		out += fmt.Sprintln(o.handle, o.recipe.name, o.steps)
 	}

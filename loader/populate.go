@@ -9,18 +9,22 @@ import (
 )
 
 // Populate fills a new world, and fits [store.Options.Init]. It sets the counters that ecsql.yaml gives, spawns the
-// objects, and then runs setup/*.sql. A statement that fails comes back as a [Fault] with its place.
+// objects, and then runs setup/*.sql. A statement that fails comes back as a [Fault] with its place. So does a world
+// whose migrations are not those that the ecsql.yaml of an export lists.
 func (g *Game) Populate(tx *store.Tx) error {
-	if g.Seed != nil || g.tick != 0 || g.nextHandle != 0 {
+	if err := g.settings.checkMigrations(tx.World().Migrations()); err != nil {
+		return err
+	}
+	if g.Seed != nil || g.settings.tick != 0 || g.settings.nextHandle != 0 {
 		counters := tx.Counters()
-		counters.Tick, counters.NextHandle = g.tick, max(counters.NextHandle, g.nextHandle)
+		counters.Tick, counters.NextHandle = g.settings.tick, max(counters.NextHandle, g.settings.nextHandle)
 		if g.Seed != nil {
 			counters.Seed = *g.Seed
 		}
 		tx.SetCounters(counters)
 	}
 	handles := g.objects.number(tx.Counters().NextHandle, false)
-	if err := g.objects.spawn(tx, handles, nil, g.progress); err != nil {
+	if err := g.objects.spawn(tx, handles, nil, g.Progress); err != nil {
 		return err
 	}
 	for _, script := range g.setup {
@@ -117,8 +121,7 @@ func (k *kind) rowsOf(steps []step, renamed map[schema.Handle]schema.Handle) (ro
 
 // fault places an error of the world at the object that caused it.
 func (s *objectSet) fault(o object, err error) Fault {
-	at := s.place(o.at)
-	return Fault{Path: at.path, Line: at.line, Column: at.column, Message: err.Error(), Err: err}
+	return s.place(o.at).fault(err, "%v", err)
 }
 
 // blame places a broken rule at the object that became the entity, if one did.

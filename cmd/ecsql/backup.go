@@ -34,7 +34,7 @@ DEST appears whole or not at all. If it is a folder, the copy goes into it.`,
 				return err
 			}
 			return withWorld(source, store.Options{ReadOnly: true}, func(w *store.World) error {
-				if err := w.Backup(dest); err != nil {
+				if err := writeWorld(w, dest); err != nil {
 					return err
 				}
 				fmt.Fprintf(os.Stderr, "copied %s to %s: %s\n", source, dest, census(w))

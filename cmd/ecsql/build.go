@@ -46,7 +46,7 @@ FILE is written only once the whole world has been built.`,
 			if err != nil {
 				return err
 			}
-			if err = w.Backup(path); err == nil {
+			if err = writeWorld(w, path); err == nil {
 				fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", path, args[0], census(w))
 			}
 			return errors.Join(err, w.Close())
@@ -62,8 +62,9 @@ const seedUsage = "the `N` that fixes a new world's random numbers (default: tha
 
 // buildWorld makes a game's world in memory, so that a fault leaves every file as it was.
 func buildWorld(dir string, game *loader.Game) (*store.World, error) {
-	bar := newProgress()
+	bar := newProgress().await("building the world")
 	defer bar.clear()
+	game.Progress = bar.report
 	w, err := store.Open(store.Memory, store.Options{
 		Schema: game.Schema, Migrations: game.Migrations, Init: game.Populate, Progress: bar.report,
 	})
@@ -72,6 +73,12 @@ func buildWorld(dir string, game *loader.Game) (*store.World, error) {
 		return nil, gameError(dir, cmp.Or(errors.Unwrap(err), err)) // without ":memory:", which the user never named
 	}
 	return w, nil
+}
+
+// writeWorld writes a copy of w to path.
+func writeWorld(w *store.World, path string) error {
+	defer newProgress().await("writing " + path).clear()
+	return w.Backup(path)
 }
 
 func newLoop(w *store.World, dir string, game *loader.Game, rate float64) (*subsystems.Loop, error) {

@@ -37,7 +37,7 @@ For a world's file, it checks SQLite's integrity, the hot journal and every rule
 }
 
 func checkGame(dir string, strict bool) error {
-	bar := newProgress()
+	bar := newProgress().await("checking " + dir)
 	faults, err := loader.Check(os.DirFS(dir), loader.CheckOptions{
 		Progress: bar.report,
 		Loop: func(w *store.World, scripts []loader.Script) error {
@@ -60,7 +60,9 @@ func checkGame(dir string, strict bool) error {
 }
 
 func checkWorld(path string) error {
+	bar := newProgress().await("checking " + path)
 	faults := store.Check(path)
+	bar.clear()
 	for _, fault := range faults {
 		fmt.Fprintln(os.Stderr, fault)
 	}

@@ -35,7 +35,7 @@ It replaces an earlier export in DIR and touches no other file. It is safe while
 func export(ctx context.Context, w *store.World, dir string) error {
 	ctx, stop := untilTerminated(ctx, os.Interrupt) // so that the export removes what it has written so far
 	defer stop()
-	bar := newProgress()
+	bar := newProgress().await("exporting to " + dir)
 	var done loader.Exported
 	err := w.ViewContext(ctx, func(tx *store.Tx) (err error) {
 		done, err = loader.Export(tx, dir, loader.ExportOptions{Progress: bar.report})

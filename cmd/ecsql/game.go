@@ -14,7 +14,7 @@ func loadGame(dir string, bar *progress) (*loader.Game, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, not a game's folder", dir)
 	}
-	game, err := loader.LoadWithProgress(os.DirFS(dir), bar.report)
+	game, err := loader.LoadWith(os.DirFS(dir), loader.LoadOptions{Progress: bar.await("reading " + dir).report})
 	bar.clear()
 	if err != nil {
 		return nil, gameError(dir, err)

@@ -62,13 +62,13 @@ func (typedPaths) Open(name string) (fs.File, error)     { return os.Open(name) 
 func (typedPaths) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
 func importInto(path string, options loader.ImportOptions) error {
-	bar := newProgress()
-	defer bar.clear()
-	options.Progress = bar.report
 	w, err := openWorld(path, store.Options{})
 	if err != nil {
 		return err
 	}
+	bar := newProgress().await("importing into " + path)
+	defer bar.clear()
+	options.Progress = bar.report
 	var done loader.Imported
 	err = w.Update(func(tx *store.Tx) (err error) {
 		done, err = loader.Import(tx, typedPaths{}, options)

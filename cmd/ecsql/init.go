@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ecsql/ecsql/loader"
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/starter"
 )
 
 func initCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func initCommand() *cobra.Command {
 		Args:    arguments("DIR"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir := args[0]
-			if err := loader.Init(dir); err != nil {
+			if err := starter.Write(dir); err != nil {
 				return err
 			}
 			if strings.ContainsAny(dir, " '&;()") {

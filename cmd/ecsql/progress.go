@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"sync"
@@ -10,15 +11,22 @@ import (
 	"golang.org/x/term"
 )
 
-// A progress shows a bar for each step that takes more than a second.
+// A progress shows how a job is going, once it has taken a second: a bar for a step that reports, and else a spinner.
 type progress struct {
-	out io.Writer // nil for no bars
+	out io.Writer // nil to show nothing
 
-	mu    sync.Mutex
-	step  string
-	since time.Time
-	bar   *progressbar.ProgressBar
+	mu          sync.Mutex
+	job, step   string // what await and report were told
+	done, total int64
+	stop        chan struct{} // nil while there is nothing to show
+	shown       string        // the label of bar
+	bar         *progressbar.ProgressBar
 }
+
+const (
+	quietTime = time.Second
+	frameTime = 100 * time.Millisecond
+)
 
 // newProgress returns a progress that draws on stderr if that is a terminal.
 func newProgress() *progress {
@@ -28,48 +36,84 @@ func newProgress() *progress {
 	return &progress{out: os.Stderr}
 }
 
-// report fits store.Options.Progress and loader.Progress. A total of 0 or less is unknown.
+// await names the work that goes on, until clear, whenever no step is reporting.
+func (p *progress) await(job string) *progress {
+	p.update(func() { p.job = job })
+	return p
+}
+
+// report fits store.Options.Progress and loader.Progress.
 func (p *progress) report(step string, done, total int64) {
+	if done >= total || total <= 0 {
+		step = ""
+	}
+	p.update(func() { p.step, p.done, p.total = step, done, total })
+}
+
+func (p *progress) update(change func()) {
 	if p.out == nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if step != p.step {
-		p.erase()
-		p.step, p.since = step, time.Now()
+	if change(); p.stop == nil {
+		p.stop = make(chan struct{})
+		go p.animate(p.stop)
 	}
-	if total > 0 && done >= total {
-		p.erase()
-		return
+}
+
+func (p *progress) animate(stop chan struct{}) {
+	for wait := quietTime; ; wait = frameTime {
+		select {
+		case <-stop:
+			return
+		case <-time.After(wait):
+		}
+		p.mu.Lock()
+		if p.stop == stop {
+			p.draw()
+		}
+		p.mu.Unlock()
 	}
-	if time.Since(p.since) < time.Second {
-		return
-	}
-	if total <= 0 {
+}
+
+// draw ignores errors, since a bar that cannot be drawn is no reason to stop the work.
+func (p *progress) draw() {
+	const whole = 1000
+	label, total := cmp.Or(p.step, p.job), int64(whole)
+	if p.step == "" {
 		total = -1
 	}
-	if p.bar == nil {
-		p.bar = progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(step), progressbar.OptionSetWidth(30),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
-	} else if total > 0 && total != p.bar.GetMax64() {
-		p.bar.ChangeMax64(total)
+	if label != p.shown {
+		p.erase()
 	}
-	_ = p.bar.Set64(done) // A bar that cannot be drawn is no reason to stop the work.
+	if label == "" {
+		return
+	} else if p.bar == nil {
+		p.shown, p.bar = label, progressbar.NewOptions64(total,
+			progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(label), progressbar.OptionSetWidth(30),
+			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+	}
+	if total < 0 {
+		_ = p.bar.Add(1)
+	} else {
+		_ = p.bar.Set64(int64(whole * float64(p.done) / float64(p.total)))
+	}
 }
 
 // clear takes the bar off the screen. Call it before printing anything else.
 func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.erase()
+	if p.erase(); p.stop != nil {
+		close(p.stop)
+	}
+	p.job, p.step, p.stop = "", "", nil
 }
 
 func (p *progress) erase() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	p.step, p.bar = "", nil
+	p.shown, p.bar = "", nil
 }

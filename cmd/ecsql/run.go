@@ -128,7 +128,7 @@ func (r *run) build() (*store.World, error) {
 		return w, err
 	}
 	if _, err = newLoop(w, r.dir, r.game, r.rate); err == nil {
-		err = w.Backup(r.db)
+		err = writeWorld(w, r.db)
 	}
 	if err = errors.Join(err, w.Close()); err != nil {
 		return nil, err

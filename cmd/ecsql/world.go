@@ -17,7 +17,7 @@ func openWorld(path string, o store.Options) (*store.World, error) {
 	} else if err == nil && info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder, not a world's file; ecsql build and ecsql run make a world from a game's folder", path)
 	}
-	bar := newProgress()
+	bar := newProgress().await("opening " + path)
 	defer bar.clear()
 	o.Progress = bar.report
 	return store.Open(path, o)

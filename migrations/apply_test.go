@@ -51,6 +51,7 @@ func TestTextThatGooseWouldMisreadIsRefusedAtItsLine(t *testing.T) {
 		"  -- +goose Down":  "as -- +goose Down",
 		"/* +goose Down */": "as -- +goose Down",
 		"-- migrate:down":   "as -- +goose Down",
+		"SELECT 'caf\xe9';": "not UTF-8",
 		"-- +goose Dwon":    `"Dwon" not supported`,
 		"SELECT 2":          `unexpected unfinished SQL query: "SELECT 2": missing semicolon`,
 	} {

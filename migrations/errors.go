@@ -8,7 +8,8 @@ import (
 
 // These are wrapped by the errors of this package and of store.Open. After any of them a save is as it was.
 var (
-	// ErrBadFile is for a file that goose would skip or that cannot be read, and for two migrations of one version.
+	// ErrBadFile is for a file that goose would skip or misread, for two migrations of one version, and for a generated
+	// one that was written to follow another than it does.
 	ErrBadFile = history.ErrBadFile
 	// ErrNewerSave is for a save that has had migrations beyond the game's last.
 	ErrNewerSave = history.ErrNewerSave

@@ -33,7 +33,7 @@ type Options struct {
 // A File is a migration that [New] wrote.
 type File struct {
 	Path    string
-	Changes []string // what it does, in words
+	Changes []string // what it does and what to check in it, in words
 }
 
 // New writes the next migration into dir, a game's migrations folder, which it creates if need be. It replays the

@@ -8,5 +8,6 @@
 // type of the field: see [Type].
 //
 // Names of components and fields are letters of any script, digits and underscores. Two names that differ only in case
-// or underscores are the same name.
+// or underscores are the same name. A field cannot be called handle, nor instance if its component is multiple; a
+// component cannot be called entity, near, nearest or none, or start with ecs_, sqlite_ or pragma_.
 package schema

@@ -24,6 +24,19 @@ func ExampleOf() {
 	// ) STRICT
 }
 
+// New reports every fault at once, each as an [*schema.Error].
+func ExampleNew() {
+	_, err := schema.New(schema.Component{Name: "hull", Storage: schema.Hot, Fields: []schema.Field{
+		{Name: "maxPlates", Type: schema.TypeInt, Default: 20},
+		{Name: "plates", Type: schema.TypeInt, Max: "maxPlate"},
+		{Name: "label", Type: schema.TypeString},
+	}})
+	fmt.Println(err)
+	// Output:
+	// hull.plates: hull has no field "maxPlate"; did you mean "maxPlates"?
+	// hull.label: a hot component holds only numbers, bools, vectors and enums, not a string
+}
+
 func ExampleSchema_WithTemplates() {
 	type Engine struct{ Power, Cylinders int }
 	s, err := schema.New(schema.Of[Engine]())

@@ -79,13 +79,13 @@ func checkTemplateName(name string) error {
 	return nil
 }
 
-// snakeCase turns MaxHP into max_hp.
+// snakeCase turns MaxHP into max_hp, HPBar into hp_bar and TargetIDs into target_ids.
 func snakeCase(name string) string {
 	var out []rune
 	runes := []rune(name)
 	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) && runes[i-1] != '_' &&
-			(!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])) {
+		startsWord := i+1 < len(runes) && unicode.IsLower(runes[i+1]) && string(runes[i+1:]) != "s"
+		if i > 0 && unicode.IsUpper(r) && runes[i-1] != '_' && (!unicode.IsUpper(runes[i-1]) || startsWord) {
 			out = append(out, '_')
 		}
 		out = append(out, unicode.ToLower(r))

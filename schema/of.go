@@ -47,7 +47,9 @@ func UniqueTogether(fields ...string) Option {
 //	Label  string        `ecs:"name=title,unique,default='a, b'"`
 //	Anchor schema.Vec2   `ecs:"index,default=(1, 2)"`
 //
-// An enum is a named uint16 with a method Values() []string, which names its values in order.
+// A value with a comma goes in single quotes, unless it is in parentheses. An enum is a named uint16 with a method
+// Values() []string, which names its values in order. Every field counts, exported or not; only a [Transient] component
+// may have fields whose Go type is not among those of [Type].
 func Of[T any](options ...Option) Component {
 	t := reflect.TypeFor[T]()
 	c := Component{Name: snakeCase(t.Name())}
@@ -55,13 +57,15 @@ func Of[T any](options ...Option) Component {
 		o.apply(&c)
 	}
 	if t.Kind() != reflect.Struct {
-		c.fault = fmt.Errorf("a component is a struct, not a %s", t.Kind())
+		c.fault = fmt.Errorf("%s: a component is a struct, not a %s", t, t.Kind())
 		return c
+	} else if c.Name == "" || strings.Contains(c.Name, "[") && c.Name == snakeCase(t.Name()) {
+		c.fault = fmt.Errorf("%s has no name that a table could have; give it one with schema.Named", t)
 	}
 	for field := range t.Fields() {
 		f, err := fieldOf(field)
 		if err != nil && c.fault == nil {
-			c.fault = fmt.Errorf("field %s: %w", field.Name, err)
+			c.fault = fmt.Errorf("%s: field %s: %w", c.Name, field.Name, err)
 		}
 		c.Fields = append(c.Fields, f)
 	}

@@ -74,6 +74,20 @@ func TestOfReadsTypesAndTags(t *testing.T) {
 	}
 }
 
+type boxed[T any] struct{ Value T }
+
+// These names become columns in saves, so they can never change.
+func TestOfNamesInSnakeCase(t *testing.T) {
+	var names []string
+	for _, f := range schema.Of[struct{ MaxHP, HPBar, TargetIDs, Level2Boss, UIIsOpen, X, ÉtéChaud int }]().Fields {
+		names = append(names, f.Name)
+	}
+	if got, want := strings.Join(names, " "), "max_hp hp_bar target_ids level2_boss ui_is_open x été_chaud"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	mustNew(t, schema.Of[boxed[int]](schema.Named("box")))
+}
+
 func TestFaultyDeclarations(t *testing.T) {
 	type path struct{ Steps []int }
 	type typo struct {
@@ -105,6 +119,8 @@ func TestFaultyDeclarations(t *testing.T) {
 		"a hot component holds only":   {schema.Of[EveryType](schema.Hot)},
 		"a []int cannot be saved":      {schema.Of[path]()},
 		`did you mean "default"`:       {schema.Of[typo]()},
+		"with schema.Named":            {schema.Of[struct{}]()},
+		"give it one":                  {schema.Of[boxed[int]]()},
 		"a component is a struct":      {schema.Of[int]()},
 	} {
 		_, err := schema.New(components...)

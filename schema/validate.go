@@ -18,7 +18,7 @@ const maxColumns = 1000 // of a component; SQLite allows 2,000, and an UPDATE ne
 // normalize checks one component by itself, and rewrites it in the one form that equal declarations share.
 func (c *Component) normalize() (faults []*Error) {
 	if c.fault != nil {
-		return []*Error{c.errorf("", "", "%s: %w", c.Name, c.fault)}
+		return []*Error{c.errorf("", "", "%w", c.fault)}
 	}
 	if err := checkComponentName(c.Name); err != nil {
 		faults = append(faults, c.errorf("", "name", "%q cannot name a component: %w", c.Name, err))
@@ -137,7 +137,8 @@ func (c *Component) normalizeField(f *Field) (faults []*Error) {
 func (c *Component) checkType(f Field) error {
 	if f.Type == TypeGo && f.GoType != nil {
 		if c.Storage != Transient {
-			return fmt.Errorf("a %s cannot be saved; use a field type, or make the component transient", f.GoType)
+			return fmt.Errorf("a %s cannot be saved; make the component transient, or use bool, int, int32, int64, float32, float64, "+
+				"string, a uint16 with a Values method, or schema's Bytes, Vec2, Vec3 or Handle", f.GoType)
 		} else if f.Default != nil || f.Min+f.Max != "" || f.Index || f.Unique {
 			return fmt.Errorf("a %s cannot have a default, bounds or an index", f.GoType)
 		}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ecsql/ecsql/internal/sqltext"
 )
@@ -25,19 +26,19 @@ func annotationAt(text, annotation string) int {
 // goose takes a misspelt Down for a comment, and would run the statements that undo a migration as part of it.
 var misspeltDown = regexp.MustCompile(`(?i)^\s*(--|/\*)[^\pL\pN]*(go+se?|migrate)[^\pL\pN]*down[^\pL\pN]*$`)
 
-// checkAnnotations refuses what goose would accept and get wrong.
-func (s Step) checkAnnotations() error {
-	if annotationAt(s.text, "ENVSUB ON") >= 0 {
-		return bad(s.Name, "ENVSUB would make a save depend on the environment of whoever upgrades it")
-	} else if annotationAt(s.text, "Up") < 0 {
-		return bad(s.Name, "it must start with the line -- +goose Up")
+// lineFault says why a line that goose would accept must be refused, or returns "".
+func lineFault(line string) string {
+	switch {
+	case strings.ContainsRune(line, 0):
+		return "it holds a NUL; save the file as UTF-8, and write a NUL in a value as char(0)"
+	case !utf8.ValidString(line):
+		return "it is not UTF-8; save the file in that encoding"
+	case annotationAt(line, "ENVSUB ON") >= 0:
+		return "ENVSUB would make a save depend on the environment of whoever upgrades it"
+	case misspeltDown.MatchString(line) && annotationAt(line, "Down") < 0:
+		return fmt.Sprintf("write %q as -- +goose Down, or what follows would run too", line)
 	}
-	for i, line := range strings.Split(s.text, "\n") {
-		if misspeltDown.MatchString(line) && annotationAt(line, "Down") < 0 {
-			return bad(fmt.Sprintf("%s:%d", s.Name, i+1), "write %q as -- +goose Down, or what follows would run too", line)
-		}
-	}
-	return nil
+	return ""
 }
 
 // gooseWrapping is what goose puts before the cause when it cannot parse a file.

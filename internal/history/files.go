@@ -137,10 +137,13 @@ func Parse(r Record, text string) (Step, error) {
 	text = strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") + "\n"
 	r.Checksum = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))
 	step := Step{Record: r, text: text}
-	if strings.ContainsRune(text, 0) {
-		return step, bad(r.Name, "it holds a NUL; save it as UTF-8, and write a NUL in a value as char(0)")
-	} else if err := step.checkAnnotations(); err != nil {
-		return step, err
+	for i, line := range strings.Split(text, "\n") {
+		if fault := lineFault(line); fault != "" {
+			return step, bad(fmt.Sprintf("%s:%d", r.Name, i+1), "%s", fault)
+		}
+	}
+	if annotationAt(text, "Up") < 0 {
+		return step, bad(r.Name, "it must start with the line -- +goose Up")
 	}
 	err := step.readComment()
 	return step, err

@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,12 @@ import (
 )
 
 const module = "github.com/ecsql/ecsql"
+
+// With these, .ci/install follows the tutorial on what it has installed.
+var (
+	installedBin    = flag.String("bin", "", "use the ecsql in this folder, and do not build one")
+	installedModule = flag.String("module", "", "use the go.mod and go.sum in this folder, and not the checkout")
+)
 
 func TestPages(t *testing.T) {
 	root, err := filepath.Abs("../..")
@@ -24,21 +31,33 @@ func TestPages(t *testing.T) {
 		}
 	}
 
-	bin := t.TempDir()
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, module+"/cmd/ecsql").CombinedOutput(); err != nil {
-		t.Fatalf("building the command: %v\n%s", err, out)
+	bin := *installedBin
+	if bin == "" {
+		bin = buildCommand(t)
 	}
 	for _, name := range pages {
 		t.Run(strings.TrimSuffix(filepath.Base(name), ".md"), func(t *testing.T) {
 			t.Parallel()
 			term := newTerminal(t, bin)
 			must(t, os.CopyFS(filepath.Join(term.folder, "examples"), os.DirFS(filepath.Join(root, "examples"))))
-			dependOn(t, root, term.folder)
+			if *installedModule != "" {
+				copyModule(t, *installedModule, term.folder)
+			} else {
+				dependOn(t, root, term.folder)
+			}
 			for _, fault := range (checkout{root, sources}).check(name, term) {
 				t.Error(fault)
 			}
 		})
 	}
+}
+
+func buildCommand(t *testing.T) (folder string) {
+	folder = t.TempDir()
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", folder, module+"/cmd/ecsql").CombinedOutput(); err != nil {
+		t.Fatalf("building the command: %v\n%s", err, out)
+	}
+	return folder
 }
 
 func newTerminal(t *testing.T, bin string) *terminal {
@@ -52,14 +71,18 @@ func newTerminal(t *testing.T, bin string) *terminal {
 
 // dependOn makes folder a module that uses the checkout at root, and needs nothing that the checkout does not.
 func dependOn(t *testing.T, root, folder string) {
-	for _, name := range []string{"go.mod", "go.sum"} {
-		text, err := os.ReadFile(filepath.Join(root, name))
-		must(t, err)
-		must(t, writeFile(filepath.Join(folder, name), string(text)))
-	}
+	copyModule(t, root, folder)
 	edit := exec.Command("go", "mod", "edit", "-module=game", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
 	edit.Dir = folder
 	must(t, edit.Run())
+}
+
+func copyModule(t *testing.T, from, to string) {
+	for _, name := range []string{"go.mod", "go.sum"} {
+		text, err := os.ReadFile(filepath.Join(from, name))
+		must(t, err)
+		must(t, writeFile(filepath.Join(to, name), string(text)))
+	}
 }
 
 func must(t *testing.T, err error) {

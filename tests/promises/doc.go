@@ -1,0 +1,9 @@
+// Package promises holds the project to what it has released: the exported API in testdata/api.txt, the command's
+// subcommands and flags in testdata/command.txt, which package cmd/ecsql checks, and worlds that must always open.
+//
+// A change that makes a line of a record untrue fails the tests. So does an addition, until it is recorded with
+//
+//	go test ./tests/promises ./cmd/ecsql -run Released -add
+//
+// As in Go's own promise, a struct may gain fields, so users should name them in literals.
+package promises

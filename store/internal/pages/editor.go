@@ -120,12 +120,14 @@ func (e *Editor) free(n node) {
 // Put returns the row at a slot for writing, and adds it as zero if it is absent.
 func (e *Editor) Put(m *Map, s Slot) Row {
 	p := e.Own(m, s.Page())
+	row := m.Layout.Row(p, uint8(s))
 	if !p.Mask.Has(uint8(s)) {
+		m.Layout.zero(m.Layout.Type, row.p)
 		p.Mask.Add(uint8(s))
 		m.Len++
 		e.Shape++
 	}
-	return m.Layout.Row(p, uint8(s))
+	return row
 }
 
 // Delete removes the row at a slot, if there is one.

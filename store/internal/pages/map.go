@@ -24,7 +24,8 @@ func SlotAt(page int, i uint8) Slot { return Slot(page<<8 | int(i)) }
 // Page returns the index of the slot's page.
 func (s Slot) Page() int { return int(s >> 8) }
 
-// A Page holds Size rows in place. Those outside its mask are zero.
+// A Page holds Size rows in place. Those outside its mask are zero, but for what was written through a pointer to a row
+// after its removal.
 type Page struct {
 	Mask    Mask
 	data    unsafe.Pointer

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"testing/fstest"
 
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
 )
 
 var campGame = fstest.MapFS{
@@ -21,6 +23,7 @@ var campGame = fstest.MapFS{
 - handle: 2
   components:
     - guard: {post: 1}`)},
+	"subsystems/patrol.sql": {Data: []byte(`UPDATE position SET x = x + :dt WHERE handle IN (SELECT handle FROM guard)`)},
 }
 
 func openCamp() *store.World {
@@ -33,6 +36,59 @@ func openCamp() *store.World {
 		log.Fatal(err)
 	}
 	return w
+}
+
+// A game's folder gives a world its declarations and its first entities, and a loop its subsystems.
+func Example() {
+	game, err := loader.Load(campGame)
+	if err != nil {
+		log.Fatal(err)
+	}
+	w, err := store.Open(store.Memory, store.Options{Schema: game.Schema, Migrations: game.Migrations, Init: game.Populate})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer w.Close()
+	loop := subsystems.NewLoop(w, subsystems.Options{Rate: 60})
+	for _, script := range game.Subsystems {
+		if err := loop.Add(subsystems.SQLFile(script.Name, script.Path, script.Text)); err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Println(loop.Step(), w.Stats().Tick)
+	// Output: <nil> 1
+}
+
+func ExampleCheck() {
+	faults, err := loader.Check(fstest.MapFS{
+		"ship.components":     {Data: []byte("- {name: hull, fields: [{name: plates, type: int, default: 1.5}]}")},
+		"subsystems/rust.sql": {Data: []byte("UPDATE hull SET plates = plats - 1")},
+	}, loader.CheckOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, fault := range faults {
+		fmt.Println(fault)
+	}
+	// Output:
+	// ship.components:1:60: hull.plates: "1.5" is not an int
+	// subsystems/rust.sql:1:26: no such column: plats; did you mean "plates"?
+}
+
+func ExampleGenerate() {
+	game, err := loader.Load(campGame)
+	if err != nil {
+		log.Fatal(err)
+	}
+	code, err := loader.Generate(game.Schema, "camp")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s\n", regexp.MustCompile(`type Guard [^}]*}`).Find(code))
+	// Output:
+	// type Guard struct {
+	// 	Post schema.Handle
+	// }
 }
 
 func ExampleLoad() {

@@ -53,6 +53,7 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	next := tx.Counters().NextHandle
 	set := readObjects(fsys, objectFiles(fsys, o.Paths, &r), newCatalog(tx.Schema(), nil), o.Progress, &r)
 	set.checkHandles(tx, o.Numbering, &r)
+	warnOfUpgrades(tx, fsys, set.paths, &r)
 	gone := set.checkOutwardRefs(tx, o.ApplyOnDelete, &r)
 	if err := tx.Err(); err != nil {
 		return Imported{}, err
@@ -121,6 +122,22 @@ func isObjectsFile(name string, r *report) bool {
 		r.warnUnread(name, meant)
 	}
 	return roleOf(name) == objectsFile
+}
+
+// warnOfUpgrades speaks up if files are of an export that the world has since had migrations beyond.
+func warnOfUpgrades(tx *store.Tx, fsys fs.FS, files []string, r *report) {
+	had, seen := tx.World().Migrations(), map[string]bool{}
+	for _, name := range files {
+		folder := path.Dir(name)
+		if len(had) == 0 || seen[folder] || path.Base(folder) != objectsFolder {
+			continue
+		}
+		seen[folder] = true
+		s := readSettings(fsys, []string{path.Join(path.Dir(folder), settingsName)}, &report{})
+		if later := lacking(had, s.migrations); len(s.migrations) > 0 && len(later) > 0 {
+			r.warn(s.migrationsAt, "the world has had %s since this export, and these objects have not", spell(later))
+		}
+	}
 }
 
 func (s *objectSet) checkHandles(tx *store.Tx, numbering Numbering, r *report) {

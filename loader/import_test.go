@@ -112,6 +112,16 @@ func TestParkingALevel(t *testing.T) {
 	}
 }
 
+func TestImportWarnsOfMigrationsSinceTheExport(t *testing.T) {
+	game, dir := withMigrations(t, "SELECT 1;"), t.TempDir()
+	w := build(t, game.fs())
+	must(exportTo(w, dir, store.Condition{}))(t)
+	wantFaults(t, must(importInto(t, w, os.DirFS(dir), ImportOptions{Numbering: Renumber}))(t).Warnings)
+	w = build(t, game.with(files{"migrations/00003_double.sql": "-- +goose Up\nUPDATE hull SET maxPlates = maxPlates * 2;"}).fs())
+	wantFaults(t, must(importInto(t, w, os.DirFS(dir), ImportOptions{Numbering: Renumber}))(t).Warnings,
+		"ecsql.yaml:5:1: warning: the world has had 00003_double.sql since")
+}
+
 func TestImportAppliesOnDelete(t *testing.T) {
 	w := build(t, harbour.with(files{"z.components": "- {name: tow, fields: [{name: by, type: ref, on_delete: despawn}]}"}).fs())
 	parked := files{"a.gameobjects": "- {handle: 1, components: [tow: 8]}\n- {handle: 2, components: [flag: {owner: 8}]}\n- {handle: 3, components: [flag: {owner: 9}]}"}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -106,13 +105,4 @@ func TestCheck(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { wantFaults(t, must(Check(c.files.fs(), CheckOptions{}))(t), c.want...) })
 	}
-}
-
-func TestTheManualsFilesBuild(t *testing.T) {
-	game, manual := files{}, strings.ReplaceAll(string(must(os.ReadFile("../docs/files.md"))(t)), "\r", "")
-	for _, block := range regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```").FindAllStringSubmatch(manual, -1) {
-		game[block[1]] = block[2]
-	}
-	wantFaults(t, must(Check(game.fs(), CheckOptions{}))(t))
-	wantRows(t, build(t, game.fs()), `SELECT "limit" || ' ' || litres || ' ' || rider FROM engine JOIN tank USING (handle) JOIN seat USING (handle)`, "60.0 200.0 1002")
 }

@@ -106,5 +106,10 @@ func (s *staging) publish() error {
 			return err
 		}
 	}
+	for _, name := range []string{objectsFolder, templatesFolder, "."} {
+		if folder, err := s.root.Open(name); err == nil {
+			_, _ = folder.Sync(), folder.Close() // It keeps the new names through a power cut, on the systems that can.
+		}
+	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 
 var objects = flag.Int("objects", 0, "measure building an export of this many objects, and of a tenth as many")
 
-// TestBuildingALargeExport repeats the measurement of docs/files.md. It takes CPU time, which other work on the machine
-// disturbs less than the clock's.
+// TestBuildingALargeExport measures the real command. It takes CPU time, which other work on the machine disturbs less
+// than the clock's.
 func TestBuildingALargeExport(t *testing.T) {
 	if *objects == 0 {
 		t.Skip("give -objects 1000000")

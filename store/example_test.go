@@ -163,3 +163,120 @@ func ExampleEntitySet() {
 	// [{Handle:1 Components:[health]}]
 	// [{Handle:2 Despawned:false}], last seen at 10
 }
+
+func Example() {
+	type Fuel struct {
+		Litres float64 `ecs:"default=50,min=0,max=Tank"`
+		Tank   float64 `ecs:"default=50"`
+	}
+	s, err := schema.New(schema.Of[Fuel](), schema.Of[Velocity](schema.Hot))
+	check(err)
+	w, err := store.Open(store.Memory, store.Options{Schema: s}) // or "world.db"
+	check(err)
+	defer w.Close()
+	fuel := store.MustBind[Fuel](w)
+
+	var boat store.Handle
+	err = w.Update(func(tx *store.Tx) error {
+		boat = tx.Spawn()
+		fuel.Set(tx, boat, Fuel{Litres: 20, Tank: 50})
+		return nil
+	})
+	check(err)
+	err = w.View(func(tx *store.Tx) error {
+		f, ok := fuel.Get(tx, boat)
+		fmt.Println(f.Litres, ok)
+		return nil
+	})
+	check(err)
+	// Output: 20 true
+}
+
+func ExampleList() {
+	type Turret struct {
+		Calibre int
+		Target  store.Handle `ecs:"on_delete=clear"`
+	}
+	s, err := schema.New(schema.Of[Turret](schema.Multiple()))
+	check(err)
+	w, err := store.Open(store.Memory, store.Options{Schema: s})
+	check(err)
+	defer w.Close()
+	turrets := store.MustBindList[Turret](w)
+	check(w.Update(func(tx *store.Tx) error {
+		ship, enemy := tx.Spawn(), tx.Spawn()
+		turrets.Append(tx, ship, Turret{Calibre: 5, Target: enemy}, Turret{Calibre: 16})
+		for ref := range tx.Referrers(enemy) {
+			fmt.Println(ref.Handle, ref.Component, ref.Field) // 1 turret target
+		}
+		tx.Despawn(enemy)
+		fmt.Println(turrets.Get(tx, ship)) // [{5 0} {16 0}]
+		return nil
+	}))
+	// Output:
+	// 1 turret target
+	// [{5 0} {16 0}]
+}
+
+func ExampleRuleError() {
+	w, _, _, health := pond()
+	defer w.Close()
+	err := w.Update(func(tx *store.Tx) error {
+		health.Set(tx, 2, Health{Points: -3})
+		return nil
+	})
+	if broken, ok := errors.AsType[*store.RuleError](err); ok {
+		fmt.Println(broken.Handle, broken.Component, broken.Field, errors.Is(err, store.ErrBounds))
+	}
+	// Output: 2 health points true
+}
+
+func ExampleCondition() {
+	w, position, velocity, health := pond()
+	defer w.Close()
+	resting := store.And(store.Without(velocity), store.WithinRadius(0, 0, 15))
+	check(w.Update(func(tx *store.Tx) error {
+		store.Join2(health.Mut(), position).Where(resting).Each(tx, func(_ store.Handle, h *Health, _ store.Position) {
+			h.Points++
+		})
+		for h := range tx.Entities(store.Eq(health, "points", 11)) {
+			fmt.Println(h, tx.Matches(h, resting))
+		}
+		return nil
+	}))
+	// Output: 1 true
+}
+
+func ExampleEntity() {
+	w, _, _, _ := pond()
+	defer w.Close()
+	check(w.Update(func(tx *store.Tx) error {
+		e := tx.Entity(2)
+		e.Set("health", schema.Values{"points": 4})
+		e.Remove("velocity")
+		values, _ := e.Get("health")
+		fmt.Println(e.Components(), values) // [health position] map[points:4]
+		return nil
+	}))
+	// Output: [health position] map[points:4]
+}
+
+func ExampleQuery2_EachParallel() {
+	w, position, _, health := pond()
+	defer w.Close()
+	living := store.Join2(health.Mut(), position)
+	check(w.Update(func(tx *store.Tx) error {
+		living.EachParallel(tx, func(tx *store.Tx, h store.Handle, own *Health, at store.Position) {
+			crowd := 0
+			for range tx.Space(store.Condition{}).InRadius(at.X, at.Y, 10) {
+				crowd++
+			}
+			if own.Points -= 4 * crowd; own.Points <= 0 {
+				tx.Despawn(h) // when the loop is over
+			}
+		})
+		fmt.Println(tx.Alive(1), tx.Alive(2), tx.Alive(3))
+		return nil
+	}))
+	// Output: true false true
+}

@@ -12,8 +12,7 @@ import (
 
 var upgradeRows = flag.Int("upgrade-rows", 40_000, "how many rows the large upgrade converts")
 
-// The time is only logged. What keeps it in proportion is that every row is counted as progress a fixed number of
-// times, and that no generated statement searches a table for each row of another, which package migrations tests.
+// The time is only logged: compare it between two values of -upgrade-rows.
 func TestUpgradeOfALargeWorldShowsProgress(t *testing.T) {
 	rows := *upgradeRows
 	s := newSaveSlot(t).release(1).play(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)

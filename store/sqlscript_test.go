@@ -1,12 +1,16 @@
 package store_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -143,4 +147,42 @@ func TestSQLScansIntoGo(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func TestSQLStructScanMatchesNamesAsGetDoes(t *testing.T) {
+	w := newSQLFleet(t)
+	w.must(w.View(func(tx *store.Tx) error {
+		rows, err := tx.Query("SELECT max_crew, crew AS HANDS, name FROM ship")
+		w.must(err)
+		var got struct {
+			MaxCrew, Hands int
+			Title          string `db:"Name"`
+		}
+		if rows.Next(); rows.StructScan(&got) != nil || fmt.Sprint(got) != "{10 1 Ark}" {
+			t.Errorf("got %v", got)
+		}
+		return nil
+	}))
+}
+
+// Whatever the text, it gives an error with a place or keeps the rules, and never panics.
+func FuzzSQL(f *testing.F) {
+	for _, text := range slices.Sorted(maps.Keys(sqlPlans)) {
+		f.Add(text)
+	}
+	f.Add(sqlFleet)
+	f.Add("; \v; INSERT INTO main.entity (x) VALUES (?1), (:a); /* open")
+	f.Add("WITH a AS (SELECT 1) UPDATE gun SET instance = 1 - instance, handle = 2 FROM a; PRAGMA table_info(gun)")
+	s := sqlSchema(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		w := openSQLWorld(t, store.Memory, store.Options{Schema: s, Init: sqlExec(sqlFleet)})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		err := w.UpdateContext(ctx, sqlExec(text))
+		_, placed := errors.AsType[*store.SQLError](err)
+		if _, rule := errors.AsType[*store.RuleError](err); err != nil && (!placed && !rule && ctx.Err() == nil || strings.Contains(err.Error(), "SQL panicked")) {
+			t.Error(err)
+		}
+		w.expect("0", "SELECT count(*) FROM ship WHERE crew > max_crew OR handle NOT IN (SELECT handle FROM entity)")
+	})
 }

@@ -185,11 +185,27 @@ func TestSQLRepeatedSearchesFollowWrites(t *testing.T) {
 	}))
 }
 
-// SQLite compares again what an index has found, as text, and does not tell a virtual table that it was asked for an IN.
+// SQLite compares again what an index has found, as text, and does not tell a virtual table where the values of an IN come from.
 func TestSQLTextInASubqueryOfNumbersIsComparedAsText(t *testing.T) {
 	w := newSQLFleet(t)
 	w.exec("UPDATE ship SET name = '01' WHERE handle = 1; UPDATE ship SET name = '2' WHERE handle = 2")
 	w.expect("2", "SELECT name FROM ship WHERE name IN (SELECT crew FROM ship)")
 	w.expect("01; 2", "SELECT name FROM ship WHERE +name IN (SELECT crew FROM ship)")
 	w.expect("01; 2", "SELECT a.name FROM ship b CROSS JOIN ship a ON a.name = b.crew")
+}
+
+func TestSQLRowsComeInNoPromisedOrder(t *testing.T) {
+	w := newSQLFleet(t)
+	w.exec("DELETE FROM entity WHERE handle = 1")
+	w.exec("INSERT INTO entity DEFAULT VALUES")
+	w.expect("4; 2; 3", "SELECT handle FROM entity")
+	w.expect("2; 3; 4", "SELECT handle FROM entity ORDER BY handle")
+}
+
+func TestSQLComparesRowValues(t *testing.T) {
+	w := newSQLFleet(t)
+	w.expect("Cog", "SELECT name FROM ship WHERE (crew, name) > (2, 'Bee')")
+	w.expect("Ark; Bee", "SELECT name FROM ship WHERE (crew, handle) < (2, 3)")
+	w.expect("12", "SELECT calibre FROM gun WHERE (handle, instance) IN (VALUES (1, 1), (2, 0))")
+	w.expect("Bee", "SELECT name FROM ship WHERE (side, name) IN (VALUES ('blue', 'Bee'), ('blue', 'Ark'))")
 }

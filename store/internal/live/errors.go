@@ -82,14 +82,16 @@ func (s *Session) explain(st *statement, err error) error {
 // unknown returns the name that a message says does not exist, and a hint at what was meant.
 func (s *Session) unknown(st *statement, message string) (name, hint string) {
 	var candidates []string
-	if _, after, ok := strings.Cut(message, "no such function: "); ok {
-		name = after
-		_ = s.Scan(sqlx.Select, &candidates, "SELECT DISTINCT name FROM pragma_function_list ORDER BY name", nil) // Else no hint.
+	for words, list := range map[string]string{
+		"no such table: ":    "SELECT name FROM sqlite_schema WHERE type <> 'index'",
+		"no such function: ": "SELECT DISTINCT name FROM pragma_function_list ORDER BY name",
+	} {
+		if after, ok := strings.CutPrefix(message, words); ok {
+			name = after
+			_ = s.Scan(sqlx.Select, &candidates, list, nil) // If it fails there is no hint.
+		}
 	}
 	for _, t := range s.tables {
-		if _, after, ok := strings.Cut(message, "no such table: "); ok {
-			name, candidates = after, append(candidates, t.name, "near", "nearest")
-		}
 		for _, words := range []string{"no such column: ", " has no column named "} {
 			if _, after, ok := strings.Cut(message, words); ok && st.find(t.name) > 0 {
 				name, candidates = after, append(candidates, t.names...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/store/internal/state"
+	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
 // An access is a way to find rows. Each gives them in the order of their slots.
@@ -36,10 +37,18 @@ type test struct {
 	op     vtab.ConstraintOp
 }
 
+// valuesOfIn prices handle IN (…) above a search, which must lead its join, and below an index.
+const valuesOfIn = 8
+
 // BestIndex implements [virtual.Table]. Its costs depend on the schema alone: if they followed the number of rows, a
 // resumed game would pick other plans, visit rows in another order, and diverge.
 func (t *table) BestIndex(info *vtab.IndexInfo) bool {
 	p, rows := t.choose(info.Constraints)
+	for _, c := range info.Constraints {
+		if c.ArgIndex >= 0 && c.Op == virtual.OpIN {
+			rows *= valuesOfIn
+		}
+	}
 	cost := rows
 	if p.access == byScan || p.access == byGroup {
 		cost *= 100 // Any less, and SQLite puts scans inside joins.
@@ -115,15 +124,23 @@ func (t *table) choose(constraints []vtab.Constraint) (_ plan, rows float64) {
 	return p, rows
 }
 
-// equality returns the position of a constraint that a column equals a known value, or -1.
+// equality returns the position of a constraint that a column equals a known value, or else one of several, or -1.
 func (t *table) equality(constraints []vtab.Constraint, column int) int {
 	if c, s := t.column(column), t.session; c != nil && (s.current.rolls || c.Codec.SQL == "TEXT" && s.current.collates) {
 		return -1
 	}
-	return slices.IndexFunc(constraints, func(c vtab.Constraint) bool {
+	found := -1
+	for i, c := range constraints {
 		rowid := c.Column < 0 && column == handleColumn && !t.multiple
-		return c.Usable && c.Op == vtab.OpEQ && (c.Column == column || rowid)
-	})
+		switch {
+		case !c.Usable || c.Column != column && !rowid:
+		case c.Op == vtab.OpEQ:
+			return i
+		case c.Op == virtual.OpIN:
+			found = i
+		}
+	}
+	return found
 }
 
 // takeTests leaves equality alone, because it may stand for IN, and SQLite would then ask for a scan for each value.

@@ -84,8 +84,12 @@ func xBestIndex(tls *libc.TLS, p, request uintptr) (code int32) {
 	t, c := tableAt(p), at[lib.Tsqlite3_index_info](request)
 	defer t.module.contain(&code)
 	var info vtab.IndexInfo
-	for _, k := range unsafe.Slice(at[lib.Tsqlite3_index_constraint](c.FaConstraint), c.FnConstraint) {
-		info.Constraints = append(info.Constraints, vtab.Constraint{Column: int(k.FiColumn), Op: operator(k.Fop), Usable: k.Fusable != 0, ArgIndex: -1})
+	for i, k := range unsafe.Slice(at[lib.Tsqlite3_index_constraint](c.FaConstraint), c.FnConstraint) {
+		op := operator(k.Fop)
+		if lib.Xsqlite3_vtab_in(tls, request, int32(i), -1) != 0 {
+			op = OpIN
+		}
+		info.Constraints = append(info.Constraints, vtab.Constraint{Column: int(k.FiColumn), Op: op, Usable: k.Fusable != 0, ArgIndex: -1})
 	}
 	for _, o := range unsafe.Slice(at[lib.Tsqlite3_index_orderby](c.FaOrderBy), c.FnOrderBy) {
 		info.OrderBy = append(info.OrderBy, vtab.OrderBy{Column: int(o.FiColumn), Desc: o.Fdesc != 0})

@@ -26,6 +26,9 @@ type Table interface {
 	NewCursor() Cursor
 }
 
+// OpIN is the constraint that a column is IN a list or a subquery. A plan that takes it is run once for each value.
+const OpIN vtab.ConstraintOp = -1
+
 // A Writer is a table that can be written. The values are those of all its columns.
 type Writer interface {
 	Insert(rowid Value, values Values) (int64, error)

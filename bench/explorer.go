@@ -54,7 +54,9 @@ func compareWatchedSwarm(t *trial, browser string) (_ result, err error) {
 		rounds, turn = 1, 0
 	}
 	var open, shut []float64
+	var frames int64
 	for round := range 1 + rounds { // the first only warms up
+		before := g.frames.Load()
 		watched, err := g.whileAsked(loop, turn)
 		if err != nil {
 			return result{}, err
@@ -65,9 +67,21 @@ func compareWatchedSwarm(t *trial, browser string) (_ result, err error) {
 		}
 		if round > 0 {
 			open, shut = append(open, watched...), append(shut, alone...)
+			frames += g.frames.Load() - before
 		}
 	}
+	if !t.quick { // The page spares most ticks, which flatters the median, so the rest is told too.
+		fmt.Fprintf(os.Stderr, "bench: the explorer's map got %.1f frames a second, and the mean tick was %.2f times as long\n",
+			float64(frames)/total(open), total(open)/float64(len(open))/(total(shut)/float64(len(shut))))
+	}
 	return result{quantile(open, 0.5), quantile(shut, 0.5), inSeconds}, nil
+}
+
+func total(seconds []float64) (sum float64) {
+	for _, s := range seconds {
+		sum += s
+	}
+	return sum
 }
 
 // A gate holds the page's requests while it is shut, which leaves the browser idle.

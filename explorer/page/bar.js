@@ -9,7 +9,7 @@ const rateWindow = 2000;
 
 export class Bar {
   #chart = new Chart();
-  #samples = []; // { time, tick } over the last rateWindow
+  #samples = []; // { time, tick } over the last rateWindow, or else the last two
   #shown = "";
 
   /** acted is called after a button has done its work, with its error's message or "". */
@@ -39,10 +39,11 @@ export class Bar {
 
   #showRate(tick, paused) {
     const time = performance.now();
-    this.#samples = paused ? [] : [...this.#samples.filter((s) => s.time > time - rateWindow && s.tick <= tick), { time, tick }];
+    const counts = (s, i, all) => s.tick <= tick && (s.time > time - rateWindow || i === all.length - 1);
+    this.#samples = paused ? [] : [...this.#samples.filter(counts), { time, tick }];
     const [first] = this.#samples;
     const rate = this.#samples.length > 1 ? (1000 * (tick - first.tick)) / (time - first.time) : 0;
-    setText(byId("rate"), rate ? rate.toFixed(0) : "–");
+    setText(byId("rate"), rate ? rate.toFixed(rate < 9.95 ? 1 : 0) : "–");
     if (rate) byId("rate").parentElement.hidden = false;
   }
 

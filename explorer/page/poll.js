@@ -3,7 +3,8 @@
 import { explain } from "./api.js";
 
 const retryAfter = 1500;
-const gather = 100; // how long a task may wait for the next beat
+const gather = 100; // how long a task waits for a beat that is due
+const longestWait = 1000; // for one that is not, so that a slow map does not freeze the figures
 
 export class Poller {
   #tasks = [];
@@ -33,7 +34,7 @@ export class Poller {
   #schedule() {
     clearTimeout(this.#timer);
     const [lead] = this.#tasks;
-    const start = (task) => (task === lead || task.wanted ? task.due : Math.max(task.due, lead.due) + gather);
+    const start = (task) => (task === lead || task.wanted ? task.due : Math.min(Math.max(task.due, lead.due), task.due + longestWait) + gather);
     const next = Math.min(...this.#tasks.filter((task) => !task.busy).map(start));
     if (next < Infinity && !document.hidden) this.#timer = setTimeout(() => this.#beat(), Math.ceil(next - performance.now()));
   }

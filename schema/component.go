@@ -79,7 +79,7 @@ func (c Component) Complete(given Values) (Values, error) {
 
 // convert returns those of the values that fit, under the declared names and in the declared types.
 func (c Component) convert(given Values) (Values, []*Error) {
-	values := make(Values, len(c.Fields))
+	values := make(Values, len(given))
 	var faults []*Error
 	for _, name := range sortedKeys(given) {
 		f, err := c.Field(name)

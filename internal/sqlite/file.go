@@ -19,12 +19,15 @@ func (c *Conn) Writable() (writable bool) {
 
 // WithCause adds the system's reason to the connection's last error, where SQLite says only "disk I/O error".
 func (c *Conn) WithCause(err error) error {
-	var errno int32
-	if code := Code(err); code == lib.SQLITE_IOERR || code == lib.SQLITE_CANTOPEN {
-		c.Native(func(tls *libc.TLS, db uintptr) { errno = lib.Xsqlite3_system_errno(tls, db) })
+	var errno syscall.Errno
+	switch Code(err) {
+	case lib.SQLITE_FULL:
+		errno = syscall.ENOSPC
+	case lib.SQLITE_IOERR, lib.SQLITE_CANTOPEN:
+		c.Native(func(tls *libc.TLS, db uintptr) { errno = syscall.Errno(lib.Xsqlite3_system_errno(tls, db)) })
 	}
 	if errno == 0 {
 		return err
 	}
-	return fmt.Errorf("%w: %w", err, syscall.Errno(errno))
+	return fmt.Errorf("%w: %w", err, errno)
 }

@@ -28,7 +28,7 @@ type Extra struct {
 }
 
 // readExtras takes a file that has been screened.
-func readExtras(conn *sqlite.Conn, tables []*state.Table) (Extras, error) {
+func readExtras(conn *sqlite.Conn, tables []*state.Table, b *budget) (Extras, error) {
 	var all, extras Extras
 	if err := conn.Select(&all, `SELECT lower(type) AS type, name, tbl_name, sql FROM sqlite_schema
 		WHERE sql <> '' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY lower(type) <> 'table', rowid`); err != nil {
@@ -43,7 +43,7 @@ func readExtras(conn *sqlite.Conn, tables []*state.Table) (Extras, error) {
 			continue
 		}
 		if e.SQL = sqltext.Split(e.SQL)[0].Text; e.Type == "table" {
-			if err := e.readRows(conn); err != nil {
+			if err := e.readRows(conn, b); err != nil {
 				return nil, err
 			}
 		}
@@ -65,7 +65,7 @@ func indexNames(t *state.Table) (names []string) {
 	return names
 }
 
-func (e *Extra) readRows(conn *sqlite.Conn) error {
+func (e *Extra) readRows(conn *sqlite.Conn, b *budget) error {
 	if err := conn.Select(&e.columns, "SELECT name FROM pragma_table_xinfo(?) WHERE hidden = 0", e.Name); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (e *Extra) readRows(conn *sqlite.Conn) error {
 	for i, name := range e.columns {
 		list[i] = "+" + sqltext.Quote(name) // Without its declared type, the driver leaves a DATE column as it is.
 	}
-	return scan(conn, "SELECT "+strings.Join(list, ", ")+" FROM "+sqltext.Quote(e.Name)+" NOT INDEXED", func(row []driver.Value) error {
+	return b.scan(conn, e.Name, "SELECT "+strings.Join(list, ", ")+" FROM "+sqltext.Quote(e.Name)+" NOT INDEXED", func(row []driver.Value) error {
 		e.rows = append(e.rows, slices.Clone(row))
 		return nil
 	})

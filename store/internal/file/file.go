@@ -90,7 +90,10 @@ func (f *File) openBesideWAL(readOnly bool) error {
 		taken, _ = f.saves() // Half way through a checkpoint, the database may not be readable alone.
 		_ = f.Close()
 	}
-	if err := f.connect(mode); err != nil {
+	if err := f.connect(mode); sqlite.Code(err) == lib.SQLITE_CANTOPEN && !exists(f.Path+"-shm") {
+		return fmt.Errorf("it was not closed, and SQLite cannot create its -shm file here; copy it and %s-wal to a folder that can be written: %w",
+			filepath.Base(f.Path), fs.ErrPermission)
+	} else if err != nil {
 		return err
 	}
 	if saves, err := f.saves(); err == nil && saves < taken {

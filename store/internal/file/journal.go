@@ -76,7 +76,7 @@ func (l *loader) replayJournal() error {
 	}
 	var count int64
 	stale := map[*state.Table]*slotSet{}
-	err := scan(l.conn, "SELECT id, component, layout, checksum, data FROM ecs_journal ORDER BY id", func(row []driver.Value) error {
+	err := l.budget.scan(l.conn, "ecs_journal", "SELECT id, component, layout, checksum, data FROM ecs_journal ORDER BY id", func(row []driver.Value) error {
 		count++
 		if err := l.replayRow(row, stale); err != nil {
 			return l.broken("row %v of its hot journal: %w", row[0], err)

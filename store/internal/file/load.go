@@ -38,11 +38,12 @@ type LoadOptions struct {
 
 // A loader reads one file into a draft, and notes where the file must be brought into line before it is written to.
 type loader struct {
-	conn  *sqlite.Conn
-	draft *state.Draft
-	fault error // the first
-	more  func(error) bool
-	meter meter
+	conn   *sqlite.Conn
+	draft  *state.Draft
+	fault  error // the first
+	more   func(error) bool
+	meter  meter
+	budget *budget
 
 	stamp       int64
 	declared    *schema.Schema
@@ -65,10 +66,13 @@ func (f *File) Load(o LoadOptions) (image Image, err error) {
 	defer f.Conn.Exec("ROLLBACK") //nolint:errcheck // Nothing was written.
 	l := &loader{conn: f.Conn, more: o.Report, rewrite: map[*state.Table][]state.Member{}}
 	if err = f.admit(); err == nil {
+		l.budget, err = f.budget(o)
+	}
+	if err == nil {
 		image.World, err = l.begin(o)
 	}
 	if err == nil {
-		image.Extras, err = readExtras(f.Conn, saved(image.World.Catalog))
+		image.Extras, err = readExtras(f.Conn, saved(image.World.Catalog), l.budget)
 	}
 	if image.components = l.declared; err == nil && o.Into != nil && !reflect.DeepEqual(image.Extras, o.Into.Extras) {
 		err = errUpgraded
@@ -139,6 +143,8 @@ func (l *loader) read() error {
 	}
 	if err := l.replayJournal(); err != nil {
 		return err
+	} else if err := l.budget.transients(&l.draft.Snapshot); err != nil {
+		return err
 	}
 	l.draft.AddTransients()
 	l.draft.Seal(func(err error) bool { return l.report(damaged("%w", err)) })
@@ -167,7 +173,7 @@ func (l *loader) readEntities() error {
 	}
 	l.draft.Reserve(min(count, state.MaxSlots))
 	var waiting [][]driver.Value
-	err := scan(l.conn, "SELECT handle, slot, template FROM entity", func(row []driver.Value) error {
+	err := l.budget.scan(l.conn, "entity", "SELECT handle, slot, template FROM entity", func(row []driver.Value) error {
 		if row[1] == nil {
 			waiting = append(waiting, []driver.Value{row[0], nil, row[2]})
 			return nil
@@ -212,12 +218,17 @@ func (l *loader) readTable(t *state.Table) error {
 	query := fmt.Sprintf("SELECT %s FROM %s ORDER BY %s", sqltext.QuoteAll(columns), sqltext.Quote(t.Name), sqltext.QuoteAll(columns[:keys]))
 	list := pending{loader: l, table: t}
 	defer list.finish()
-	return scan(l.conn, query, func(values []driver.Value) error {
+	return l.budget.scan(l.conn, t.Name, query, func(values []driver.Value) error {
 		l.meter.row()
 		h, _ := values[0].(int64)
 		slot, alive := l.draft.Slot(schema.Handle(h))
 		if !alive {
 			return l.broken("%s has a row for entity %v, which is not in the table entity", t.Name, values[0])
+		}
+		if l.draft.Map(t).Page(slot.Page()) == nil && (list.used == 0 || list.slot != slot) {
+			if err := l.budget.page(t); err != nil {
+				return err
+			}
 		}
 		if t.Multiple {
 			return l.readRow(t, h, list.next(slot, values[1]), values[keys:])

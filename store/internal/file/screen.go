@@ -44,6 +44,8 @@ func screenCode(objects []Extra) error {
 			if what := costly(e.SQL, e.Type == "index"); what != "" {
 				return damaged("the %s %s computes with %s; an index or a generated column may use only arithmetic, comparisons and %s",
 					e.Type, e.Name, what, cheapFunctions)
+			} else if name := chained(e.SQL); name != "" {
+				return damaged("the table %s computes a column from another generated column, %s; write it in terms of stored ones", e.Name, name)
 			}
 		}
 	}
@@ -97,6 +99,36 @@ func costly(sql string, index bool) string {
 				from = -1
 			}
 		}
+	}
+	return ""
+}
+
+// chained returns a generated column that another is computed from. SQLite expands each use anew, so a chain of them
+// doubles the work at every link.
+func chained(sql string) string {
+	tokens := slices.Collect(sqltext.Tokens(sql))
+	generated, used := map[string]bool{}, []string(nil)
+	depth, column, computing := 0, "", false
+	for i := 1; i < len(tokens); i++ {
+		before, t := tokens[i-1], tokens[i]
+		name := strings.Map(lowerASCII, t.Unquoted())
+		switch {
+		case depth == 1 && (before.Is("(") || before.Is(",")):
+			column = name
+		case depth == 1 && before.Is("AS") && t.Is("("):
+			generated[column], computing = true, true
+		case computing && (t.Kind == sqltext.Word || t.Kind == sqltext.Name):
+			used = append(used, name)
+		}
+		if t.Is("(") {
+			depth++
+		} else if t.Is(")") {
+			depth--
+			computing = computing && depth > 1
+		}
+	}
+	if i := slices.IndexFunc(used, func(name string) bool { return generated[name] }); i >= 0 {
+		return used[i]
 	}
 	return ""
 }

@@ -40,7 +40,7 @@ func (f *File) Attach(s *state.Snapshot, fsync bool) (_ *Writer, err error) {
 	if w.file = f; f.loaded != nil {
 		w.stamp, w.extras = f.loaded.stamp, f.loaded.extras
 	} else if w.stamp, err = f.Stamp(); err == nil {
-		w.extras, err = readExtras(f.Conn, saved(s.Catalog))
+		w.extras, err = readExtras(f.Conn, saved(s.Catalog), unlimited())
 	}
 	if err == nil {
 		err = w.configure(fsync)

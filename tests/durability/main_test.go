@@ -6,10 +6,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,7 +39,7 @@ const roleVariable = "ECSQL_DURABILITY_ROLE"
 func TestMain(m *testing.M) {
 	var err error
 	switch os.Getenv(roleVariable) {
-	case "":
+	case "", "alone":
 		os.Exit(m.Run())
 	case "victim":
 		err = victim(os.Args[1], ways[os.Args[2]], os.Args[3])
@@ -127,6 +129,15 @@ func outside(path, sql string) error {
 	return errors.Join(err, conn.Close())
 }
 
+// query reads one value from a file as another program would.
+func query(path string, dest any, sql string) error {
+	conn, err := sqlite.Open(nil, path, sqlite.ReadWrite)
+	if err != nil {
+		return err
+	}
+	return errors.Join(conn.Get(dest, sql), conn.Close())
+}
+
 // A folder is the contents of its files, by name. Reading one drops the locks of a world that this process has open there.
 type folder map[string]string
 
@@ -154,6 +165,14 @@ func (f folder) put(t *testing.T) string {
 		must(t, os.WriteFile(filepath.Join(filepath.Dir(path), name), []byte(data), 0o644))
 	}
 	return path
+}
+
+// unchanged fails the test unless the folder that a world is in holds just these files.
+func (f folder) unchanged(t *testing.T, path string) {
+	t.Helper()
+	if !maps.Equal(f, folderOf(t, path)) {
+		t.Fatalf("the files changed from %v, and are now %s", slices.Sorted(maps.Keys(f)), names(t, path))
+	}
 }
 
 // names returns the names of the files beside a world, its own included.

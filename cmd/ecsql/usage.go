@@ -89,12 +89,25 @@ func subcommandNames(cmd *cobra.Command) []string {
 	return names
 }
 
-// explainFlag adds a hint to the error for an unknown flag. The true fault may be a mistyped subcommand before it.
+// explainFlag puts the error of a flag in a user's words.
 func explainFlag(cmd *cobra.Command, err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok {
-		return err
-	} else if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		return explainUnknownFlag(cmd, unknown)
+	} else if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		wanted := map[string]string{
+			"int64": "a whole number", "float64": "a number", "uint16": "from 0 to 65535",
+			"duration": "a time with its unit, such as 500ms or 2s", "bool": "true or false",
+		}
+		if flag := invalid.GetFlag(); wanted[flag.Value.Type()] != "" {
+			return fmt.Errorf("--%s is %q, but must be %s", flag.Name, invalid.GetValue(), wanted[flag.Value.Type()])
+		}
+	}
+	return err
+}
+
+// explainUnknownFlag adds a hint. The true fault may be a mistyped subcommand before the flag.
+func explainUnknownFlag(cmd *cobra.Command, unknown *pflag.NotExistError) error {
+	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
 		if _, statErr := os.Lstat(args[0]); statErr != nil || cmd.HasParent() {
 			if hint := suggest.Hint(args[0], subcommandNames(cmd)); hint != "" {
 				return usagef("%s has no subcommand %q%s", cmd.Name(), args[0], hint)
@@ -111,7 +124,7 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	} else if strings.ContainsAny(unknown.GetSpecifiedName(), " \n") {
 		hint = "; put -- before an argument that starts with a dash"
 	}
-	return fmt.Errorf("%w%s", err, strings.Replace(hint, `mean "`, `mean "--`, 1))
+	return fmt.Errorf("%w%s", unknown, strings.Replace(hint, `mean "`, `mean "--`, 1))
 }
 
 // completeArguments tells a shell what to offer for each argument, and to offer nothing after those.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/store"
@@ -41,6 +42,9 @@ func census(w *store.World) string {
 // checkDestination refuses, before any long work, a path that Backup should not or would not write.
 func checkDestination(path string, force bool) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot write %s: the folder %s does not exist", path, filepath.Dir(path))
+		}
 		return nil
 	} else if err != nil {
 		return err

@@ -11,5 +11,5 @@
 // field, no and 010 are just that text. What could mean two things is a [Fault], and one run reports all of them.
 //
 // An export holds what the digest covers, and the counters. It does not hold transient components, subsystems, or what
-// migrations made; [Exported] names the last.
+// migrations made. [Exported] names the last, and a build of the export needs the game's migrations.
 package loader

@@ -2,13 +2,9 @@ package loader
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
@@ -60,7 +56,7 @@ func Export(tx *store.Tx, dir string, o ExportOptions) (Exported, error) {
 		}
 	}
 	e.warnOfRefs()
-	e.warnOfStrangers(dir)
+	e.warnOfStrangers()
 	return Exported{len(handles), len(out.names), e.sorted()}, nil
 }
 
@@ -185,46 +181,4 @@ func (e *exporter) object(text *bytes.Buffer, h schema.Handle) error {
 		return e.tx.Context().Err()
 	}
 	return nil
-}
-
-// warnOfExtras names what migrations have added to the world.
-func (e *exporter) warnOfExtras() error {
-	var objects []struct{ Type, Name string }
-	if err := e.tx.Select(&objects, "SELECT type, name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY type, name"); err != nil {
-		return err
-	}
-	var left []string
-	for _, o := range objects {
-		if !isLiveTable(e.catalog, o.Name) {
-			left = append(left, fmt.Sprintf("the %s %q", cmp.Or(map[string]string{"table": "lookup table"}[o.Type], o.Type), o.Name))
-		}
-	}
-	if applied := e.tx.World().Migrations(); len(applied) > 0 {
-		left = append(left, "the record of the migrations "+strings.Join(applied, ", "))
-	}
-	for _, what := range left {
-		e.warn(place{path: "."}, "the export leaves out %s; copy the game's migrations folder here before you build it", what)
-	}
-	return nil
-}
-
-func isLiveTable(c *catalog, name string) bool {
-	k := c.kind(name)
-	return k != nil && k.Name == name || slices.Contains([]string{"entity", "near", "nearest"}, name)
-}
-
-func (e *exporter) warnOfRefs() {
-	for _, label := range slices.Sorted(maps.Keys(e.outward)) {
-		first := e.outward[label]
-		e.warn(place{path: objectsFolder}, "%s leads out of the export, as from entity %d to %d", label, first.from, first.to)
-	}
-}
-
-// warnOfStrangers names the other files in dir that a build would read into the world.
-func (e *exporter) warnOfStrangers(dir string) {
-	for _, name := range listFiles(os.DirFS(dir), ".", &report{}) {
-		if role := roleOf(name); role != noRole && role != subsystemFile && role != migrationFile && !e.out.names[name] {
-			e.warn(place{path: name}, "this file is not part of the export, but a build of the folder will read it too")
-		}
-	}
 }

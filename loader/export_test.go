@@ -179,7 +179,7 @@ func TestExportNamesWhatItLeavesOut(t *testing.T) {
 	game := withMigrations(t, "CREATE VIEW worn AS SELECT * FROM hull; CREATE TABLE prices (a); INSERT INTO prices VALUES (3);")
 	w, dir := build(t, game.fs()), t.TempDir()
 	wantFaults(t, must(exportTo(w, dir, store.Condition{}))(t).Warnings,
-		`.: warning: *lookup table "prices"`, `.: warning: *view "worn"`, ".: warning: *00001_baseline.sql, 00002_more.sql")
+		`.: warning: *lookup table "prices"`, `.: warning: *view "worn"`, ".: warning: *migration 00001_baseline.sql and 1 more; copy")
 	exported := readFolder(t, dir)
 	wantFaults(t, must(Check(exported.fs(), CheckOptions{}))(t), "ecsql.yaml:5:1: the exported world had had 00001_baseline.sql and 1 more")
 	wantFaults(t, must(Check(exported.with(files{

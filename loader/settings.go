@@ -86,7 +86,7 @@ func (s *settings) checkMigrations(had []string) error {
 	if len(s.migrations) == 0 {
 		return nil
 	} else if missing := lacking(s.migrations, had); len(missing) > 0 {
-		return s.migrationsAt.fault(nil, "the exported world had had %s, which this one lacks; copy from the game's migrations folder into one here", spell(missing))
+		return s.migrationsAt.fault(nil, "the exported world had had %s, which this one lacks; copy the game's migrations folder here", spell(missing))
 	} else if later := lacking(had, s.migrations); len(later) > 0 {
 		return s.migrationsAt.fault(nil, "a build would not run %s on these objects, which were exported earlier; "+
 			"build with only the listed migrations and upgrade the result, or add to the list if the objects are up to date", spell(later))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -99,4 +100,19 @@ func TestSQLNearestLeadsItsJoin(t *testing.T) {
 	} {
 		w.expect("Cog", "SELECT ship.name FROM ship JOIN nearest(11, 0) USING (handle) "+rest+" LIMIT 1")
 	}
+}
+
+func TestSQLUsesFieldsThatAreUniqueTogether(t *testing.T) {
+	s, err := schema.New(schema.Component{Name: "item", Unique: [][]string{{"owner", "pocket"}},
+		Fields: []schema.Field{{Name: "owner", Type: schema.TypeRef}, {Name: "pocket", Type: schema.TypeInt}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := openSQLWorld(t, store.Memory, store.Options{Schema: s})
+	w.must(w.View(func(tx *store.Tx) error {
+		if plan := w.show(tx, "EXPLAIN QUERY PLAN SELECT * FROM item WHERE pocket = 2 AND owner = 1"); !strings.HasSuffix(plan, "by index owner pocket") {
+			t.Error(plan)
+		}
+		return nil
+	}))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -125,6 +126,15 @@ func TestSQLValuesAreBounded(t *testing.T) {
 	}
 	if err := w.View(sqlExec("SELECT zeroblob(1e9)")); !errors.Is(err, store.ErrValue) {
 		t.Errorf("the View gave %v", err)
+	}
+	huge := strings.Repeat("a", 64<<20+1)
+	w.refuses(store.ErrValue, "at most 64 MiB", "SELECT ?", huge)
+	err := w.Update(func(tx *store.Tx) error {
+		store.MustBind[sqlShip](w.World).Set(tx, 1, sqlShip{Seal: schema.Bytes(huge)})
+		return errors.Join(sqlExec("SELECT seal FROM ship")(tx), errors.New("undone"))
+	})
+	if !errors.Is(err, store.ErrValue) {
+		t.Errorf("reading what Go stored gave %v", err)
 	}
 	w.expect("67108864", "SELECT length(zeroblob(64 << 20))")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -208,4 +209,29 @@ func TestSQLComparesRowValues(t *testing.T) {
 	w.expect("Ark; Bee", "SELECT name FROM ship WHERE (crew, handle) < (2, 3)")
 	w.expect("12", "SELECT calibre FROM gun WHERE (handle, instance) IN (VALUES (1, 1), (2, 0))")
 	w.expect("Bee", "SELECT name FROM ship WHERE (side, name) IN (VALUES ('blue', 'Bee'), ('blue', 'Ark'))")
+}
+
+func TestSQLOrFailKeepsNothing(t *testing.T) {
+	newSQLFleet(t).refuses(store.ErrValue, "entity 3", "UPDATE OR FAIL ship SET crew = iif(handle < 3, 0, 'x')")
+}
+
+func TestSQLLeavesGoOnlyFieldsAlone(t *testing.T) {
+	type Route struct {
+		Step int
+		Path []int
+	}
+	s, err := schema.New(schema.Of[Route](schema.Transient))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := openSQLWorld(t, store.Memory, store.Options{Schema: s})
+	routes := store.MustBind[Route](w.World)
+	w.must(w.Update(func(tx *store.Tx) error {
+		routes.Set(tx, tx.Spawn(), Route{Path: []int{4, 5}})
+		w.expectIn(tx, "2 1", "UPDATE route SET step = 1; UPDATE route SET handle = ?; SELECT * FROM route", tx.Spawn())
+		if got, _ := routes.Get(tx, 2); fmt.Sprint(got) != "{1 [4 5]}" {
+			t.Errorf("got %v", got)
+		}
+		return nil
+	}))
 }

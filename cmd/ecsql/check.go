@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +31,8 @@ For a world's file, it checks SQLite's integrity, the hot journal and every rule
 				return fmt.Errorf("cannot check %s: %w", args[0], errors.Unwrap(err))
 			} else if info.IsDir() {
 				return checkGame(args[0], strict)
+			} else if slices.Contains([]string{".components", ".template", ".gameobjects", ".sql"}, strings.ToLower(filepath.Ext(args[0]))) {
+				return fmt.Errorf("%s cannot be checked alone; give the game's folder", args[0])
 			}
 			return checkWorld(args[0])
 		},

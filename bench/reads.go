@@ -4,8 +4,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store"
@@ -14,7 +16,8 @@ import (
 func readRows() []row {
 	return []row{
 		{"join where 1 in 100 matches / two Go maps", faster(2), compareSparseJoin},
-		{"Get by random handle / a Go map", atMost(1), compareGet},
+		{"Get by random handle / a Go map", atMost(1), compareGet(0)},
+		{"Get by random handle in an old world / a Go map", atMost(1), compareGet(1_000_000)},
 		{"200 entity sets / 200 scans of slices", faster(3), compareSets},
 		{"Open / scanning its tables", atMost(1.5), compareOpen},
 	}
@@ -70,33 +73,42 @@ func compareSparseJoin(t *trial) (result, error) {
 	}, &ours, &theirs)
 }
 
-func compareGet(t *trial) (result, error) {
-	n := t.size(100_000)
-	g, err := t.newGame(n, store.Options{}, nil)
-	if err != nil {
-		return result{}, err
-	}
-	positions, handles, r := positionMap(n), make([]store.Handle, n), rand.New(rand.NewPCG(1, 1))
-	for i := range handles {
-		handles[i] = store.Handle(1 + r.IntN(n))
-	}
-	var ours, theirs float64
-	got, err := t.agreeing(g.view(func(tx *store.Tx) {
-		sum := 0.0
-		for _, h := range handles {
-			p, _ := g.position.Get(tx, h)
-			sum += p.X
+// compareGet measures after some churn, since entities that were spawned before any despawn are found faster.
+func compareGet(churn int) func(*trial) (result, error) {
+	return func(t *trial) (result, error) {
+		g, err := t.newGame(t.size(100_000), store.Options{SaveEvery: saveEvery}, nil)
+		if err == nil && churn > 0 {
+			err = g.churn(t.size(churn))
 		}
-		ours = sum
-	}), func() error {
-		sum := 0.0
-		for _, h := range handles {
-			sum += positions[h].X
+		if err != nil {
+			return result{}, err
 		}
-		theirs = sum
-		return nil
-	}, &ours, &theirs)
-	return got.per(n), err
+		var positions map[store.Handle]store.Position
+		if err := g.view(func(tx *store.Tx) { positions = maps.Collect(g.position.All(tx)) })(); err != nil {
+			return result{}, err
+		}
+		alive, handles, r := slices.Sorted(maps.Keys(positions)), make([]store.Handle, len(positions)), rand.New(rand.NewPCG(1, 1))
+		for i := range handles {
+			handles[i] = alive[r.IntN(len(alive))]
+		}
+		var ours, theirs float64
+		got, err := t.agreeing(g.view(func(tx *store.Tx) {
+			sum := 0.0
+			for _, h := range handles {
+				p, _ := g.position.Get(tx, h)
+				sum += p.X
+			}
+			ours = sum
+		}), func() error {
+			sum := 0.0
+			for _, h := range handles {
+				sum += positions[h].X
+			}
+			theirs = sum
+			return nil
+		}, &ours, &theirs)
+		return got.per(len(handles)), err
+	}
 }
 
 // area is where a watcher looks at a step: a box of about 100 entities that drifts across the world.

@@ -3,6 +3,8 @@
 package store
 
 import (
+	"math/bits"
+
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -35,7 +37,7 @@ rows:
 	for l.Next() {
 		for w := range len(l.Rows) {
 			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(l.Lowest(w, word))
+				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
 				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i))
 				if l.Disturbed() {
 					l.Return(i)
@@ -97,7 +99,7 @@ rows:
 	for l.Next() {
 		for w := range len(l.Rows) {
 			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(l.Lowest(w, word))
+				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
 				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i))
 				if l.Disturbed() {
 					l.Return(i)
@@ -159,7 +161,7 @@ rows:
 	for l.Next() {
 		for w := range len(l.Rows) {
 			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(l.Lowest(w, word))
+				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
 				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i))
 				if l.Disturbed() {
 					l.Return(i)
@@ -221,7 +223,7 @@ rows:
 	for l.Next() {
 		for w := range len(l.Rows) {
 			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(l.Lowest(w, word))
+				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
 				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i))
 				if l.Disturbed() {
 					l.Return(i)
@@ -283,7 +285,7 @@ rows:
 	for l.Next() {
 		for w := range len(l.Rows) {
 			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(l.Lowest(w, word))
+				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
 				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i))
 				if l.Disturbed() {
 					l.Return(i)
@@ -345,7 +347,7 @@ rows:
 	for l.Next() {
 		for w := range len(l.Rows) {
 			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(l.Lowest(w, word))
+				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
 				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i), pages.At[F](&l.Lanes[5], i))
 				if l.Disturbed() {
 					l.Return(i)

@@ -54,8 +54,19 @@ func (d *directory) at(place uint64) entry {
 	return 0
 }
 
+// inOrder reports whether an entity lives in the slot just below its handle, as those do that were spawned before the
+// first despawn: a world's scenery, mostly. Their rows can be fetched while this is checked, where the directory must
+// answer first.
+func (s *Snapshot) inOrder(h schema.Handle) bool {
+	p := s.Handles.Page(int((h - 1) >> 8))
+	return p != nil && pages.Array[schema.Handle](p)[uint8(h-1)] == h
+}
+
 // Slot returns the slot of a live entity.
 func (s *Snapshot) Slot(h schema.Handle) (pages.Slot, bool) {
+	if s.inOrder(h) {
+		return pages.Slot(h - 1), true
+	}
 	d := &s.directory
 	key := d.key(h)
 	for place := d.home(key); ; place += step {
@@ -74,11 +85,15 @@ func (s *Snapshot) Peek(t *Table, h schema.Handle) (p *pages.Page, i uint8, ok b
 	if s == nil || t == nil || t.Catalog != s.Catalog || uint64(h|s.NextHandle) >= 1<<keyBits {
 		return nil, 0, false
 	}
-	e := s.directory.at(s.directory.home(uint64(h)))
-	if uint64(e)>>slotBits != uint64(h)<<1|1 || uint(t.ID) >= uint(len(s.maps)) {
-		return nil, 0, false
+	slot := pages.Slot(h - 1)
+	if !s.inOrder(h) {
+		e := s.directory.at(s.directory.home(uint64(h)))
+		if uint64(e)>>slotBits != uint64(h)<<1|1 {
+			return nil, 0, false
+		}
+		slot = e.slot()
 	}
-	return s.maps[t.ID].Page(e.slot().Page()), uint8(e), true
+	return s.maps[t.ID].Page(slot.Page()), uint8(slot), true
 }
 
 // find returns the place of an entry, or the empty one where it belongs.

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -283,10 +282,6 @@ func (l *Loop) fileWrites() (indexed bool) {
 	}
 	return indexed
 }
-
-// Lowest returns the row of the lowest bit in word w of a mask. It is a method because the compiler does not inline a
-// function into generic code that a user's package instantiates.
-func (*Loop) Lowest(w int, word uint64) uint8 { return uint8(w<<6 + bits.TrailingZeros64(word)) }
 
 // Lending reports whether a loop has handed out pointers, through which rows may change while no revision does.
 func (d *Draft) Lending() bool {

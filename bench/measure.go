@@ -157,6 +157,7 @@ func quantile(samples []float64, q float64) float64 {
 // liveHeap returns the bytes of the heap that are reachable.
 func liveHeap() float64 {
 	runtime.GC()
+	runtime.GC() // A sync.Pool outlives one.
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return float64(stats.HeapAlloc)

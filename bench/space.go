@@ -67,7 +67,8 @@ func spaceRows() (rows []row) {
 			row{name("radius / orb"), faster(2), l.compareQueries(treeRadius, orbRadius)},
 			row{name("nearest / orb"), faster(2), l.compareQueries(treeNearest(1), orbNearest)},
 			row{name("10 nearest / orb"), faster(2), l.compareQueries(treeNearest(10), orbTenNearest)},
-			row{name("all moved / rebuilding orb"), faster(4), l.compareBuilds},
+			row{name("all moved / rebuilding orb"), faster(4), l.compareBuilds(1)},
+			row{name("all moved, two goroutines / rebuilding orb"), faster(4), l.compareBuilds(2)},
 			row{name("10 moved / all moved"), target{}, l.compareMoves},
 			row{name("memory a point"), target{}, l.measureMemory},
 		)
@@ -101,13 +102,15 @@ func (l layout) compareQueries(ours treeQuery, theirs orbQuery) func(*trial) (re
 	}
 }
 
-func (l layout) compareBuilds(t *trial) (result, error) {
-	s := newScene(t, l)
-	peer := newOrbTree(s)
-	return t.compare(s.building(0), func() error {
-		_, err := peer.build()
-		return err
-	})
+func (l layout) compareBuilds(goroutines int) func(*trial) (result, error) {
+	return func(t *trial) (result, error) {
+		s := newScene(t, l)
+		peer := newOrbTree(s)
+		return t.compare(s.building(spatial.Options{Goroutines: goroutines}), func() error {
+			_, err := peer.build()
+			return err
+		})
+	}
 }
 
 func (l layout) compareMoves(t *trial) (result, error) {
@@ -116,7 +119,7 @@ func (l layout) compareMoves(t *trial) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	return t.compare(s.movingTen(tree), s.building(0))
+	return t.compare(s.movingTen(tree), s.building(spatial.Options{}))
 }
 
 func (l layout) measureMemory(t *trial) (result, error) {
@@ -128,9 +131,9 @@ func (l layout) measureMemory(t *trial) (result, error) {
 	return got.per(len(s.points)), err
 }
 
-func (s *scene) building(capacity int) work {
+func (s *scene) building(o spatial.Options) work {
 	return func() error {
-		_, err := spatial.New(s.points, spatial.Options{Capacity: capacity})
+		_, err := spatial.New(s.points, o)
 		return err
 	}
 }
@@ -283,7 +286,7 @@ func (s *scene) printCapacities(out table, t *trial, capacities []int) error {
 		if err != nil {
 			return err
 		}
-		works = append(works, s.building(capacity), s.asking(tree, treeBox), s.asking(tree, treeRadius),
+		works = append(works, s.building(spatial.Options{Capacity: capacity}), s.asking(tree, treeBox), s.asking(tree, treeRadius),
 			s.asking(tree, treeNearest(1)), s.asking(tree, treeNearest(10)), s.pairing(tree), s.movingTen(tree))
 	}
 	times, err := t.medians(works...)

@@ -64,7 +64,7 @@ func (p *player) compareEvents(before, after world) {
 	}
 	for i, e := range p.events {
 		if e.change != want[key{e.kind, e.handle}] || e.version != p.version || i > 0 && e.kind < p.events[i-1].kind ||
-			e.change > store.Despawned && !(slices.Equal(e.before, before.rows(e.handle, e.kind)) && slices.Equal(e.after, after.rows(e.handle, e.kind))) {
+			e.change > store.Despawned && (!slices.Equal(e.before, before.rows(e.handle, e.kind)) || !slices.Equal(e.after, after.rows(e.handle, e.kind))) {
 			p.fail("event %d is %+v; the model has %s", i, e, want[key{e.kind, e.handle}])
 		}
 		if delete(want, key{e.kind, e.handle}); e.kind != focus { // Only in memory does forgetting it raise events.

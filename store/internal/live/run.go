@@ -17,7 +17,7 @@ func (s *Session) Check(text string) error {
 	if err != nil {
 		return err
 	}
-	defer sc.close() //nolint:errcheck // None has run.
+	defer sc.close() // None has run, so it cannot fail.
 	for _, st := range sc.statements {
 		if err := s.prepare(st); err != nil {
 			return err

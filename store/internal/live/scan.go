@@ -21,7 +21,7 @@ func (s *Session) Scan(scan func(sqlx.Queryer, any, string, ...any) error, dest 
 	if err != nil {
 		return err
 	}
-	defer r.Close() //nolint:errcheck // It never fails.
+	defer r.Close()
 	s.front.Mapper = s.engine.folding
 	if dest != nil {
 		r.fit(reflect.TypeOf(dest), s.front.Mapper)

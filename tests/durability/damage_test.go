@@ -220,6 +220,24 @@ func TestBadEditsAreNamed(t *testing.T) {
 	}
 }
 
+// A column that only a save writes to must be missed when the file is opened, and not at the first tick.
+func TestAlteredTablesOfTheFormat(t *testing.T) {
+	world := closedWorld(t, 0)
+	for _, table := range []string{"entity", "ecs_state", "ecs_declarations", "ecs_templates", "ecs_journal"} {
+		var columns string
+		must(t, query(world.put(t), &columns, "SELECT group_concat(name, ' ') FROM pragma_table_info('"+table+"')"))
+		edits := []string{"ADD COLUMN other TEXT", "RENAME TO other"}
+		for column := range strings.FieldsSeq(columns) {
+			edits = append(edits, "RENAME COLUMN "+column+" TO other")
+		}
+		for _, edit := range edits {
+			t.Run(table+" "+edit, func(t *testing.T) {
+				rejected(t, world.edited(t, "ALTER TABLE "+table+" "+edit), store.ErrDamaged, table)
+			})
+		}
+	}
+}
+
 func TestCheckListsEveryFault(t *testing.T) {
 	path := closedWorld(t, 0).edited(t, "INSERT INTO health VALUES (9000, 1), (9001, 1); DELETE FROM position WHERE handle = 7")
 	if faults := store.Check(path); len(faults) != 3 {

@@ -21,7 +21,7 @@ func Declared(db sqlx.Queryer) (*schema.Schema, error) {
 	var lists [2]string
 	for i, table := range []string{"ecs_declarations", "ecs_templates"} {
 		var rows []string
-		if _, err := plainColumns(db, table); err != nil {
+		if err := declarationsShape(table).check(db); err != nil {
 			return nil, err
 		} else if err := sqlx.Select(db, &rows, "SELECT declaration FROM "+table+" ORDER BY name"); err != nil {
 			return nil, classify(err)

@@ -152,6 +152,9 @@ func (l *loader) read() error {
 }
 
 func (l *loader) readState() error {
+	if err := stateShape.check(l.conn); err != nil {
+		return err
+	}
 	c := &l.draft.Counters
 	err := l.conn.QueryRow("SELECT version, tick, seed, next_handle, journal_rows FROM ecs_state").
 		Scan(&c.Version, &c.Tick, &c.Seed, &c.NextHandle, &l.journalRows)

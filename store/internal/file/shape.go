@@ -50,7 +50,15 @@ var (
 	journalShape = shape{
 		"ecs_journal", []string{"id INTEGER", "component TEXT", "layout TEXT", "checksum INTEGER", "data BLOB"}, [][]string{{"id"}},
 	}
+	stateShape = shape{"ecs_state", []string{
+		"id INTEGER", "version INTEGER", "tick INTEGER", "seed INTEGER", "next_handle INTEGER", "journal_rows INTEGER",
+		"saves INTEGER", "features TEXT",
+	}, [][]string{{"id"}}}
 )
+
+func declarationsShape(table string) shape {
+	return shape{table, []string{"name TEXT", "declaration TEXT"}, [][]string{{"name"}}}
+}
 
 func shapeOf(t *state.Table) shape {
 	names := t.ColumnNames()

@@ -108,9 +108,6 @@ func (r *run) open() (*store.World, error) {
 	if u := w.Upgrade(); u.Needed() {
 		printUpgrade(r.db, u)
 	}
-	if u := w.Upgrade(); u.Needed() {
-		printUpgrade(r.db, u)
-	}
 	fmt.Fprintf(os.Stderr, "opened %s: %s\n", r.db, census(w))
 	if seed := w.Stats().Seed; r.given("seed") && seed != r.seed {
 		fmt.Fprintf(os.Stderr, "warning: %s keeps its seed of %d; --fresh starts a world with another\n", r.db, seed)

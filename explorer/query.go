@@ -93,11 +93,8 @@ func placeIn(script string, offset int, err error) error {
 	if !ok {
 		return err
 	}
-	line, column := sqltext.Place(script, offset)
-	if e.Line > 1 {
-		column = 1
-	}
-	return &store.SQLError{Line: line + e.Line - 1, Column: column + e.Column - 1, Err: e.Err}
+	line, column := sqltext.PlaceWithin(script, offset, e.Line, e.Column)
+	return &store.SQLError{Line: line, Column: column, Err: e.Err}
 }
 
 func (r *result) exec(tx *store.Tx, statement string) error {

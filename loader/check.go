@@ -112,20 +112,12 @@ func (c *sqlChecker) prepare(script Script, setup bool) (sound bool) {
 		case err == nil, setup && errors.Is(err, store.ErrUnsteady):
 		case c.excuses(statement.Text), c.lacksViews && strings.Contains(err.Error(), "no such table"):
 		default:
-			c.add(script.within(statement, script.fault(err)))
+			f := script.fault(err)
+			f.Line, f.Column = sqltext.PlaceWithin(script.Text, statement.Offset, f.Line, f.Column)
+			c.add(f)
 		}
 	}
 	return sound
-}
-
-// within moves a fault from its place in a statement to that in the script.
-func (s Script) within(statement sqltext.Statement, f Fault) Fault {
-	line, column := sqltext.Place(s.Text, statement.Offset)
-	if f.Line <= 1 {
-		f.Column = max(f.Column, 1) + column - 1
-	}
-	f.Line = max(f.Line, 1) + line - 1
-	return f
 }
 
 // excuses reports whether SQL names a component that a fault has taken out, or taken a field from.

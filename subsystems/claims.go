@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store"
@@ -26,8 +25,8 @@ func claimsIn(w *store.World, source, text string) (claims []string, err error) 
 		for name := range strings.SplitSeq(claim[1], ",") {
 			c, err := w.Component(strings.TrimSpace(name))
 			if err != nil {
-				lines := strings.Split(text[:offset], "\n")
-				return nil, &store.SQLError{Name: source, Line: len(lines), Column: utf8.RuneCountInString(lines[len(lines)-1]) + 1, Err: err}
+				line, column := sqltext.Place(text, offset)
+				return nil, &store.SQLError{Name: source, Line: line, Column: column, Err: err}
 			}
 			claims = append(claims, c.Name())
 		}

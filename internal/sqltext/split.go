@@ -59,3 +59,12 @@ func Place(text string, offset int) (line, column int) {
 	start := strings.LastIndexByte(before, '\n') + 1
 	return strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[start:]) + 1
 }
+
+// PlaceWithin turns a line and a column in the statement that starts at an offset of a script into those of the script.
+func PlaceWithin(script string, offset, line, column int) (int, int) {
+	firstLine, firstColumn := Place(script, offset)
+	if line > 1 {
+		return firstLine + line - 1, column
+	}
+	return firstLine, firstColumn + max(column, 1) - 1
+}

@@ -3,6 +3,7 @@ package sqltext
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -30,6 +31,9 @@ type Token struct {
 func (t Token) Is(text string) bool {
 	return (t.Kind == Word || t.Kind == Symbol) && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
 }
+
+// IsAny reports whether the token is one of the given keywords or symbols.
+func (t Token) IsAny(texts ...string) bool { return slices.ContainsFunc(texts, t.Is) }
 
 // End is the offset just after the token.
 func (t Token) End() int { return t.Offset + len(t.Text) }

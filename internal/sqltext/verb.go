@@ -27,5 +27,5 @@ func Head(statement string, n int) (head []Token) {
 func Writes(statement string) bool { return slices.ContainsFunc(Head(statement, 1), isWrite) }
 
 func isWrite(verb Token) bool {
-	return slices.ContainsFunc([]string{"INSERT", "UPDATE", "DELETE", "REPLACE"}, verb.Is)
+	return verb.IsAny("INSERT", "UPDATE", "DELETE", "REPLACE")
 }

@@ -17,13 +17,12 @@ const upsert = "UPDATE the rows that are there, then INSERT the others with WHER
 
 // refusal says why a statement cannot start with a word, or returns "".
 func refusal(verb sqltext.Token) string {
-	among := func(words ...string) bool { return slices.ContainsFunc(words, verb.Is) }
 	switch {
-	case among("BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE"):
+	case verb.IsAny("BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE"):
 		return "this SQL already runs in a transaction; for one within it, use Try"
-	case among("CREATE", "ALTER", "DROP"):
+	case verb.IsAny("CREATE", "ALTER", "DROP"):
 		return "tables follow from the declarations, and a migration creates views and lookup tables"
-	case among("ATTACH", "DETACH", "VACUUM", "ANALYZE", "REINDEX"):
+	case verb.IsAny("ATTACH", "DETACH", "VACUUM", "ANALYZE", "REINDEX"):
 		return "SQL works on the live world, and on no file"
 	}
 	return ""
@@ -31,7 +30,7 @@ func refusal(verb sqltext.Token) string {
 
 func (st *statement) screen(tokens []sqltext.Token) error {
 	is := func(i int, words ...string) bool {
-		return i >= 0 && i < len(tokens) && slices.ContainsFunc(words, tokens[i].Is)
+		return i >= 0 && i < len(tokens) && tokens[i].IsAny(words...)
 	}
 	refuse := func(i int, what, why string) error {
 		return st.errorAt(tokens[i].Offset, state.Errorf(state.ErrMisuse, "%s is not allowed: %s", what, why))

@@ -57,7 +57,7 @@ func (n Names) SQL(before, after string) (word string, choices []string) {
 func endsOperand(tokens []sqltext.Token) bool {
 	last := tokens[len(tokens)-1]
 	if last.Is("*") && len(tokens) > 1 {
-		return slices.ContainsFunc([]string{"SELECT", ",", "."}, tokens[len(tokens)-2].Is)
+		return tokens[len(tokens)-2].IsAny("SELECT", ",", ".")
 	}
 	return last.Is(")") || last.Kind != sqltext.Symbol && !isKeyword(last.Text) && !last.Is("PRAGMA")
 }

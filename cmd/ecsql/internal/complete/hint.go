@@ -58,7 +58,7 @@ func (n Names) keywordHint(tokens []sqltext.Token, offset int) string {
 	}
 	known := slices.Concat(n.TableNames(), n.columns(nil, ""))
 	for _, token := range []sqltext.Token{tokens[at], tokens[at-1]} {
-		switch named := slices.ContainsFunc(known, token.Is); {
+		switch named := token.IsAny(known...); {
 		case named && isKeyword(token.Text):
 			return fmt.Sprintf("; as a name, write %s", sqltext.Quote(token.Text))
 		case !named && token.Kind == sqltext.Word && len(token.Text) > 3 && !isKeyword(token.Text):

@@ -92,13 +92,13 @@ func tableFollows(before []sqltext.Token) bool {
 		return false
 	}
 	if last := before[len(before)-1]; !last.Is(",") {
-		return slices.ContainsFunc([]string{"FROM", "JOIN", "INTO", "UPDATE"}, last.Is)
+		return last.IsAny("FROM", "JOIN", "INTO", "UPDATE")
 	}
 	depth := 0
 	for _, token := range slices.Backward(before) {
 		if depth += nesting(token); depth > 0 {
 			return false
-		} else if depth == 0 && slices.ContainsFunc([]string{"FROM", "SELECT", "SET", "BY", "VALUES", "WITH", "LIMIT"}, token.Is) {
+		} else if depth == 0 && token.IsAny("FROM", "SELECT", "SET", "BY", "VALUES", "WITH", "LIMIT") {
 			return token.Is("FROM")
 		}
 	}

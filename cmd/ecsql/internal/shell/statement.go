@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/internal/sqltext"
@@ -33,24 +32,22 @@ func verbOf(statement string) verb {
 	} else if sqltext.Writes(statement) {
 		return write
 	}
-	if first.Is("BEGIN") && len(rest) > 0 && isAny(rest[0], "DEFERRED", "IMMEDIATE", "EXCLUSIVE") {
+	if first.Is("BEGIN") && len(rest) > 0 && rest[0].IsAny("DEFERRED", "IMMEDIATE", "EXCLUSIVE") {
 		rest = rest[1:]
 	}
 	switch {
-	case !isAny(first, "BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE"):
+	case !first.IsAny("BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE"):
 		return query
 	case len(rest) > 1 || len(rest) == 1 && !rest[0].Is("TRANSACTION"):
 	case first.Is("BEGIN"):
 		return begin
-	case isAny(first, "COMMIT", "END"):
+	case first.IsAny("COMMIT", "END"):
 		return commit
 	case first.Is("ROLLBACK"):
 		return rollback
 	}
 	return savepoint
 }
-
-func isAny(t sqltext.Token, words ...string) bool { return slices.ContainsFunc(words, t.Is) }
 
 func (s *Shell) statement(ctx context.Context, e entry) error {
 	switch verb := verbOf(e.text); {

@@ -82,7 +82,7 @@ func componentsOf(tx *store.Tx, e store.Entity) ([]component, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows := rowsOf(e, declared)
+		rows := e.List(name)
 		c := component{Name: name, More: max(len(rows)-maxInstances, 0)}
 		for i, row := range rows[:len(rows)-c.More] {
 			var original schema.Values
@@ -96,16 +96,6 @@ func componentsOf(tx *store.Tx, e store.Entity) ([]component, error) {
 		components = append(components, c)
 	}
 	return components, nil
-}
-
-func rowsOf(e store.Entity, c schema.Component) []schema.Values {
-	if c.Multiple {
-		return e.List(c.Name)
-	}
-	if values, ok := e.Get(c.Name); ok {
-		return []schema.Values{values}
-	}
-	return nil
 }
 
 func fieldsOf(tx *store.Tx, c schema.Component, row, original schema.Values) []field {
@@ -155,7 +145,7 @@ func (r setRequest) apply(tx *store.Tx) error {
 		return fmt.Errorf("there is no entity %d", r.Handle)
 	}
 	e := tx.Entity(r.Handle)
-	switch rows := rowsOf(e, c); {
+	switch rows := e.List(c.Name); {
 	case len(rows) == 0:
 		return fmt.Errorf("entity %d has no %s", r.Handle, c.Name)
 	case r.Instance < 0 || r.Instance >= len(rows):

@@ -83,11 +83,7 @@ func templateDetails(s *schema.Schema, name string) ([]detail, error) {
 func entityDetails(s *schema.Schema, e store.Entity) []detail {
 	var list []detail
 	for _, c := range s.Components() {
-		if c.Multiple {
-			list = append(list, details(c, e.List(c.Name))...)
-		} else if values, ok := e.Get(c.Name); ok {
-			list = append(list, details(c, []schema.Values{values})...)
-		}
+		list = append(list, details(c, e.List(c.Name))...)
 	}
 	return list
 }

@@ -28,7 +28,7 @@ func Objects(db *sqlite.Conn, s *schema.Schema) (objects []Object, err error) {
 	declared := map[string]bool{}
 	for _, c := range s.Components() {
 		for _, definition := range c.DDL() {
-			declared[indexName(definition)] = true
+			declared[IndexName(definition)] = true
 		}
 	}
 	return slices.DeleteFunc(objects, func(o Object) bool { return declared[o.Name] }), err

@@ -55,7 +55,7 @@ func (k pair) keepsIndex(definition string) bool {
 func (p *Plan) staleIndexes() (statements []string) {
 	drop := func(c schema.Component, stays func(string) bool) {
 		for _, definition := range c.DDL() {
-			if name := indexName(definition); name != "" && !stays(definition) {
+			if name := IndexName(definition); name != "" && !stays(definition) {
 				statements = append(statements, "DROP INDEX IF EXISTS "+sqltext.Quote(name))
 			}
 		}
@@ -69,8 +69,8 @@ func (p *Plan) staleIndexes() (statements []string) {
 	return statements
 }
 
-// indexName returns the name in one of Component.DDL's statements, or "" for that of the table.
-func indexName(definition string) string {
+// IndexName returns the name in one of Component.DDL's statements, or "" for that of the table.
+func IndexName(definition string) string {
 	for t := range sqltext.Tokens(definition) {
 		if t.Is("TABLE") {
 			break

@@ -16,8 +16,8 @@ type declarations struct {
 	Templates  []json.RawMessage `json:"templates"`
 }
 
-// Declared returns the components and templates that the database describes itself with.
-func Declared(db sqlx.Queryer) (*schema.Schema, error) {
+// readDeclarations returns the components and templates that the database describes itself with.
+func readDeclarations(db sqlx.Queryer) (*schema.Schema, error) {
 	var lists [2]string
 	for i, table := range []string{"ecs_declarations", "ecs_templates"} {
 		var rows []string
@@ -35,8 +35,8 @@ func Declared(db sqlx.Queryer) (*schema.Schema, error) {
 	return s, nil
 }
 
-// Declare replaces the components and templates that the database describes itself with.
-func Declare(db sqlx.Execer, s *schema.Schema) error {
+// writeDeclarations replaces the components and templates that the database describes itself with.
+func writeDeclarations(db sqlx.Execer, s *schema.Schema) error {
 	var parts declarations
 	data, err := json.Marshal(s)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/change"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -36,7 +37,10 @@ func readExtras(conn *sqlite.Conn, tables []*state.Table, b *budget) (Extras, er
 	}
 	own := slices.Clone(engineTables)
 	for _, t := range tables {
-		own = append(append(own, t.Name), indexNames(t)...)
+		own = append(own, t.Name)
+		for _, definition := range t.DDL()[1:] {
+			own = append(own, change.IndexName(definition))
+		}
 	}
 	for _, e := range all {
 		if e.Type == "trigger" || includes(own, []string{e.Name}) {
@@ -50,19 +54,6 @@ func readExtras(conn *sqlite.Conn, tables []*state.Table, b *budget) (Extras, er
 		extras = append(extras, e)
 	}
 	return extras, nil
-}
-
-// indexNames returns the names of the indexes that a table is declared with.
-func indexNames(t *state.Table) (names []string) {
-	for _, statement := range t.DDL()[1:] {
-		for token := range sqltext.Tokens(statement) {
-			if token.Kind == sqltext.Name {
-				names = append(names, token.Unquoted())
-				break
-			}
-		}
-	}
-	return names
 }
 
 func (e *Extra) readRows(conn *sqlite.Conn, b *budget) error {

@@ -114,7 +114,7 @@ func (l *loader) broken(format string, args ...any) error {
 }
 
 func (l *loader) begin(o LoadOptions) (world *state.World, err error) {
-	if l.declared, err = Declared(l.conn); err != nil {
+	if l.declared, err = readDeclarations(l.conn); err != nil {
 		return nil, err
 	}
 	s := l.declared

@@ -55,7 +55,7 @@ func (f *File) Describe() (*schema.Schema, []history.Record, error) {
 		return nil, nil, classify(err)
 	}
 	defer f.Conn.Exec("ROLLBACK") //nolint:errcheck // Nothing was written.
-	declared, err := Declared(f.Conn)
+	declared, err := readDeclarations(f.Conn)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,7 +115,7 @@ func (f *File) migrate(u *history.Upgrade, progress history.Progress, o LoadOpti
 	reached, err := u.Run(f.Conn, progress)
 	if err != nil {
 		return Image{}, err
-	} else if err := Declare(f.Conn, reached); err != nil {
+	} else if err := writeDeclarations(f.Conn, reached); err != nil {
 		return Image{}, err
 	}
 	image, err := f.Load(o)

@@ -14,9 +14,7 @@ import (
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-// Write makes a new file at path, which nobody else may be using, with exact tables and no journal.
-func Write(path string, s *state.Snapshot, extras Extras) error { return write(path, s, extras, nil) }
-
+// write makes a new file at path, which nobody else may be using, with exact tables and no journal.
 func write(path string, s *state.Snapshot, extras Extras, progress history.Progress) error {
 	if err := Remove(path); err != nil {
 		return err
@@ -41,7 +39,7 @@ func fill(conn *sqlite.Conn, s *state.Snapshot, extras Extras, progress history.
 			PRAGMA ignore_check_constraints = ON`, pageSize, applicationID)),
 		func() error { return history.Format(conn, migrations.FormatFiles()) },
 		exec("BEGIN"),
-		func() error { return Declare(conn, s.Schema) },
+		func() error { return writeDeclarations(conn, s.Schema) },
 		func() error { return fillTables(conn, s, progress) },
 		func() error { return extras.Create(conn) },
 		exec("COMMIT; PRAGMA journal_mode = WAL"),
@@ -163,7 +161,7 @@ func syncFile(path string, like fs.FileInfo) error {
 
 // Replace makes s the world that the lock is for.
 func (l *Lock) Replace(s *state.Snapshot, extras Extras) error {
-	if err := Write(l.Scratch(), s, extras); err != nil {
+	if err := write(l.Scratch(), s, extras, nil); err != nil {
 		return err
 	}
 	return l.Install()

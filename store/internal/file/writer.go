@@ -111,7 +111,7 @@ func (w *Writer) repair(s *state.Snapshot, l *loader) error {
 			}
 		}
 		if err == nil && redeclare {
-			err = Declare(w.conn, s.Schema)
+			err = writeDeclarations(w.conn, s.Schema)
 		}
 		if err == nil {
 			err = w.clearJournal()
@@ -189,7 +189,7 @@ func (w *Writer) saveChanges(before, after *state.Snapshot) error {
 		err = w.saveComponent(w.tables[i], before, after)
 	}
 	if err == nil && before.Schema != after.Schema {
-		err = Declare(w.conn, after.Schema)
+		err = writeDeclarations(w.conn, after.Schema)
 	}
 	return err
 }

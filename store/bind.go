@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
@@ -45,7 +46,7 @@ func must[T any](value T, err error) T {
 
 func bind(w *World, goType reflect.Type, multiple bool) (binding, error) {
 	if goType.Kind() != reflect.Struct {
-		return binding{}, state.Errorf(ErrLayout, "cannot bind %s: a component is a struct", goType)
+		return binding{}, sentinel.Errorf(ErrLayout, "cannot bind %s: a component is a struct", goType)
 	}
 	name := goType.Name()
 	if named, ok := reflect.New(goType).Interface().(interface{ ComponentName() string }); ok {
@@ -63,7 +64,7 @@ func bind(w *World, goType reflect.Type, multiple bool) (binding, error) {
 		err = prove(goType, t)
 	}
 	if err != nil {
-		return binding{}, state.Errorf(ErrLayout, "cannot bind %s to %s: %w", goType, t.Name, err)
+		return binding{}, sentinel.Errorf(ErrLayout, "cannot bind %s to %s: %w", goType, t.Name, err)
 	}
 	return binding{w, t}, nil
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -41,7 +42,7 @@ func fillEq(test *state.Condition, field string, value any) error {
 	}
 	test.Columns = test.Table.FieldColumns(f.Name)
 	if test.Values, err = test.Columns[0].Codec.Pack(value); err != nil {
-		return state.Errorf(ErrValue, "Eq on %s.%s: %w", test.Table.Name, f.Name, err)
+		return sentinel.Errorf(ErrValue, "Eq on %s.%s: %w", test.Table.Name, f.Name, err)
 	}
 	return nil
 }

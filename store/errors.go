@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/live"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -65,4 +66,4 @@ var (
 //	Rule      error  // ErrBounds, ErrUnique…
 type RuleError = state.RuleError
 
-func misuse(format string, args ...any) error { return state.Errorf(ErrMisuse, format, args...) }
+func misuse(format string, args ...any) error { return sentinel.Errorf(ErrMisuse, format, args...) }

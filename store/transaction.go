@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -15,7 +16,7 @@ func (w *World) Update(fn func(*Tx) error) error { return w.UpdateContext(contex
 // It never stops a save.
 func (w *World) UpdateContext(ctx context.Context, fn func(*Tx) error) error {
 	if w.options.ReadOnly {
-		return state.Errorf(ErrReadOnly, "%s was opened read-only", w.path)
+		return sentinel.Errorf(ErrReadOnly, "%s was opened read-only", w.path)
 	}
 	err := w.update(ctx, fn)
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/live"
 	"github.com/ecsql/ecsql/store/internal/pages"
@@ -84,7 +85,7 @@ func (tx *Tx) SetCounters(c Counters) {
 	case !tx.creating:
 		tx.Fail(misuse("SetCounters works only in Options.Init"))
 	case c.Tick < 0 || c.NextHandle < 0 || c.NextHandle > schema.MaxHandle+1:
-		tx.Fail(state.Errorf(ErrValue, "a world cannot have the tick %d and the next handle %d", c.Tick, c.NextHandle))
+		tx.Fail(sentinel.Errorf(ErrValue, "a world cannot have the tick %d and the next handle %d", c.Tick, c.NextHandle))
 	default:
 		d.Tick, d.Seed, d.NextHandle = c.Tick, c.Seed, max(d.NextHandle, c.NextHandle)
 	}
@@ -193,7 +194,7 @@ func (tx *Tx) writing(what string) *state.Draft {
 	case tx.queue != nil:
 		tx.Fail(misuse("%s cannot be done in parallel; Queue it", what))
 	default:
-		tx.Fail(state.Errorf(ErrReadOnly, "%s cannot be done in a View; use Update", what))
+		tx.Fail(sentinel.Errorf(ErrReadOnly, "%s cannot be done in a View; use Update", what))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -49,17 +50,6 @@ func (e *TickError) Unwrap() error { return e.Err }
 
 func inSubsystem(name string, err error) error { return fmt.Errorf("subsystem %q: %w", name, err) }
 
-func misuse(format string, args ...any) error { return errorf(store.ErrMisuse, format, args...) }
-
-// errorf returns an error that wraps a sentinel without repeating its words.
-func errorf(sentinel error, format string, args ...any) error {
-	return &fault{fmt.Sprintf(format, args...), sentinel}
+func misuse(format string, args ...any) error {
+	return sentinel.Errorf(store.ErrMisuse, format, args...)
 }
-
-type fault struct {
-	message  string
-	sentinel error
-}
-
-func (f *fault) Error() string { return f.message }
-func (f *fault) Unwrap() error { return f.sentinel }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store"
 )
@@ -40,7 +41,7 @@ type spot struct {
 // result is good until the next call.
 func (g *Group) Neighbourhood(reach float64) *Neighbourhood {
 	if math.IsNaN(reach) || reach < 0 {
-		g.Fail(errorf(store.ErrValue, "the reach of a neighbourhood is %v, but must be 0 or more", reach))
+		g.Fail(sentinel.Errorf(store.ErrValue, "the reach of a neighbourhood is %v, but must be 0 or more", reach))
 		reach = 0
 	}
 	n := &g.near

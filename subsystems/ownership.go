@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -19,7 +20,7 @@ type write struct {
 func (s *step) permit(component string) error {
 	p := s.current
 	if owner := s.plan.owners[component]; owner != nil && owner != p && p.component != component {
-		return errorf(ErrOwned, "cannot write %s, which subsystem %q owns", component, owner.name)
+		return sentinel.Errorf(ErrOwned, "cannot write %s, which subsystem %q owns", component, owner.name)
 	}
 	if w := (write{p, component}); !slices.Contains(s.writes, w) {
 		s.writes = append(s.writes, w)

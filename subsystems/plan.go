@@ -3,6 +3,8 @@ package subsystems
 import (
 	"reflect"
 	"slices"
+
+	"github.com/ecsql/ecsql/internal/sentinel"
 )
 
 // A plan is a loop's subsystems, checked against each other. It never changes, so a tick can use it while Add makes
@@ -35,7 +37,7 @@ func (pl *plan) admit(p *part) error {
 	}
 	for _, component := range p.claims {
 		if owner := pl.owners[component]; owner != nil && owner != p {
-			return inSubsystem(p.name, errorf(ErrOwned, "cannot own %s, which subsystem %q owns", component, owner.name))
+			return inSubsystem(p.name, sentinel.Errorf(ErrOwned, "cannot own %s, which subsystem %q owns", component, owner.name))
 		}
 		pl.owners[component] = p
 	}

@@ -3,6 +3,7 @@ package subsystems
 import (
 	"reflect"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -47,7 +48,7 @@ func Send[R any](tx *store.Tx, to store.Handle, request R) {
 	kind := reflect.TypeFor[R]()
 	handlers := s.plan.handlers[kind]
 	if len(handlers) == 0 {
-		tx.Fail(errorf(ErrNoHandler, "sent a %v to entity %d, but no subsystem handles that type; add a Handler", kind, to))
+		tx.Fail(sentinel.Errorf(ErrNoHandler, "sent a %v to entity %d, but no subsystem handles that type; add a Handler", kind, to))
 		return
 	}
 	q := queueOf[R](&s.channelsOf(kind).requests)
@@ -110,7 +111,7 @@ func (s *step) deliver(l letter, p *part) error {
 		return err
 	}
 	if s.chained += len(s.letters) - before; s.chained > s.loop.options.MaxChain {
-		return errorf(ErrEndlessChain, "handlers have sent over %d requests, the last while serving a %v for entity %d; end the chain, or raise Options.MaxChain",
+		return sentinel.Errorf(ErrEndlessChain, "handlers have sent over %d requests, the last while serving a %v for entity %d; end the chain, or raise Options.MaxChain",
 			s.loop.options.MaxChain, p.request, l.to)
 	}
 	return nil

@@ -10,8 +10,8 @@ import (
 
 	lib "modernc.org/sqlite/lib"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/sqlite"
-	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // Package store documents these.
@@ -47,9 +47,9 @@ func Open(path string, readOnly bool) (*File, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, state.Errorf(ErrNotWorld, "it is a folder or a device, not a world's file")
+		return nil, sentinel.Errorf(ErrNotWorld, "it is a folder or a device, not a world's file")
 	case info.Size() == 0:
-		return nil, state.Errorf(ErrNotWorld, "the file is empty, so it is not a world; remove it to start a new one")
+		return nil, sentinel.Errorf(ErrNotWorld, "the file is empty, so it is not a world; remove it to start a new one")
 	}
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err

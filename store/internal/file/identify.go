@@ -6,9 +6,9 @@ import (
 
 	lib "modernc.org/sqlite/lib"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
-	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // identify makes sure that the file is a world that this release may read.
@@ -20,7 +20,7 @@ func (f *File) identify() error {
 	} else if err := f.Conn.Get(&id, "PRAGMA application_id"); err != nil {
 		return err
 	} else if id != applicationID {
-		return state.Errorf(ErrNotWorld, "it is another program's SQLite database, not an ecsql world")
+		return sentinel.Errorf(ErrNotWorld, "it is another program's SQLite database, not an ecsql world")
 	} else if _, err := f.Conn.Exec("PRAGMA writable_schema = RESET"); err != nil {
 		return err
 	} else if err := f.Conn.Get(&page, "PRAGMA page_size"); err != nil {
@@ -78,7 +78,7 @@ func classify(err error) error {
 	}
 	switch sqlite.Code(err) {
 	case lib.SQLITE_NOTADB:
-		return state.Errorf(ErrNotWorld, "it is not a SQLite database, so not an ecsql world")
+		return sentinel.Errorf(ErrNotWorld, "it is not a SQLite database, so not an ecsql world")
 	case lib.SQLITE_CORRUPT:
 		return damaged("it is cut short or overwritten: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -26,7 +27,7 @@ func (sc *script) convert(args []any) (a arguments, err error) {
 		}
 		v, err := toSQL(arg)
 		if err != nil {
-			return a, sc.errorAt(0, state.Errorf(state.ErrValue, "argument %d: %w", i+1, err))
+			return a, sc.errorAt(0, sentinel.Errorf(state.ErrValue, "argument %d: %w", i+1, err))
 		} else if named.Name != "" {
 			a.named = append(a.named, driver.NamedValue{Name: named.Name, Value: v})
 		} else {
@@ -34,7 +35,7 @@ func (sc *script) convert(args []any) (a arguments, err error) {
 		}
 	}
 	if len(a.positional) != sc.positional {
-		err = sc.errorAt(0, state.Errorf(state.ErrMisuse, "the SQL takes %d arguments, and got %d", sc.positional, len(a.positional)))
+		err = sc.errorAt(0, sentinel.Errorf(state.ErrMisuse, "the SQL takes %d arguments, and got %d", sc.positional, len(a.positional)))
 	}
 	return a, err
 }
@@ -80,9 +81,9 @@ func (s *Session) bind(st *statement, a arguments) ([]driver.NamedValue, error) 
 		case p.name == "dt" && s.Ticking:
 			v = s.DT
 		case p.name == "dt":
-			return nil, st.errorAt(p.offset, state.Errorf(state.ErrMisuse, ":dt is known only in a tick"))
+			return nil, st.errorAt(p.offset, sentinel.Errorf(state.ErrMisuse, ":dt is known only in a tick"))
 		default:
-			return nil, st.errorAt(p.offset, state.Errorf(state.ErrMisuse, "no argument is named %s", p.name))
+			return nil, st.errorAt(p.offset, sentinel.Errorf(state.ErrMisuse, "no argument is named %s", p.name))
 		}
 		bound[i] = driver.NamedValue{Name: p.name, Ordinal: i + 1, Value: v}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	lib "modernc.org/sqlite/lib"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/internal/suggest"
@@ -62,7 +63,7 @@ func (s *Session) explain(st *statement, err error) error {
 	case sqlite.Code(err) == 0:
 		return st.errorAt(0, err)
 	case sqlite.Code(err) == lib.SQLITE_TOOBIG:
-		return st.errorAt(0, state.Errorf(state.ErrValue, "%s: SQL handles at most %d MiB in one value or row", sqlite.Message(err), maxLength>>20))
+		return st.errorAt(0, sentinel.Errorf(state.ErrValue, "%s: SQL handles at most %d MiB in one value or row", sqlite.Message(err), maxLength>>20))
 	case st.stuckOn != nil && sqlite.Message(err) == "no query solution":
 		return st.errorAt(st.find(st.stuckOn.name()), st.stuckOn.usage())
 	}

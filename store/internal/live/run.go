@@ -5,11 +5,12 @@ import (
 	"database/sql"
 	"database/sql/driver"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // ErrUnsteady is documented by package store.
-var ErrUnsteady = state.Errorf(state.ErrMisuse, "a tick must give the same result each time it runs")
+var ErrUnsteady = sentinel.Errorf(state.ErrMisuse, "a tick must give the same result each time it runs")
 
 // Check prepares the statements of a text as a tick would that gives it no arguments, and runs none.
 func (s *Session) Check(text string) error {
@@ -36,7 +37,7 @@ func (s *Session) Check(text string) error {
 func (st *statement) selfContained() error {
 	for _, p := range st.parameters {
 		if p.name != "dt" && p.name != "tick" {
-			return st.errorAt(p.offset, state.Errorf(state.ErrMisuse, "a script has no parameters but :dt and :tick"))
+			return st.errorAt(p.offset, sentinel.Errorf(state.ErrMisuse, "a script has no parameters but :dt and :tick"))
 		}
 	}
 	return nil
@@ -46,7 +47,7 @@ func (st *statement) steady() error {
 	if st.unsteady == "" {
 		return nil
 	}
-	return st.errorAt(st.find(st.unsteady), state.Errorf(ErrUnsteady,
+	return st.errorAt(st.find(st.unsteady), sentinel.Errorf(ErrUnsteady,
 		"%s() is not allowed in a tick, which must give the same result each time it runs; use noise(…) or :tick", st.unsteady))
 }
 
@@ -67,7 +68,7 @@ func (s *Session) ready(st *statement, a arguments) ([]driver.NamedValue, error)
 	} else if err := s.prepare(st); err != nil {
 		return nil, err
 	} else if st.writes && s.Draft == nil {
-		return nil, st.errorAt(0, state.Errorf(state.ErrReadOnly, "this statement writes, which cannot be done in a View"))
+		return nil, st.errorAt(0, sentinel.Errorf(state.ErrReadOnly, "this statement writes, which cannot be done in a View"))
 	} else if err := st.steady(); err != nil && s.Ticking {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/jmoiron/sqlx/reflectx"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -101,7 +102,7 @@ func (e enum) number(row []driver.Value) error {
 	if name, ok := row[e.column].(string); ok {
 		n := slices.Index(e.values, name)
 		if n < 0 {
-			return state.Errorf(state.ErrValue, "%.60q is not a value of %v", name, e.goType)
+			return sentinel.Errorf(state.ErrValue, "%.60q is not a value of %v", name, e.goType)
 		}
 		row[e.column] = int64(n)
 	}

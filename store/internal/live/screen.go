@@ -6,6 +6,7 @@ import (
 
 	modernc "modernc.org/sqlite"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -33,7 +34,7 @@ func (st *statement) screen(tokens []sqltext.Token) error {
 		return i >= 0 && i < len(tokens) && tokens[i].IsAny(words...)
 	}
 	refuse := func(i int, what, why string) error {
-		return st.errorAt(tokens[i].Offset, state.Errorf(state.ErrMisuse, "%s is not allowed: %s", what, why))
+		return st.errorAt(tokens[i].Offset, sentinel.Errorf(state.ErrMisuse, "%s is not allowed: %s", what, why))
 	}
 	verb := 0
 	for st.explains = is(0, "EXPLAIN"); st.explains && is(verb, "EXPLAIN", "QUERY", "PLAN") && verb+1 < len(tokens); {
@@ -94,7 +95,7 @@ func (s *Session) authorize(action modernc.AuthorizerActionCode, first, second, 
 
 func (s *Session) allows(action modernc.AuthorizerActionCode, first, second string) error {
 	if first == spawnTable && action != modernc.AuthInsert {
-		return state.Errorf(state.ErrMisuse, "names that start with ecs_ are the engine's own")
+		return sentinel.Errorf(state.ErrMisuse, "names that start with ecs_ are the engine's own")
 	}
 	switch action {
 	case modernc.AuthSelect, modernc.AuthRead, modernc.AuthRecursive:
@@ -108,11 +109,11 @@ func (s *Session) allows(action modernc.AuthorizerActionCode, first, second stri
 		if describes(first) {
 			return nil
 		}
-		return state.Errorf(state.ErrMisuse, "PRAGMA %s is not allowed: only those that describe tables are, such as table_info", first)
+		return sentinel.Errorf(state.ErrMisuse, "PRAGMA %s is not allowed: only those that describe tables are, such as table_info", first)
 	case modernc.AuthInsert, modernc.AuthUpdate, modernc.AuthDelete:
 		return s.allowsWrite(first)
 	}
-	return state.Errorf(state.ErrMisuse, "this statement is not allowed: SQL may only read and write the live tables")
+	return sentinel.Errorf(state.ErrMisuse, "this statement is not allowed: SQL may only read and write the live tables")
 }
 
 func (s *Session) allowsWrite(name string) error {
@@ -121,7 +122,7 @@ func (s *Session) allowsWrite(name string) error {
 	case s.current != nil && (name == spawnTable || slices.ContainsFunc(s.tables, func(t *table) bool { return t.name == name })):
 		s.current.writes = !s.current.explains
 	default:
-		return state.Errorf(state.ErrMisuse, "%s cannot be written: it is not entity or a component, and only migrations write lookup tables", name)
+		return sentinel.Errorf(state.ErrMisuse, "%s cannot be written: it is not entity or a component, and only migrations write lookup tables", name)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"modernc.org/sqlite/vtab"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/pages"
@@ -35,9 +36,9 @@ func (t *search) name() string {
 
 func (t *search) usage() error {
 	if t.counted {
-		return state.Errorf(state.ErrMisuse, "nearest takes numbers, from tables that come before it: nearest(x, y) or nearest(x, y, k)")
+		return sentinel.Errorf(state.ErrMisuse, "nearest takes numbers, from tables that come before it: nearest(x, y) or nearest(x, y, k)")
 	}
-	return state.Errorf(state.ErrMisuse, "near takes three numbers, from tables that come before it: near(x, y, radius)")
+	return sentinel.Errorf(state.ErrMisuse, "near takes three numbers, from tables that come before it: near(x, y, radius)")
 }
 
 // BestIndex implements [virtual.Table]. A search is priced below any index, so that it leads a join and its order holds.
@@ -102,7 +103,7 @@ func (c *searchCursor) Filter(_ int, values virtual.Values) error {
 	} else if values.Len() == 3 {
 		var whole bool
 		if c.left, whole = wholeOf(values.At(2)); !whole {
-			return state.Errorf(state.ErrValue, "nearest cannot find %v entities", args[2])
+			return sentinel.Errorf(state.ErrValue, "nearest cannot find %v entities", args[2])
 		}
 	}
 	tree, err := c.table.session.View.Tree()

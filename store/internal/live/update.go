@@ -2,6 +2,7 @@ package live
 
 import (
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -28,7 +29,7 @@ func (t *table) handleOf(rowid virtual.Value, values virtual.Values) virtual.Val
 // Update implements [virtual.Writer].
 func (t *table) Update(old int64, rowid virtual.Value, values virtual.Values) error {
 	if same, whole := wholeOf(rowid); !whole || same != old {
-		return state.Errorf(state.ErrMisuse, "the rowid of %s cannot be set; set handle", t.name)
+		return sentinel.Errorf(state.ErrMisuse, "the rowid of %s cannot be set; set handle", t.name)
 	}
 	return t.take(&write{from: t.placeOf(old)}, values.At(handleColumn), values)
 }
@@ -49,7 +50,7 @@ func (t *table) take(w *write, handle virtual.Value, values virtual.Values) erro
 	}
 	h, whole := wholeOf(handle)
 	if w.to.handle = schema.Handle(h); !whole || h < 1 {
-		return state.Errorf(state.ErrNoEntity, "a row of %s needs the handle of an entity, not %s; INSERT INTO entity spawns one", t.name, cell.Describe(handle.Any()))
+		return sentinel.Errorf(state.ErrNoEntity, "a row of %s needs the handle of an entity, not %s; INSERT INTO entity spawns one", t.name, cell.Describe(handle.Any()))
 	}
 	inserts := w.from.handle == 0
 	if instance := values.At(t.keys - 1); t.multiple && instance.Null() && inserts {
@@ -78,7 +79,7 @@ func (t *table) takeRelabel(w *write, values virtual.Values) error {
 	h, _ := wholeOf(values.At(handleColumn))
 	slot, whole := wholeOf(values.At(slotColumn))
 	if w.to = w.from; !whole || h != int64(w.from.handle) || slot != int64(pages.Slot(slot)) || t.session.View.Handle(pages.Slot(slot)) != w.from.handle {
-		return state.Errorf(state.ErrMisuse, "the handle and the slot of an entity never change")
+		return sentinel.Errorf(state.ErrMisuse, "the handle and the slot of an entity never change")
 	}
 	return t.takeTemplate(w, values.At(templateColumn))
 }
@@ -87,7 +88,7 @@ func (t *table) takeTemplate(w *write, template virtual.Value) error {
 	name, err := cell.Cell{}, error(nil)
 	if !template.Null() {
 		if name, err = cellOf(t.text, template); err != nil {
-			return state.Errorf(state.ErrValue, "entity.template: %w", err)
+			return sentinel.Errorf(state.ErrValue, "entity.template: %w", err)
 		}
 	}
 	all := &t.session.writes
@@ -111,12 +112,12 @@ func (t spawner) Insert(rowid virtual.Value, values virtual.Values) (_ int64, er
 	if given := t.handleOf(rowid, values).Any(); given != nil {
 		h, whole := cell.Whole(given)
 		if w.to.handle = schema.Handle(h); !whole || w.to.handle < t.session.View.NextHandle {
-			return 0, state.Errorf(state.ErrExists, "%s cannot be the handle of a new entity: those below %d have been given out; leave it out",
+			return 0, sentinel.Errorf(state.ErrExists, "%s cannot be the handle of a new entity: those below %d have been given out; leave it out",
 				cell.Describe(given), t.session.View.NextHandle)
 		}
 	}
 	if !values.At(slotColumn).Null() {
-		return 0, state.Errorf(state.ErrMisuse, "the world chooses an entity's slot; leave it out")
+		return 0, sentinel.Errorf(state.ErrMisuse, "the world chooses an entity's slot; leave it out")
 	} else if err := t.takeTemplate(&w, values.At(templateColumn)); err != nil {
 		return 0, err
 	}

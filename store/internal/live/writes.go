@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -118,9 +119,9 @@ func (all *writes) fill(row pages.Row, w write) {
 
 func taken(t *state.Table, at place) error {
 	if t.Multiple {
-		return state.Errorf(state.ErrExists, "entity %d already has instance %d of %s", at.handle, at.instance, t.Name)
+		return sentinel.Errorf(state.ErrExists, "entity %d already has instance %d of %s", at.handle, at.instance, t.Name)
 	}
-	return state.Errorf(state.ErrExists, "entity %d already has %s; UPDATE it", at.handle, t.Name)
+	return sentinel.Errorf(state.ErrExists, "entity %d already has %s; UPDATE it", at.handle, t.Name)
 }
 
 func (all *writes) applyRows(d *state.Draft, t *state.Table) error {

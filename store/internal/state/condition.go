@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/pages"
@@ -57,9 +58,9 @@ func (c *Condition) Valid(catalog *Catalog) error {
 // Owns returns an error unless the table is the catalog's.
 func (c *Catalog) Owns(t *Table) error {
 	if t == nil {
-		return Errorf(ErrMisuse, "a table was used that was never bound")
+		return sentinel.Errorf(ErrMisuse, "a table was used that was never bound")
 	} else if t.Catalog != c {
-		return Errorf(ErrMisuse, "%s was bound to another world; bind it again after each Open", t.Name)
+		return sentinel.Errorf(ErrMisuse, "%s was bound to another world; bind it again after each Open", t.Name)
 	}
 	return nil
 }

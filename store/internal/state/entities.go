@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
@@ -62,11 +63,11 @@ func (d *Draft) Reserve(count int) { d.directory.reserve(d.editor, count) }
 func (d *Draft) admit(h schema.Handle, slot pages.Slot, template int32) error {
 	switch {
 	case h < 1 || h > schema.MaxHandle:
-		return Errorf(ErrValue, "%d cannot be a handle: they run from 1 to %d", h, schema.MaxHandle)
+		return sentinel.Errorf(ErrValue, "%d cannot be a handle: they run from 1 to %d", h, schema.MaxHandle)
 	case slot >= MaxSlots:
-		return Errorf(ErrValue, "a world holds at most %d entities at once", MaxSlots)
+		return sentinel.Errorf(ErrValue, "a world holds at most %d entities at once", MaxSlots)
 	case d.Alive(h):
-		return Errorf(ErrExists, "entity %d is already alive", h)
+		return sentinel.Errorf(ErrExists, "entity %d is already alive", h)
 	}
 	d.Reserve(d.Handles.Len + 1)
 	d.directory.add(d.editor, d.directory.entry(h, slot))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -41,17 +42,7 @@ func (t *Table) Fault(rule error, h schema.Handle, field, format string, args ..
 	return &RuleError{h, t.Name, field, rule, fmt.Sprintf(format, args...)}
 }
 
-// Errorf returns an error that wraps a sentinel without repeating its words.
-func Errorf(sentinel error, format string, args ...any) error {
-	return &worded{fmt.Errorf(format, args...), sentinel}
-}
-
-type worded struct{ error, sentinel error }
-
-func (w *worded) Error() string   { return w.error.Error() }
-func (w *worded) Unwrap() []error { return []error{w.sentinel, w.error} }
-
 // NoEntity returns the error for a write to an entity that is not alive.
 func NoEntity(h schema.Handle, t *Table) error {
-	return Errorf(ErrNoEntity, "entity %d is not alive, so its %s cannot be set", h, t.Name)
+	return sentinel.Errorf(ErrNoEntity, "entity %d is not alive, so its %s cannot be set", h, t.Name)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
@@ -44,7 +45,7 @@ func (t *Table) SetValues(row pages.Row, values schema.Values) error {
 		columns := t.FieldColumns(f.Name)
 		cells, err := columns[0].Codec.Pack(values[name])
 		if err != nil {
-			return Errorf(ErrValue, "%s.%s: %w", t.Name, f.Name, err)
+			return sentinel.Errorf(ErrValue, "%s.%s: %w", t.Name, f.Name, err)
 		}
 		for i, c := range columns {
 			row.SetCell(c.Field, cells[i])
@@ -60,7 +61,7 @@ func (t *Table) setOpaque(row pages.Row, f schema.Field, value any) error {
 	case v.Type().AssignableTo(f.GoType):
 		place.Set(v)
 	default:
-		return Errorf(ErrValue, "%s.%s: a %s is not a %s", t.Name, f.Name, v.Type(), f.GoType)
+		return sentinel.Errorf(ErrValue, "%s.%s: a %s is not a %s", t.Name, f.Name, v.Type(), f.GoType)
 	}
 	return nil
 }

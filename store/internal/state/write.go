@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
 
@@ -53,7 +54,7 @@ func (d *Draft) mayWrite(t *Table, slot pages.Slot, has bool) error {
 
 func (d *Draft) mayReshape() error {
 	if slices.ContainsFunc(d.loops, func(l *Loop) bool { return l.runs }) {
-		return Errorf(ErrMisuse, "entities and components cannot be added or removed inside a run; use Each")
+		return sentinel.Errorf(ErrMisuse, "entities and components cannot be added or removed inside a run; use Each")
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -43,7 +43,7 @@ func newCatalog(s *schema.Schema, excused map[string]bool) *catalog {
 	c := &catalog{schema: s, byName: map[string]*kind{}, recipes: map[string]*recipe{}, excused: excused}
 	for i, component := range s.Components() {
 		k := newKind(component, i)
-		c.kinds, c.byName[k.Name], c.byName[suggest.Fold(k.Name)] = append(c.kinds, k), k, k
+		c.kinds, c.byName[k.Name], c.byName[ident.Fold(k.Name)] = append(c.kinds, k), k, k
 	}
 	for _, k := range c.kinds {
 		for _, name := range k.Required {
@@ -83,8 +83,8 @@ func (k *kind) field(name string) int {
 	if i := slices.IndexFunc(k.Fields, func(f schema.Field) bool { return f.Name == name }); i >= 0 {
 		return i
 	}
-	folded := suggest.Fold(name)
-	return slices.IndexFunc(k.Fields, func(f schema.Field) bool { return suggest.Fold(f.Name) == folded })
+	folded := ident.Fold(name)
+	return slices.IndexFunc(k.Fields, func(f schema.Field) bool { return ident.Fold(f.Name) == folded })
 }
 
 // row lays values over the defaults.
@@ -121,7 +121,7 @@ func (c *catalog) kind(name string) *kind {
 	if k := c.byName[name]; k != nil {
 		return k
 	}
-	return c.byName[suggest.Fold(name)]
+	return c.byName[ident.Fold(name)]
 }
 
 // recipe returns what the template gives; the name "" gives only a position.
@@ -156,7 +156,7 @@ func schemaFaults(err error) (faults []*schema.Error) {
 	return faults
 }
 
-func fieldKey(component, field string) string { return suggest.Fold(component + "." + field) }
+func fieldKey(component, field string) string { return ident.Fold(component + "." + field) }
 func templateKey(name string) string          { return "template " + name }
 
 // whole reports whether no component or field was left out.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sqltext"
-	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -128,7 +128,7 @@ func (c *catalog) excuses(sql string) bool {
 		damaged[component] = true
 	}
 	for token := range sqltext.Tokens(sql) {
-		if damaged[suggest.Fold(strings.Trim(token.Text, "\"`[]"))] {
+		if damaged[ident.Fold(strings.Trim(token.Text, "\"`[]"))] {
 			return true
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -48,7 +48,7 @@ func readComponent(f *file, n *yaml.Node) *declaration {
 		d.Unique = readUnique(f, p.value)
 	}
 	_, listed := r.find("fields")
-	d.open = !listed && suggest.Fold(d.Name) != "position"
+	d.open = !listed && ident.Fold(d.Name) != "position"
 	if p, ok := r.given("fields"); ok {
 		for _, item := range items(p.value) {
 			d.readField(item)
@@ -90,7 +90,7 @@ func (d *declaration) readField(n *yaml.Node) {
 		r.checkItems(p.value)
 		field.Values = r.names(p.value)
 	}
-	folded := suggest.Fold(field.Name)
+	folded := ident.Fold(field.Name)
 	if field.Name == "" {
 		r.need("name", "a field")
 		return
@@ -123,7 +123,7 @@ func typeNamed(name string) schema.Type {
 
 // placeOf returns where the files say what a fault of the schema is about.
 func (d *declaration) placeOf(fault *schema.Error) place {
-	if field, ok := d.fields[suggest.Fold(fault.Field)]; ok && (fault.Field != "" || fault.Key == "name") {
+	if field, ok := d.fields[ident.Fold(fault.Field)]; ok && (fault.Field != "" || fault.Key == "name") {
 		return field.place(fault.Key)
 	}
 	return d.source.place(fault.Key)

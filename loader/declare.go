@@ -3,14 +3,14 @@ package loader
 import (
 	"slices"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
 // declare reports the faults of the declarations, and takes out what is at fault until the rest makes a schema.
 func declare(declarations []*declaration, excused map[string]bool, r *report) *catalog {
 	for {
-		declarations = slices.DeleteFunc(declarations, func(d *declaration) bool { return excused[suggest.Fold(d.Name)] })
+		declarations = slices.DeleteFunc(declarations, func(d *declaration) bool { return excused[ident.Fold(d.Name)] })
 		components := make([]schema.Component, len(declarations))
 		for i, d := range declarations {
 			d.leaveOut(excused)
@@ -22,7 +22,7 @@ func declare(declarations []*declaration, excused map[string]bool, r *report) *c
 		}
 		for _, fault := range schemaFaults(err) {
 			for _, d := range declarations {
-				if suggest.Fold(d.Name) == suggest.Fold(fault.Component) {
+				if ident.Fold(d.Name) == ident.Fold(fault.Component) {
 					r.fail(d.placeOf(fault), "%v", fault)
 					d.excuse(fault, excused)
 				}
@@ -34,9 +34,9 @@ func declare(declarations []*declaration, excused map[string]bool, r *report) *c
 func withoutDuplicates(declarations []*declaration, r *report) []*declaration {
 	seen := map[string]*declaration{}
 	return slices.DeleteFunc(declarations, func(d *declaration) bool {
-		first := seen[suggest.Fold(d.Name)]
+		first := seen[ident.Fold(d.Name)]
 		if first == nil {
-			seen[suggest.Fold(d.Name)] = d
+			seen[ident.Fold(d.Name)] = d
 			return false
 		}
 		r.fail(d.source.place("name"), "component %q is declared twice; the first is %q at %v", d.Name, first.Name, first.source.place("name"))
@@ -56,7 +56,7 @@ func (d *declaration) excuse(fault *schema.Error, excused map[string]bool) {
 	case fault.Key == "storage":
 		d.Storage = ""
 	default:
-		excused[suggest.Fold(d.Name)] = true
+		excused[ident.Fold(d.Name)] = true
 	}
 }
 
@@ -64,7 +64,7 @@ func (d *declaration) excuse(fault *schema.Error, excused map[string]bool) {
 func (d *declaration) leaveOut(excused map[string]bool) {
 	gone := func(field string) bool { return excused[fieldKey(d.Name, field)] }
 	d.Required = slices.DeleteFunc(d.Required, func(name string) bool {
-		return excused[suggest.Fold(name)] && suggest.Fold(name) != "position"
+		return excused[ident.Fold(name)] && ident.Fold(name) != "position"
 	})
 	d.Unique = slices.DeleteFunc(d.Unique, func(group []string) bool { return slices.ContainsFunc(group, gone) })
 	d.Fields = slices.DeleteFunc(d.Fields, func(f schema.Field) bool { return gone(f.Name) })

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -125,7 +125,7 @@ func (g *generator) component(c schema.Component, name string) {
 			g.comment(field + ": " + f.Description)
 		}
 		g.printf("%s %s", field, types[i])
-		if suggest.Fold(field) != suggest.Fold(f.Name) {
+		if ident.Fold(field) != ident.Fold(f.Name) {
 			g.printf(" `ecs:\"name=%s\"`", f.Name)
 		}
 	}
@@ -133,7 +133,7 @@ func (g *generator) component(c schema.Component, name string) {
 		g.printf("\n")
 	}
 	g.printf("}\n")
-	if suggest.Fold(name) != suggest.Fold(c.Name) {
+	if ident.Fold(name) != ident.Fold(c.Name) {
 		g.printf("\n// ComponentName returns the name that the component is declared under.\n")
 		g.printf("func (%s) ComponentName() string { return %q }\n", name, c.Name)
 	}

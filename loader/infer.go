@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -24,18 +24,18 @@ func inferFields(declarations []*declaration, drafts []*draft, excused map[strin
 	guesses := map[string]map[string][]guess{} // by folded component and field
 	for _, d := range declarations {
 		if d.open {
-			guesses[suggest.Fold(d.Name)] = map[string][]guess{}
+			guesses[ident.Fold(d.Name)] = map[string][]guess{}
 		}
 	}
 	for _, d := range drafts {
 		for _, entry := range d.entries {
-			if fields := guesses[suggest.Fold(entry.name)]; fields != nil && entry.value != nil {
+			if fields := guesses[ident.Fold(entry.name)]; fields != nil && entry.value != nil {
 				collectGuesses(d.source.file, entry.value, fields)
 			}
 		}
 	}
 	for _, d := range declarations {
-		if fields := guesses[suggest.Fold(d.Name)]; d.open {
+		if fields := guesses[ident.Fold(d.Name)]; d.open {
 			for _, name := range slices.Sorted(maps.Keys(fields)) {
 				if !d.inferField(fields[name], r) {
 					excused[fieldKey(d.Name, name)] = true
@@ -51,7 +51,7 @@ func collectGuesses(f *file, n *yaml.Node, fields map[string][]guess) {
 			continue
 		}
 		for _, p := range f.pairs(row) {
-			if folded := suggest.Fold(p.name); strayHint(row, p) == "" && folded != "" {
+			if folded := ident.Fold(p.name); strayHint(row, p) == "" && folded != "" {
 				fields[folded] = append(fields[folded], guess{p.name, guessType(p.value), f.at(p.key)})
 			}
 		}

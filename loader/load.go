@@ -10,7 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -121,12 +121,12 @@ func readDeclarations(fsys fs.FS, files map[role][]string, r *report) *catalog {
 		if declarations = append(declarations, found...); !parsed {
 			data, _ := readLimited(fsys, path)
 			for _, match := range declaredName.FindAllSubmatch(data, -1) {
-				excused[suggest.Fold(string(match[1]))] = true
+				excused[ident.Fold(string(match[1]))] = true
 			}
 		}
 	}
 	for _, d := range declarations {
-		delete(excused, suggest.Fold(d.Name))
+		delete(excused, ident.Fold(d.Name))
 		for _, field := range d.untyped {
 			excused[fieldKey(d.Name, field)] = true
 		}

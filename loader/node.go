@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 
@@ -68,7 +69,7 @@ func (f *file) pairs(n *yaml.Node) []pair {
 	for i := 0; i+1 < len(n.Content); i += 2 {
 		key, value := resolve(n.Content[i]), resolve(n.Content[i+1])
 		name := strings.TrimSpace(key.Value)
-		switch folded := suggest.Fold(name); {
+		switch folded := ident.Fold(name); {
 		case key.Kind != yaml.ScalarNode:
 			f.fail(f.at(key), "a key must be a name, not %s", describe(key))
 		case key.Tag == "!!merge":
@@ -80,7 +81,7 @@ func (f *file) pairs(n *yaml.Node) []pair {
 		}
 	}
 	for _, p := range merged {
-		if folded := suggest.Fold(p.name); seen[folded] == nil {
+		if folded := ident.Fold(p.name); seen[folded] == nil {
 			seen[folded], own = p.key, append(own, p)
 		}
 	}
@@ -127,7 +128,7 @@ func (f *file) record(n *yaml.Node, what string, keys ...string) (record, bool) 
 	for _, p := range f.pairs(n) {
 		i := slices.Index(keys, p.name)
 		if i < 0 {
-			i = slices.IndexFunc(keys, func(key string) bool { return suggest.Fold(key) == suggest.Fold(p.name) })
+			i = slices.IndexFunc(keys, func(key string) bool { return ident.Fold(key) == ident.Fold(p.name) })
 		}
 		if i < 0 {
 			hint := cmp.Or(strayHint(n, p), suggest.Hint(p.name, keys), "; its keys are "+strings.Join(keys, ", "))

@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -81,7 +81,7 @@ func (r partReader) parts(entries []pair) []part {
 	for _, entry := range entries {
 		k := r.kind(entry.name)
 		if k == nil {
-			if _, err := r.schema.Component(entry.name); !r.excused[suggest.Fold(entry.name)] {
+			if _, err := r.schema.Component(entry.name); !r.excused[ident.Fold(entry.name)] {
 				r.fail(r.at(entry.key), "%v%s", err, cmp.Or(colonHint(entry.name), fieldHint(parts, entry.name)))
 			}
 		} else if first := findPart(parts, k); first != nil {

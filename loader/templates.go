@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -150,7 +150,7 @@ func (d *draft) mayInherit(k *kind, byName map[string]*draft) bool {
 
 func (d *draft) placeOf(fault *schema.Error) place {
 	for _, p := range d.parts {
-		if suggest.Fold(p.kind.Name) != suggest.Fold(fault.Component) {
+		if ident.Fold(p.kind.Name) != ident.Fold(fault.Component) {
 			continue
 		}
 		field := p.kind.field(fault.Field)

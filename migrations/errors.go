@@ -3,22 +3,22 @@ package migrations
 import (
 	"errors"
 
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 )
 
 // These are wrapped by the errors of this package and of store.Open. After any of them a save is as it was.
 var (
 	// ErrBadFile is for a file that goose would skip or misread, for two migrations of one version, and for a generated
 	// one that was written to follow another than it does.
-	ErrBadFile = history.ErrBadFile
+	ErrBadFile = migrate.ErrBadFile
 	// ErrNewerSave is for a save that has had migrations beyond the game's last.
-	ErrNewerSave = history.ErrNewerSave
+	ErrNewerSave = migrate.ErrNewerSave
 	// ErrEdited is for a migration that was changed or removed after a save had it, or was put before one that it had.
-	ErrEdited = history.ErrEdited
+	ErrEdited = migrate.ErrEdited
 	// ErrMismatch is for declarations that differ from a save in ways that no migration covers. It lists them.
-	ErrMismatch = history.ErrMismatch
+	ErrMismatch = migrate.ErrMismatch
 	// ErrFailed is for a migration that fails, or whose result breaks a rule.
-	ErrFailed = history.ErrFailed
+	ErrFailed = migrate.ErrFailed
 )
 
 // These are returned by [New], which then writes nothing.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
@@ -40,7 +40,7 @@ func emptyGame(t *testing.T) *game {
 	g := &game{T: t, dir: filepath.Join(t.TempDir(), "migrations"), db: db}
 	g.ok(err)
 	t.Cleanup(func() { db.Close() })
-	g.ok(history.Format(db, migrations.FormatFiles()))
+	g.ok(migrate.Format(db, migrations.FormatFiles()))
 	return g
 }
 
@@ -99,11 +99,11 @@ func (g *game) byHand(version int, statements string) {
 }
 
 func (g *game) upgrade() error {
-	h, err := history.Read(os.DirFS(g.dir), g.funcs)
+	h, err := migrate.Read(os.DirFS(g.dir), g.funcs)
 	if err != nil {
 		return err
 	}
-	applied, err := history.Applied(g.db)
+	applied, err := migrate.Applied(g.db)
 	g.ok(err)
 	u, err := h.Plan(g.saved, applied, g.declared)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ecsql/ecsql/internal/change"
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
+	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -43,7 +43,7 @@ func New(dir, name string, o Options) (File, error) {
 	if o.Schema == nil {
 		return File{}, errors.New("a migration needs Options.Schema, the declarations that it leads to")
 	}
-	past, err := history.Read(os.DirFS(filepath.Clean(dir)), o.GoMigrations)
+	past, err := migrate.Read(os.DirFS(filepath.Clean(dir)), o.GoMigrations)
 	if err != nil {
 		return File{}, err
 	}
@@ -66,28 +66,28 @@ func New(dir, name string, o Options) (File, error) {
 	return file, create(file.Path, text)
 }
 
-func nextRecord(past history.History, name string) (history.Record, error) {
+func nextRecord(past migrate.History, name string) (migrate.Record, error) {
 	words := strings.FieldsFunc(strings.TrimSuffix(name, ".sql"), func(r rune) bool { return unicode.IsSpace(r) || r == '-' || r == '_' })
 	slug := strings.Join(words, "_")
 	odd := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }
 	if slug == "" || len(slug) > 100 || strings.ContainsFunc(slug, odd) {
-		return history.Record{}, fmt.Errorf("%.100q cannot name a migration: use a few words of letters and digits, such as add_armour", name)
+		return migrate.Record{}, fmt.Errorf("%.100q cannot name a migration: use a few words of letters and digits, such as add_armour", name)
 	}
 	version := int64(1)
 	if len(past) > 0 {
 		version = past[len(past)-1].Version + 1
 	}
-	return history.Record{Version: version, Name: fmt.Sprintf("%05d_%s.sql", version, slug)}, nil
+	return migrate.Record{Version: version, Name: fmt.Sprintf("%05d_%s.sql", version, slug)}, nil
 }
 
 // replayed calls use with a scratch database that has had the migrations, and the declarations that they lead to.
-func replayed(h history.History, declared *schema.Schema, use func(*sqlite.Conn, *schema.Schema) error) error {
-	db, err := change.Scratch()
+func replayed(h migrate.History, declared *schema.Schema, use func(*sqlite.Conn, *schema.Schema) error) error {
+	db, err := schemadiff.Scratch()
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if err := history.Format(db, FormatFiles()); err != nil {
+	if err := migrate.Format(db, FormatFiles()); err != nil {
 		return err
 	}
 	reached, err := h.Replay(db, declared)
@@ -97,23 +97,23 @@ func replayed(h history.History, declared *schema.Schema, use func(*sqlite.Conn,
 	return use(db, reached)
 }
 
-func draftNext(past history.History, o Options) (d draft, err error) {
+func draftNext(past migrate.History, o Options) (d draft, err error) {
 	if o.Empty && (len(past) == 0 || len(o.Renames) > 0) {
 		return d, errors.New("an empty migration can neither be the first, which is the baseline, nor rename anything")
 	} else if o.Empty {
 		return d, nil
 	}
 	err = replayed(past, o.Schema, func(db *sqlite.Conn, reached *schema.Schema) error {
-		renames, err := change.ParseRenames(o.Renames, reached, o.Schema)
+		renames, err := schemadiff.ParseRenames(o.Renames, reached, o.Schema)
 		if err != nil {
 			return err
 		}
-		plan := change.Compare(reached, o.Schema, renames)
+		plan := schemadiff.Compare(reached, o.Schema, renames)
 		differences := plan.Differences()
-		d = draft{to: o.Schema, renames: plan.Renames(), changes: differences.From(change.Free), losses: differences.From(change.Lossy)}
+		d = draft{to: o.Schema, renames: plan.Renames(), changes: differences.From(schemadiff.Free), losses: differences.From(schemadiff.Lossy)}
 		if len(d.changes) == 0 && reached != nil {
 			// Tables that were changed by hand need no statement, but later migrations must know what they have become.
-			for _, text := range change.Compare(past.Declarations(), reached, nil).Differences().From(change.Free) {
+			for _, text := range schemadiff.Compare(past.Declarations(), reached, nil).Differences().From(schemadiff.Free) {
 				d.changes = append(d.changes, text+", by an earlier migration")
 			}
 		}
@@ -122,7 +122,7 @@ func draftNext(past history.History, o Options) (d draft, err error) {
 			return ErrNoChange
 		case len(d.losses) > 0 && !o.AllowDrop:
 			return fmt.Errorf("%w:%s\nIf something only has a new name, give --rename OLD=NEW or --rename COMPONENT.OLD=NEW; "+
-				"to lose the data, give --allow-drop (in Go, Options.Renames and AllowDrop)", ErrDrop, change.Lines(d.losses))
+				"to lose the data, give --allow-drop (in Go, Options.Renames and AllowDrop)", ErrDrop, schemadiff.Lines(d.losses))
 		case reached == nil:
 			d.up, d.down = plan.Script(nil), dropAll(o.Schema)
 			return nil
@@ -132,8 +132,8 @@ func draftNext(past history.History, o Options) (d draft, err error) {
 	return d, err
 }
 
-func (d *draft) script(db *sqlite.Conn, reached *schema.Schema, plan *change.Plan) error {
-	before, err := change.Objects(db, reached)
+func (d *draft) script(db *sqlite.Conn, reached *schema.Schema, plan *schemadiff.Plan) error {
+	before, err := schemadiff.Objects(db, reached)
 	if err != nil {
 		return err
 	}
@@ -153,12 +153,12 @@ func (d *draft) script(db *sqlite.Conn, reached *schema.Schema, plan *change.Pla
 }
 
 // try runs the new migration after the others, so that one which cannot work is never written.
-func try(past history.History, record history.Record, text string, o Options) error {
-	step, err := history.Parse(record, text)
+func try(past migrate.History, record migrate.Record, text string, o Options) error {
+	step, err := migrate.Parse(record, text)
 	if err != nil || o.Empty {
 		return err
 	}
-	err = replayed(append(slices.Clone(past), step), o.Schema, change.CheckViews)
+	err = replayed(append(slices.Clone(past), step), o.Schema, schemadiff.CheckViews)
 	if err != nil {
 		return fmt.Errorf("%w\nDrop or change what is in the way first, in a migration written by hand (--empty starts one)", err)
 	}

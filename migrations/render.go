@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ecsql/ecsql/internal/change"
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
+	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -13,9 +13,9 @@ import (
 // A draft is a migration before it is text. The zero one is empty.
 type draft struct {
 	to              *schema.Schema
-	renames         []change.Rename
+	renames         []schemadiff.Rename
 	changes, losses []string
-	up, down        []change.Section
+	up, down        []schemadiff.Section
 	final           bool // there is no way back
 }
 
@@ -25,7 +25,7 @@ const blank = `-- +goose Up
 -- entities, and create views and lookup tables. Foreign keys are off, so nothing cascades.
 `
 
-func (d draft) render(past history.History) (string, error) {
+func (d draft) render(past migrate.History) (string, error) {
 	if d.to == nil {
 		return blank, nil
 	}
@@ -46,7 +46,7 @@ func (d draft) render(past history.History) (string, error) {
 	return b.String() + "\n-- The declarations that this migration leads to.\n" + comment, err
 }
 
-func writeSections(b *strings.Builder, sections []change.Section) {
+func writeSections(b *strings.Builder, sections []schemadiff.Section) {
 	for _, section := range sections {
 		fmt.Fprintf(b, "\n-- %s\n", section.Title)
 		for _, statement := range section.Statements {
@@ -60,12 +60,12 @@ func writeSections(b *strings.Builder, sections []change.Section) {
 	}
 }
 
-func dropAll(s *schema.Schema) []change.Section {
-	section := change.Section{Title: "Drop every table"}
+func dropAll(s *schema.Schema) []schemadiff.Section {
+	section := schemadiff.Section{Title: "Drop every table"}
 	for _, c := range s.Components() {
 		if c.Storage != schema.Transient {
 			section.Statements = append(section.Statements, "DROP TABLE "+sqltext.Quote(c.Name))
 		}
 	}
-	return []change.Section{section}
+	return []schemadiff.Section{section}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/cell"
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 )
 
 // Storage says how a component is saved.
@@ -55,7 +55,7 @@ func (c Component) Columns(f Field) []string {
 		return []string{f.Name}
 	}
 	names := []string{"x", "y", "z"}[:codec.Lanes]
-	if suggest.Fold(f.Name) != suggest.Fold(c.Name) {
+	if ident.Fold(f.Name) != ident.Fold(c.Name) {
 		for i, axis := range names {
 			names[i] = f.Name + "_" + axis
 		}

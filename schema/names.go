@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 
@@ -21,9 +22,9 @@ func find[T any](items []T, name string, nameOf func(*T) string) (int, string) {
 			return i, ""
 		}
 	}
-	names, folded := make([]string, len(items)), suggest.Fold(name)
+	names, folded := make([]string, len(items)), ident.Fold(name)
 	for i := range items {
-		if names[i] = nameOf(&items[i]); suggest.Fold(names[i]) == folded {
+		if names[i] = nameOf(&items[i]); ident.Fold(names[i]) == folded {
 			return i, ""
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 )
 
 // A Schema is a checked set of components and templates. It never changes, and what its methods return shares memory
@@ -24,11 +24,11 @@ func New(components ...Component) (*Schema, error) {
 	var faults []*Error
 	seen := map[string]string{}
 	for _, c := range components {
-		if other, twice := seen[suggest.Fold(c.Name)]; twice {
+		if other, twice := seen[ident.Fold(c.Name)]; twice {
 			faults = append(faults, c.errorf("", "name", "component %s", clash(c.Name, other)))
 			continue
 		}
-		seen[suggest.Fold(c.Name)] = c.Name
+		seen[ident.Fold(c.Name)] = c.Name
 		s.components = append(s.components, c.clone())
 	}
 	if _, declared := seen["position"]; !declared {

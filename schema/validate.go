@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 
@@ -23,7 +24,7 @@ func (c *Component) normalize() (faults []*Error) {
 	if err := checkComponentName(c.Name); err != nil {
 		faults = append(faults, c.errorf("", "name", "%q cannot name a component: %w", c.Name, err))
 	}
-	if suggest.Fold(c.Name) == "position" {
+	if ident.Fold(c.Name) == "position" {
 		faults = append(faults, c.normalizePosition()...)
 	}
 	faults = append(faults, c.checkStorage()...)
@@ -52,7 +53,7 @@ func (c *Component) normalizePosition() []*Error {
 	if len(c.Fields) == 1 {
 		f := c.Fields[0]
 		initial, _ := f.Convert(f.Initial())
-		same = suggest.Fold(f.Name) == builtIn.Name && f.Type == TypeVec3 && initial == builtIn.Default &&
+		same = ident.Fold(f.Name) == builtIn.Name && f.Type == TypeVec3 && initial == builtIn.Default &&
 			f.Min+f.Max == "" && !f.Index && !f.Unique
 		builtIn.Description = f.Description
 	} else if len(c.Fields) == 3 { // schema.Of[store.Position]
@@ -88,7 +89,7 @@ func (c *Component) checkStorage() []*Error {
 func (c *Component) checkFieldNames() (faults []*Error) {
 	fields, columns := map[string]string{}, map[string]string{}
 	for _, f := range c.Fields {
-		folded := suggest.Fold(f.Name)
+		folded := ident.Fold(f.Name)
 		if err := checkName(f.Name); err != nil {
 			faults = append(faults, c.errorf(f.Name, "name", "%s: %q cannot name a field: %w", c.Name, f.Name, err))
 		} else if folded == "handle" || folded == "instance" && c.Multiple {
@@ -99,10 +100,10 @@ func (c *Component) checkFieldNames() (faults []*Error) {
 		}
 		fields[folded] = f.Name
 		for _, column := range c.Columns(f) {
-			if other, twice := columns[suggest.Fold(column)]; twice {
+			if other, twice := columns[ident.Fold(column)]; twice {
 				faults = append(faults, c.errorf(f.Name, "name", "%s: fields %s and %s both need the column %s", c.Name, other, f.Name, column))
 			}
-			columns[suggest.Fold(column)] = f.Name
+			columns[ident.Fold(column)] = f.Name
 		}
 	}
 	if len(columns) > maxColumns {

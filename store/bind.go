@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
-	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -128,7 +128,7 @@ func placesOf(t *state.Table, f schema.Field) (places []*pages.Field) {
 func match(l leaf, t *state.Table, f schema.Field, lane int, place *pages.Field) error {
 	names := goNames(t, f, lane)
 	named := func(name string) bool {
-		return suggest.Fold(name) == suggest.Fold(l.name) || suggest.Fold(name) == suggest.Fold(l.parent+l.name)
+		return ident.Fold(name) == ident.Fold(l.name) || ident.Fold(name) == ident.Fold(l.parent+l.name)
 	}
 	if !slices.ContainsFunc(names, named) {
 		return fmt.Errorf("it has %s where the declaration has %s; the fields must come in the declared order", l, names[0])

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -44,7 +44,7 @@ func withoutPath(err error, path string) error {
 
 func (w *World) open() (err error) {
 	if err = w.options.check(w.path); err == nil {
-		w.history, err = history.Read(w.options.Migrations, w.options.GoMigrations)
+		w.migrations, err = migrate.Read(w.options.Migrations, w.options.GoMigrations)
 	}
 	switch {
 	case err != nil:
@@ -100,7 +100,7 @@ func (w *World) create() error {
 		return err
 	}
 	w.adopt(file.Image{World: state.NewWorld(s, w.options.tree()), Extras: extras})
-	w.upgrade.Had = w.history.Names()
+	w.upgrade.Had = w.migrations.Names()
 	if err := w.checkViews(); err != nil {
 		return err
 	}
@@ -116,11 +116,11 @@ func (w *World) create() error {
 // blueprint returns what a new world starts from. Entities that migrations insert are for the saves that came before
 // them: a new world has Init, which would otherwise make them twice.
 func (w *World) blueprint() (*schema.Schema, file.Extras, error) {
-	if len(w.history) == 0 {
+	if len(w.migrations) == 0 {
 		none, _ := schema.New() // No declaration, no fault.
 		return cmp.Or(w.options.Schema, none), nil, nil
 	}
-	image, err := replay(w.history, w.options.Schema)
+	image, err := replay(w.migrations, w.options.Schema)
 	if err != nil {
 		return nil, nil, err
 	}

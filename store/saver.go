@@ -145,3 +145,11 @@ func (s *saver) close() error {
 	}
 	return err
 }
+
+// Flush returns once all that was committed before it has been saved. Only [Options.SaveEvery] makes it needed.
+func (w *World) Flush() error {
+	if w.closed.Load() {
+		return ErrClosed
+	}
+	return w.saver.flush()
+}

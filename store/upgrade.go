@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
@@ -41,7 +41,7 @@ func (w *World) Migrations() []string { return slices.Concat(w.upgrade.Had, w.up
 // a running game, and reads no entity: it tries pending migrations on an empty world, so one may still fail on a value.
 // With [migrations.ErrMismatch], the result still lists the migrations.
 func PlanUpgrade(path string, o Options) (u Upgrade, err error) {
-	h, err := history.Read(o.Migrations, o.GoMigrations)
+	h, err := migrate.Read(o.Migrations, o.GoMigrations)
 	if err != nil {
 		return u, err
 	}
@@ -62,7 +62,7 @@ func PlanUpgrade(path string, o Options) (u Upgrade, err error) {
 }
 
 // plan works out the upgrade of a save that was found in the given format. Its work is nil if the tables can stay.
-func plan(f *file.File, format int64, h history.History, declared *schema.Schema) (u Upgrade, work *history.Upgrade, err error) {
+func plan(f *file.File, format int64, h migrate.History, declared *schema.Schema) (u Upgrade, work *migrate.Upgrade, err error) {
 	saved, records, err := f.Describe()
 	if err != nil {
 		return u, nil, err
@@ -89,8 +89,8 @@ func plan(f *file.File, format int64, h history.History, declared *schema.Schema
 func (w *World) read(f *file.File, o file.LoadOptions) (image file.Image, u Upgrade, err error) {
 	o.Schema, o.Tree = w.options.Schema, w.options.tree()
 	err = f.Current(func(current *file.File) (err error) {
-		var work *history.Upgrade
-		if u, work, err = plan(current, f.Format, w.history, o.Schema); err != nil {
+		var work *migrate.Upgrade
+		if u, work, err = plan(current, f.Format, w.migrations, o.Schema); err != nil {
 			return err
 		} else if work != nil {
 			image, err = current.Upgrade(work, o)
@@ -119,7 +119,7 @@ func (w *World) reread() (err error) {
 }
 
 // replay returns what a game's migrations make of nothing.
-func replay(h history.History, declared *schema.Schema) (file.Image, error) {
+func replay(h migrate.History, declared *schema.Schema) (file.Image, error) {
 	work, err := h.Plan(nil, nil, declared)
 	if err != nil {
 		return file.Image{}, err
@@ -152,7 +152,7 @@ func (w *World) checkViews() error {
 const inMemoryShare, wholeUpgrade = 800, 1000
 
 // progress reports the share of an upgrade that lies between two marks.
-func (o Options) progress(from, to int64) history.Progress {
+func (o Options) progress(from, to int64) migrate.Progress {
 	if o.Progress == nil {
 		return nil
 	}

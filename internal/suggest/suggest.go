@@ -4,28 +4,24 @@ package suggest
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
-)
 
-// Fold returns the form in which names are compared: without case and underscores.
-func Fold(name string) string {
-	return strings.ToLower(strings.ReplaceAll(name, "_", ""))
-}
+	"github.com/ecsql/ecsql/internal/ident"
+)
 
 // Hint returns `; did you mean "x"?` for the candidate nearest to name, or "" if none is near.
 func Hint(name string, candidates []string) string {
-	folded := Fold(norm.NFKC.String(name)) // Full-width letters and no-break spaces become plain ones.
+	folded := ident.Fold(norm.NFKC.String(name)) // Full-width letters and no-break spaces become plain ones.
 	length := utf8.RuneCountInString(folded)
 	if length > 200 {
 		return ""
 	}
 	best, limit := "", min(length, 2+length/4, 4)
 	for _, candidate := range candidates {
-		if d := distance(folded, Fold(norm.NFKC.String(candidate))); d < limit && candidate != name {
+		if d := distance(folded, ident.Fold(norm.NFKC.String(candidate))); d < limit && candidate != name {
 			best, limit = candidate, d
 		}
 	}

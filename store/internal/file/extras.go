@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsql/ecsql/internal/change"
+	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -39,7 +39,7 @@ func readExtras(conn *sqlite.Conn, tables []*state.Table, b *budget) (Extras, er
 	for _, t := range tables {
 		own = append(own, t.Name)
 		for _, definition := range t.DDL()[1:] {
-			own = append(own, change.IndexName(definition))
+			own = append(own, schemadiff.IndexName(definition))
 		}
 	}
 	for _, e := range all {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
@@ -33,7 +33,7 @@ type LoadOptions struct {
 	// Report gets each row that breaks a rule, and returns whether to look for more. It may be nil.
 	Report func(error) bool
 	// Progress is told how much has been read. It may be nil.
-	Progress history.Progress
+	Progress migrate.Progress
 }
 
 // A loader reads one file into a draft, and notes where the file must be brought into line before it is written to.

@@ -1,7 +1,7 @@
 package file
 
 import (
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -11,11 +11,11 @@ const rowsPerReport = 1 << 14
 
 // A meter tells how much of a file has been read.
 type meter struct {
-	progress    history.Progress
+	progress    migrate.Progress
 	done, total int
 }
 
-func newMeter(conn *sqlite.Conn, catalog *state.Catalog, progress history.Progress) meter {
+func newMeter(conn *sqlite.Conn, catalog *state.Catalog, progress migrate.Progress) meter {
 	m := meter{progress: progress}
 	if progress == nil {
 		return m

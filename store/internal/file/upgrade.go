@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
@@ -39,7 +39,7 @@ func (f *File) Current(use func(*File) error) error {
 		}
 		if err != nil {
 			return classify(err)
-		} else if err := history.Format(bench.Conn, migrations.FormatFiles()); err != nil {
+		} else if err := migrate.Format(bench.Conn, migrations.FormatFiles()); err != nil {
 			return damaged("it cannot be brought from format %d to %d: %w", f.Format, migrations.FormatVersion, err)
 		} else if err := use(bench); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (f *File) Current(use func(*File) error) error {
 }
 
 // Describe returns the file's declarations, and the game's migrations that it has had.
-func (f *File) Describe() (*schema.Schema, []history.Record, error) {
+func (f *File) Describe() (*schema.Schema, []migrate.Record, error) {
 	if _, err := f.Conn.Exec("BEGIN"); err != nil {
 		return nil, nil, classify(err)
 	}
@@ -59,7 +59,7 @@ func (f *File) Describe() (*schema.Schema, []history.Record, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	records, err := history.Applied(f.Conn)
+	records, err := migrate.Applied(f.Conn)
 	if err != nil {
 		return nil, nil, damaged("its record of migrations cannot be read: %w", err)
 	}
@@ -70,15 +70,15 @@ func (f *File) Describe() (*schema.Schema, []history.Record, error) {
 //
 // The file is first loaded as it describes itself and written afresh. That folds in the journal, tells a damaged save
 // from a bad migration, and leaves behind whatever its tables have that was never declared.
-func (f *File) Upgrade(u *history.Upgrade, o LoadOptions) (image Image, err error) {
-	const read, write, migrate, check, parts = 0, 1, 2, 3, 4
+func (f *File) Upgrade(u *migrate.Upgrade, o LoadOptions) (image Image, err error) {
+	const read, write, run, check, parts = 0, 1, 2, 3, 4
 	progress := o.Progress
 	err = onWorkbench(func(bench *File) error {
 		if err := f.refill(bench, progress.Part(read, parts), progress.Part(write, parts)); err != nil {
 			return err
 		}
 		o.Progress = progress.Part(check, parts)
-		image, err = bench.migrate(u, progress.Part(migrate, parts), o)
+		image, err = bench.migrate(u, progress.Part(run, parts), o)
 		return err
 	})
 	if err != nil {
@@ -87,7 +87,7 @@ func (f *File) Upgrade(u *history.Upgrade, o LoadOptions) (image Image, err erro
 	return image, err
 }
 
-func (f *File) refill(bench *File, reading, writing history.Progress) error {
+func (f *File) refill(bench *File, reading, writing migrate.Progress) error {
 	old, err := f.Load(LoadOptions{Progress: reading})
 	if err != nil {
 		return err
@@ -98,9 +98,9 @@ func (f *File) refill(bench *File, reading, writing history.Progress) error {
 }
 
 // Replay loads what an upgrade makes of a database that has no components yet.
-func Replay(u *history.Upgrade, o LoadOptions) (image Image, err error) {
+func Replay(u *migrate.Upgrade, o LoadOptions) (image Image, err error) {
 	err = onWorkbench(func(bench *File) (err error) {
-		if err = history.Format(bench.Conn, migrations.FormatFiles()); err == nil {
+		if err = migrate.Format(bench.Conn, migrations.FormatFiles()); err == nil {
 			image, err = bench.migrate(u, nil, o)
 		}
 		return err
@@ -108,7 +108,7 @@ func Replay(u *history.Upgrade, o LoadOptions) (image Image, err error) {
 	return image, err
 }
 
-func (f *File) migrate(u *history.Upgrade, progress history.Progress, o LoadOptions) (Image, error) {
+func (f *File) migrate(u *migrate.Upgrade, progress migrate.Progress, o LoadOptions) (Image, error) {
 	if _, err := f.Conn.Exec("PRAGMA ignore_check_constraints = OFF; PRAGMA journal_mode = MEMORY"); err != nil {
 		return Image{}, err
 	}
@@ -120,7 +120,7 @@ func (f *File) migrate(u *history.Upgrade, progress history.Progress, o LoadOpti
 	}
 	image, err := f.Load(o)
 	if errors.Is(err, ErrDamaged) {
-		return Image{}, fmt.Errorf("%w: in the upgraded world, %w", history.ErrFailed, fault(err))
+		return Image{}, fmt.Errorf("%w: in the upgraded world, %w", migrate.ErrFailed, fault(err))
 	}
 	return image, err
 }
@@ -135,7 +135,7 @@ func fault(err error) error {
 
 // Supersede makes an upgraded image the world that the lock is for, and returns where it keeps old, the file that the
 // image was made from. It closes old.
-func (l *Lock) Supersede(old *File, image Image, progress history.Progress) (kept string, err error) {
+func (l *Lock) Supersede(old *File, image Image, progress migrate.Progress) (kept string, err error) {
 	kept = l.spareName()
 	progress.Report(0, 1)
 	if err := errors.Join(l.keep(old, kept), old.Close()); err != nil {

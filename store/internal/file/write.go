@@ -8,14 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/ecsql/ecsql/internal/history"
+	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // write makes a new file at path, which nobody else may be using, with exact tables and no journal.
-func write(path string, s *state.Snapshot, extras Extras, progress history.Progress) error {
+func write(path string, s *state.Snapshot, extras Extras, progress migrate.Progress) error {
 	if err := Remove(path); err != nil {
 		return err
 	}
@@ -30,14 +30,14 @@ func write(path string, s *state.Snapshot, extras Extras, progress history.Progr
 }
 
 // A file that fails half way is thrown away, so it needs no journal until it is done.
-func fill(conn *sqlite.Conn, s *state.Snapshot, extras Extras, progress history.Progress) error {
+func fill(conn *sqlite.Conn, s *state.Snapshot, extras Extras, progress migrate.Progress) error {
 	exec := func(sql string) func() error {
 		return func() error { _, err := conn.Exec(sql); return err }
 	}
 	for _, step := range []func() error{
 		exec(fmt.Sprintf(`PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = %d;
 			PRAGMA ignore_check_constraints = ON`, pageSize, applicationID)),
-		func() error { return history.Format(conn, migrations.FormatFiles()) },
+		func() error { return migrate.Format(conn, migrations.FormatFiles()) },
 		exec("BEGIN"),
 		func() error { return writeDeclarations(conn, s.Schema) },
 		func() error { return fillTables(conn, s, progress) },
@@ -51,7 +51,7 @@ func fill(conn *sqlite.Conn, s *state.Snapshot, extras Extras, progress history.
 	return nil
 }
 
-func fillTables(conn *sqlite.Conn, s *state.Snapshot, progress history.Progress) error {
+func fillTables(conn *sqlite.Conn, s *state.Snapshot, progress migrate.Progress) error {
 	done, total := 0, s.Handles.Len
 	for _, t := range saved(s.Catalog) {
 		total += s.Map(t).Len

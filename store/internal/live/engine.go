@@ -12,8 +12,8 @@ import (
 
 	"github.com/jmoiron/sqlx/reflectx"
 
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sqlite"
-	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -31,7 +31,7 @@ type Engine struct {
 
 // NewEngine returns an engine whose sessions also have the views and lookup tables that extras creates.
 func NewEngine(catalog *state.Catalog, extras func(*sqlite.Conn) error) *Engine {
-	return &Engine{catalog: catalog, extras: extras, folding: reflectx.NewMapperTagFunc("db", suggest.Fold, suggest.Fold)}
+	return &Engine{catalog: catalog, extras: extras, folding: reflectx.NewMapperTagFunc("db", ident.Fold, ident.Fold)}
 }
 
 // A Target is the transaction that a session works for.

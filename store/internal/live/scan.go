@@ -10,8 +10,8 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/jmoiron/sqlx/reflectx"
 
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
-	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -33,7 +33,7 @@ func (s *Session) Scan(scan func(sqlx.Queryer, any, string, ...any) error, dest 
 // mapperFor names each field after the column that it takes, for rows whose caller sees the columns' own names.
 func mapperFor(columns []string) *reflectx.Mapper {
 	column := func(field string) string {
-		if i := slices.IndexFunc(columns, func(c string) bool { return suggest.Fold(c) == suggest.Fold(field) }); i >= 0 {
+		if i := slices.IndexFunc(columns, func(c string) bool { return ident.Fold(c) == ident.Fold(field) }); i >= 0 {
 			return columns[i]
 		}
 		return field
@@ -49,7 +49,7 @@ func (r *rows) fit(dest reflect.Type, mapper *reflectx.Mapper) {
 	for i, name := range r.columns {
 		taker := dest
 		if dest.Kind() == reflect.Struct {
-			field := fieldFor(mapper.TypeMap(dest), suggest.Fold(name))
+			field := fieldFor(mapper.TypeMap(dest), ident.Fold(name))
 			if field == nil {
 				continue
 			}

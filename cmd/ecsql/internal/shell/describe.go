@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/internal/suggest"
 	"github.com/ecsql/ecsql/schema"
@@ -64,7 +65,7 @@ func (s *Shell) schema(ctx context.Context, name string) error {
 		}
 		var names, definitions []string
 		define := func(table, definition string) {
-			if names = append(names, table); name == "" || suggest.Fold(name) == suggest.Fold(table) {
+			if names = append(names, table); name == "" || ident.Fold(name) == ident.Fold(table) {
 				definitions = append(definitions, definition)
 			}
 		}

@@ -1,4 +1,4 @@
-package history
+package migrate
 
 import (
 	"cmp"

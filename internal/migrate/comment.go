@@ -1,4 +1,4 @@
-package history
+package migrate
 
 import (
 	"crypto/sha256"
@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ecsql/ecsql/internal/change"
+	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // Comment returns the lines for the migration after h: the components of s, and the renames that lead to them.
-func (h History) Comment(s *schema.Schema, renames []change.Rename) (string, error) {
+func (h History) Comment(s *schema.Schema, renames []schemadiff.Rename) (string, error) {
 	var document struct{ Components []json.RawMessage }
 	data, err := json.Marshal(s)
 	if err == nil {
@@ -52,7 +52,7 @@ func (s *Step) readComment() error {
 		if !ok {
 			continue
 		}
-		var rename change.Rename
+		var rename schemadiff.Rename
 		switch key, value, _ := strings.Cut(rest, " "); {
 		case key == "declarations" && version == "":
 			if version = value; version != commentVersion {

@@ -1,5 +1,5 @@
-// Package change compares two schemas, and writes the SQL that takes a world's tables from one to the other.
-package change
+// Package schemadiff compares two schemas, and writes the SQL that takes a world's tables from one to the other.
+package schemadiff
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package history
+package migrate
 
 // Progress is told how much of a job is done, from 0 to 1. A nil one listens to nothing.
 type Progress func(fraction float64)

@@ -1,4 +1,4 @@
-package change
+package schemadiff
 
 import (
 	"errors"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -73,7 +73,7 @@ func resolve(path []string, to string, p *Plan) (Rename, error) {
 
 func (k pair) resolveField(name, to string) (Rename, error) {
 	if component, field, dotted := strings.Cut(to, "."); dotted {
-		if suggest.Fold(component) != suggest.Fold(k.new.Name) {
+		if ident.Fold(component) != ident.Fold(k.new.Name) {
 			return Rename{}, errors.New("a rename cannot move a field to another component; add an INSERT or UPDATE to the migration")
 		}
 		to = field
@@ -107,9 +107,9 @@ func sided(before, after error) error {
 func either[T any](items []T, name string, names func(T) (string, string)) int {
 	found := -1
 	for i, item := range items {
-		if old, next := names(item); suggest.Fold(old) == suggest.Fold(name) {
+		if old, next := names(item); ident.Fold(old) == ident.Fold(name) {
 			return i
-		} else if suggest.Fold(next) == suggest.Fold(name) {
+		} else if ident.Fold(next) == ident.Fold(name) {
 			found = i
 		}
 	}
@@ -155,12 +155,12 @@ func match[T any](olds, news []T, name func(T) string, names map[string]string) 
 		if !explicit {
 			next = name(olds[i])
 		}
-		if explicit || byNewName[suggest.Fold(next)] == nil {
-			byNewName[suggest.Fold(next)] = &olds[i]
+		if explicit || byNewName[ident.Fold(next)] == nil {
+			byNewName[ident.Fold(next)] = &olds[i]
 		}
 	}
 	for _, item := range news {
-		sources = append(sources, byNewName[suggest.Fold(name(item))])
+		sources = append(sources, byNewName[ident.Fold(name(item))])
 	}
 	for i := range olds {
 		if !slices.Contains(sources, &olds[i]) {
@@ -224,7 +224,7 @@ func carryName(names map[string]string, name string) (string, bool) {
 		return next, true
 	}
 	for _, next := range names {
-		if suggest.Fold(next) == suggest.Fold(name) {
+		if ident.Fold(next) == ident.Fold(name) {
 			return "", false
 		}
 	}

@@ -1,11 +1,11 @@
-package history
+package migrate
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/ecsql/ecsql/internal/change"
+	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
@@ -20,7 +20,7 @@ type Upgrade struct {
 
 	had             History
 	saved, declared *schema.Schema
-	direct          *change.Plan // makes the Changes; nil for a save that has had a migration
+	direct          *schemadiff.Plan // makes the Changes; nil for a save that has had a migration
 	directTo        *schema.Schema
 }
 
@@ -51,18 +51,18 @@ func (u *Upgrade) planDirect(to *schema.Schema, cause, advice string) (err error
 			return err
 		}
 	}
-	u.direct, u.directTo = change.Compare(u.saved, to, nil), to
+	u.direct, u.directTo = schemadiff.Compare(u.saved, to, nil), to
 	differences := u.direct.Differences()
-	if refused := differences.From(change.Planned); len(refused) > 0 {
-		return fmt.Errorf("%w: %s:%s\n%s", ErrMismatch, cause, change.Lines(refused), advice)
+	if refused := differences.From(schemadiff.Planned); len(refused) > 0 {
+		return fmt.Errorf("%w: %s:%s\n%s", ErrMismatch, cause, schemadiff.Lines(refused), advice)
 	}
-	u.Changes = differences.From(change.Additive)
+	u.Changes = differences.From(schemadiff.Additive)
 	return nil
 }
 
 func (u *Upgrade) match(reached *schema.Schema) error {
-	if left := change.Compare(reached, u.declared, nil).Differences().From(change.Additive); len(left) > 0 {
-		return fmt.Errorf("%w: no migration makes these changes:%s\nWrite one with %s.", ErrMismatch, change.Lines(left), newCommand) //nolint:staticcheck // Several sentences.
+	if left := schemadiff.Compare(reached, u.declared, nil).Differences().From(schemadiff.Additive); len(left) > 0 {
+		return fmt.Errorf("%w: no migration makes these changes:%s\nWrite one with %s.", ErrMismatch, schemadiff.Lines(left), newCommand) //nolint:staticcheck // Several sentences.
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (u *Upgrade) Run(db *sqlite.Conn, progress Progress) (*schema.Schema, error
 		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
 	if len(u.Pending) > 0 {
-		reached, err := change.Reconcile(db, recorded, u.declared)
+		reached, err := schemadiff.Reconcile(db, recorded, u.declared)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrMismatch, err)
 		} else if err := u.match(reached); err != nil {
@@ -121,15 +121,15 @@ func (u *Upgrade) step(db *sqlite.Conn, i int, before *schema.Schema, progress P
 	} else if before == nil {
 		return s.declares, nil
 	}
-	after, err := s.declares.Adopt(change.Carry(before.Templates(), s.renames)...)
+	after, err := s.declares.Adopt(schemadiff.Carry(before.Templates(), s.renames)...)
 	if recorded := slices.Concat(u.had, u.Pending[:i]).Declarations(); err == nil && recorded != nil {
-		err = change.Compare(before, after, s.renames).FillUnrecorded(db, recorded)
+		err = schemadiff.Compare(before, after, s.renames).FillUnrecorded(db, recorded)
 	}
 	return after, err
 }
 
 func (u *Upgrade) makeDirect(db *sqlite.Conn, progress Progress) error {
-	objects, err := change.Objects(db, cmp.Or(u.saved, u.declared))
+	objects, err := schemadiff.Objects(db, cmp.Or(u.saved, u.declared))
 	if err != nil {
 		return err
 	}
@@ -173,5 +173,5 @@ func (h History) Replay(db *sqlite.Conn, declared *schema.Schema) (*schema.Schem
 	if _, err := (&Upgrade{Pending: h}).alter(db, nil); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
-	return change.Reconcile(db, h.Declarations(), declared)
+	return schemadiff.Reconcile(db, h.Declarations(), declared)
 }

@@ -1,5 +1,5 @@
-// Package history reads a game's migrations, compares them with what a save has had, and applies the rest.
-package history
+// Package migrate reads a game's migrations, compares them with what a save has had, and applies the rest.
+package migrate
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/ecsql/ecsql/internal/change"
+	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -45,7 +45,7 @@ type Step struct {
 
 	// These are from the comment that ends a generated file.
 	declares             *schema.Schema
-	renames              []change.Rename
+	renames              []schemadiff.Rename
 	fingerprint, follows string // of its declarations, and of those that it starts from
 }
 

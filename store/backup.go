@@ -1,0 +1,45 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/ecsql/ecsql/store/internal/file"
+)
+
+// Backup writes the newest version to a single file with exact tables, in one atomic step, and delays no transaction.
+// It replaces a world at path unless that is open for writing, and refuses any other file that is not empty.
+func (w *World) Backup(path string) error {
+	if err := w.backup(path); err != nil {
+		return fmt.Errorf("backup to %s: %w", path, withoutPath(err, path))
+	}
+	return nil
+}
+
+func (w *World) backup(path string) (err error) {
+	if w.closed.Load() {
+		return ErrClosed
+	} else if path == Memory {
+		return misuse("a backup needs a file")
+	}
+	lock, err := file.TakeLock(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, lock.Release()) }()
+	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
+		if f, err := file.Open(path, true); err == nil {
+			_ = f.Close() // It was only read.
+		} else if errors.Is(err, ErrNotWorld) || !file.Unusable(err) {
+			return fmt.Errorf("%w, and it was not replaced", err)
+		}
+	}
+	return w.writeTo(lock)
+}
+
+func (w *World) writeTo(lock *file.Lock) error {
+	v := w.image.World.Latest()
+	defer v.Release()
+	return lock.Replace(&v.Snapshot, w.image.Extras)
+}

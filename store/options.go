@@ -2,6 +2,7 @@ package store
 
 import (
 	"io/fs"
+	"log/slog"
 	"time"
 
 	"github.com/ecsql/ecsql/migrations"
@@ -46,6 +47,11 @@ type Options struct {
 	// Goroutines is how many run [Tx.Parallel] and a parallel Each, and rebuild the quad tree. It changes no result.
 	// Zero means GOMAXPROCS.
 	Goroutines int
+	// InterpretSQL has SQLite run every statement, also those that would be compiled. It changes no result.
+	InterpretSQL bool
+
+	// Logger is told of failed saves and upgrades, and by a loop of failed ticks and isolated failures. Nil logs nothing.
+	Logger *slog.Logger
 }
 
 func (o Options) check(path string) error {
@@ -61,3 +67,14 @@ func (o Options) check(path string) error {
 func (o Options) tree() state.TreeOptions {
 	return state.TreeOptions{Capacity: o.TreeCapacity, Goroutines: o.Goroutines}
 }
+
+// logger returns the Logger, or one that discards.
+func (o Options) logger() *slog.Logger {
+	if o.Logger == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return o.Logger
+}
+
+// Logger returns [Options.Logger], or a logger that discards if none was set.
+func (w *World) Logger() *slog.Logger { return w.options.logger() }

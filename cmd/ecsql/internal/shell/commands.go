@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/ecsql/ecsql/cmd/ecsql/internal/complete"
+	"github.com/ecsql/ecsql/internal/complete"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 

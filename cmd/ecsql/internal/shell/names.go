@@ -3,7 +3,7 @@ package shell
 import (
 	"context"
 
-	"github.com/ecsql/ecsql/cmd/ecsql/internal/complete"
+	"github.com/ecsql/ecsql/internal/complete"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -26,34 +26,9 @@ func (s *Shell) names(ctx context.Context) (n complete.Names) {
 	if ctx.Err() != nil {
 		return n
 	}
-	_ = s.glance(ctx, func(tx *store.Tx) error {
-		for _, t := range tx.Schema().Templates() {
-			n.Templates = append(n.Templates, t.Name)
-		}
-		for _, c := range tx.Schema().Components() {
-			table := complete.Table{Name: c.Name, Columns: []string{"handle"}}
-			if c.Multiple {
-				table.Columns = append(table.Columns, "instance")
-			}
-			for _, f := range c.Fields {
-				table.Columns, n.Values = append(table.Columns, c.Columns(f)...), append(n.Values, f.Values...)
-			}
-			n.Tables = append(n.Tables, table)
-		}
-		others, err := objects(tx)
-		if err != nil {
-			return err
-		} else if err := tx.Select(&n.Functions, `SELECT DISTINCT name FROM pragma_function_list`); err != nil {
-			return err
-		}
-		for _, o := range append([]object{{Name: "entity"}, {Name: "near"}, {Name: "nearest"}}, others...) {
-			table := complete.Table{Name: o.Name}
-			if err := tx.Select(&table.Columns, `SELECT name FROM pragma_table_info(?)`, o.Name); err != nil {
-				return err
-			}
-			n.Tables = append(n.Tables, table)
-		}
-		return nil
+	_ = s.glance(ctx, func(tx *store.Tx) (err error) {
+		n, err = complete.Read(tx)
+		return err
 	})
 	return n
 }

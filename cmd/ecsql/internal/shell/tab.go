@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ecsql/ecsql/cmd/ecsql/internal/complete"
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/internal/complete"
 )
 
 // complete answers the Tab key. The cursor counts runes.

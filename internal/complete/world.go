@@ -1,0 +1,47 @@
+package complete
+
+import (
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store"
+)
+
+// Read returns the names that a world offers. After an error it returns those that it found before.
+func Read(tx *store.Tx) (Names, error) {
+	n := declared(tx.Schema())
+	var others []string
+	err := tx.Select(&others, `SELECT name FROM sqlite_schema
+		WHERE (type = 'view' OR type = 'table' AND rootpage > 0) AND name NOT GLOB 'ecs_*' AND name NOT GLOB 'sqlite_*'
+		ORDER BY name`)
+	if err != nil {
+		return n, err
+	}
+	if err := tx.Select(&n.Functions, `SELECT DISTINCT name FROM pragma_function_list`); err != nil {
+		return n, err
+	}
+	for _, name := range append([]string{"entity", "near", "nearest"}, others...) {
+		table := Table{Name: name}
+		if err := tx.Select(&table.Columns, `SELECT name FROM pragma_table_info(?)`, name); err != nil {
+			return n, err
+		}
+		n.Tables = append(n.Tables, table)
+	}
+	return n, nil
+}
+
+func declared(s *schema.Schema) (n Names) {
+	for _, t := range s.Templates() {
+		n.Templates = append(n.Templates, t.Name)
+	}
+	for _, c := range s.Components() {
+		table := Table{Name: c.Name, Columns: []string{"handle"}}
+		if c.Multiple {
+			table.Columns = append(table.Columns, "instance")
+		}
+		for _, f := range c.Fields {
+			table.Columns = append(table.Columns, c.Columns(f)...)
+			n.Values = append(n.Values, f.Values...)
+		}
+		n.Tables = append(n.Tables, table)
+	}
+	return n
+}

@@ -28,7 +28,8 @@ type Component struct {
 	Singleton   bool       `json:"singleton,omitempty"` // at most one entity has it
 	Required    []string   `json:"required,omitempty"`  // components that its entities must have too
 	Fields      []Field    `json:"fields,omitempty"`
-	Unique      [][]string `json:"unique,omitempty"` // fields that are unique together
+	Unique      [][]string `json:"unique,omitempty"`  // fields that are unique together
+	Indexes     [][]string `json:"indexes,omitempty"` // fields that are indexed together, in the order of the key
 
 	fault error // why Of could not read the struct
 }
@@ -156,9 +157,15 @@ func (c Component) clone() Component {
 	for i := range c.Fields {
 		c.Fields[i].Values = slices.Clone(c.Fields[i].Values)
 	}
-	c.Unique = slices.Clone(c.Unique)
-	for i := range c.Unique {
-		c.Unique[i] = slices.Clone(c.Unique[i])
-	}
+	c.Unique = cloneGroups(c.Unique)
+	c.Indexes = cloneGroups(c.Indexes)
 	return c
+}
+
+func cloneGroups(groups [][]string) [][]string {
+	groups = slices.Clone(groups)
+	for i := range groups {
+		groups[i] = slices.Clone(groups[i])
+	}
+	return groups
 }

@@ -97,5 +97,8 @@ func (c Component) indexDefinitions() (statements []string) {
 	for _, group := range c.Unique {
 		add(true, group...)
 	}
+	for _, group := range c.Indexes {
+		add(false, group...)
+	}
 	return statements
 }

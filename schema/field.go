@@ -66,8 +66,9 @@ type Field struct {
 	Description string       `json:"description,omitempty"`
 	Values      []string     `json:"values,omitempty"` // of an enum
 	Default     any          `json:"default,omitempty"`
-	Min         string       `json:"min,omitempty"` // a number, or the name of a numeric field of the same component
-	Max         string       `json:"max,omitempty"` // like Min; the bounds of a vector hold for each axis
+	Min         string       `json:"min,omitempty"`   // a number, or the name of a numeric field of the same component
+	Max         string       `json:"max,omitempty"`   // like Min; the bounds of a vector hold for each axis
+	Clamp       bool         `json:"clamp,omitempty"` // a write beyond a bound is brought inside it, and does not fail
 	Index       bool         `json:"index,omitempty"`
 	Unique      bool         `json:"unique,omitempty"`
 	OnDelete    OnDelete     `json:"on_delete,omitempty"`

@@ -39,10 +39,15 @@ func UniqueTogether(fields ...string) Option {
 	return option(func(c *Component) { c.Unique = append(c.Unique, fields) })
 }
 
+// IndexTogether adds an index over several fields, ordered by the first, then by the second, and so on.
+func IndexTogether(fields ...string) Option {
+	return option(func(c *Component) { c.Indexes = append(c.Indexes, fields) })
+}
+
 // Of declares a component from the struct T. The type and its fields are named in snake case, and [New] reports what
 // is wrong with them. A field's tag holds the rest of its declaration:
 //
-//	Plates int64         `ecs:"default=20,min=0,max=MaxPlates" description:"What is left"`
+//	Plates int64         `ecs:"default=20,min=0,max=MaxPlates,clamp" description:"What is left"`
 //	Owner  schema.Handle `ecs:"on_delete=despawn"`
 //	Label  string        `ecs:"name=title,unique,default='a, b'"`
 //	Anchor schema.Vec2   `ecs:"index,default=(1, 2)"`
@@ -123,12 +128,14 @@ func (f *Field) set(setting string) (err error) {
 		f.Max = value
 	case "on_delete":
 		f.OnDelete = OnDelete(value)
+	case "clamp":
+		f.Clamp, err = flag(value)
 	case "index":
 		f.Index, err = flag(value)
 	case "unique":
 		f.Unique, err = flag(value)
 	default:
-		keys := []string{"name", "default", "min", "max", "on_delete", "index", "unique"}
+		keys := []string{"name", "default", "min", "max", "clamp", "on_delete", "index", "unique"}
 		err = fmt.Errorf("its tag has the unknown key %q%s", key, suggest.Hint(key, keys))
 	}
 	return err

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -32,7 +33,7 @@ func (c *Component) normalize() (faults []*Error) {
 	for i := range c.Fields {
 		faults = append(faults, c.normalizeField(&c.Fields[i])...)
 	}
-	faults = append(faults, c.normalizeUnique()...)
+	faults = append(faults, c.normalizeGroups()...)
 	if len(faults) > 0 {
 		return faults
 	}
@@ -54,15 +55,15 @@ func (c *Component) normalizePosition() []*Error {
 		f := c.Fields[0]
 		initial, _ := f.Convert(f.Initial())
 		same = ident.Fold(f.Name) == builtIn.Name && f.Type == TypeVec3 && initial == builtIn.Default &&
-			f.Min+f.Max == "" && !f.Index && !f.Unique
+			!f.hasRules()
 		builtIn.Description = f.Description
 	} else if len(c.Fields) == 3 { // schema.Of[store.Position]
 		same = slices.EqualFunc(c.Fields, []string{"x", "y", "z"}, func(f Field, axis string) bool {
-			return f.Name == axis && f.Type == TypeFloat && f.Default == nil && f.Min+f.Max == "" && !f.Index && !f.Unique
+			return f.Name == axis && f.Type == TypeFloat && f.Default == nil && !f.hasRules()
 		})
 	}
 	c.Fields = []Field{builtIn}
-	if !same || c.Multiple || c.Singleton || len(c.Unique) > 0 {
+	if !same || c.Multiple || c.Singleton || len(c.Unique)+len(c.Indexes) > 0 {
 		return []*Error{c.errorf("", "fields", "position is built in, with the one field position of type vec3; "+
 			"only its description, class, storage and required components can be declared")}
 	}
@@ -82,6 +83,8 @@ func (c *Component) checkStorage() []*Error {
 		return []*Error{c.errorf("", "singleton", "%s cannot be both multiple and a singleton", c.Name)}
 	case len(c.Unique) > 0 && c.Storage == Hot:
 		return []*Error{c.errorf("", "unique", "%s is hot, so it cannot have unique fields", c.Name)}
+	case len(c.Indexes) > 0 && c.Storage == Hot:
+		return []*Error{c.errorf("", "indexes", "%s is hot, so it cannot have indexes", c.Name)}
 	}
 	return nil
 }
@@ -129,6 +132,9 @@ func (c *Component) normalizeField(f *Field) (faults []*Error) {
 		fail("default", normalizeDefault(f))
 		fail("max", checkRange(*f))
 	}
+	if f.Clamp && f.Min+f.Max == "" {
+		fail("clamp", errors.New("clamp needs a min or a max"))
+	}
 	if c.Storage == Hot && (f.Index || f.Unique) {
 		fail("index", fmt.Errorf("%s is hot, so it cannot have index or unique", c.Name))
 	}
@@ -140,7 +146,7 @@ func (c *Component) checkType(f Field) error {
 		if c.Storage != Transient {
 			return fmt.Errorf("a %s cannot be saved; make the component transient, or use bool, int, int32, int64, float32, float64, "+
 				"string, a uint16 with a Values method, or schema's Bytes, Vec2, Vec3 or Handle", f.GoType)
-		} else if f.Default != nil || f.Min+f.Max != "" || f.Index || f.Unique {
+		} else if f.Default != nil || f.hasRules() {
 			return fmt.Errorf("a %s cannot have a default, bounds or an index", f.GoType)
 		}
 		return nil
@@ -237,25 +243,4 @@ func normalizeDefault(f *Field) (err error) {
 	return nil
 }
 
-func (c *Component) normalizeUnique() (faults []*Error) {
-	for _, group := range c.Unique {
-		for i, name := range group {
-			f, err := c.Field(name)
-			if err != nil {
-				faults = append(faults, c.errorf("", "unique", "%w", err))
-			} else if group[i] = f.Name; f.Type == TypeGo || slices.Contains(group[:i], f.Name) {
-				faults = append(faults, c.errorf("", "unique", "%s: unique cannot list %s here", c.Name, name))
-			}
-		}
-	}
-	// A group of one is the same as a unique field.
-	c.Unique = slices.DeleteFunc(c.Unique, func(group []string) bool {
-		for i := range c.Fields {
-			c.Fields[i].Unique = c.Fields[i].Unique || slices.Equal(group, []string{c.Fields[i].Name})
-		}
-		return len(group) < 2
-	})
-	slices.SortFunc(c.Unique, slices.Compare)
-	c.Unique = slices.CompactFunc(c.Unique, slices.Equal)
-	return faults
-}
+func (f Field) hasRules() bool { return f.Min+f.Max != "" || f.Clamp || f.Index || f.Unique }

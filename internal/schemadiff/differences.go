@@ -103,8 +103,10 @@ func (p *Plan) compareComponent(n notes, k pair) {
 	n.add(old.Singleton != next.Singleton, Planned, "%s is %s a singleton", name, now(next.Singleton))
 	n.add(len(old.Required) != len(next.Required) || !slices.Equal(p.componentNames(old.Required), next.Required), Planned,
 		"%s now requires %s; it required %s", name, listed(next.Required), listed(old.Required))
-	n.add(!slices.EqualFunc(k.uniqueGroups(), next.Unique, slices.Equal), Planned,
+	n.add(!slices.EqualFunc(k.renamedGroups(old.Unique), next.Unique, slices.Equal), Planned,
 		"the fields of %s that are unique together are %v, not %v", name, next.Unique, old.Unique)
+	n.add(!slices.EqualFunc(k.renamedGroups(old.Indexes), next.Indexes, slices.Equal), Planned,
+		"the fields of %s that are indexed together are %v, not %v", name, next.Indexes, old.Indexes)
 
 	var before, after []string
 	for _, f := range old.Fields {
@@ -130,6 +132,7 @@ func (k pair) compareField(n notes, f fieldPair) {
 	n.add(old.Description != next.Description, Free, "%s has a new description", name)
 	n.add(old.Type != next.Type && !f.rounds(), Planned, "%s changes from %s to %s", name, old.Type, next.Type)
 	n.add(f.rounds(), Lossy, "%s changes from %s to %s, which rounds its values", name, old.Type, next.Type)
+	n.add(old.Clamp != next.Clamp, Free, "%s is %s clamped", name, now(next.Clamp))
 	n.add(old.Index != next.Index, Planned, "%s is %s indexed", name, now(next.Index))
 	n.add(old.Unique != next.Unique, Planned, "%s is %s unique", name, now(next.Unique))
 	for _, b := range k.bounds(f) {

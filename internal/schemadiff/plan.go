@@ -122,9 +122,9 @@ func (p *Plan) componentNames(olds []string) (names []string) {
 	return names
 }
 
-// uniqueGroups returns the old component's groups of unique fields under their new names.
-func (k pair) uniqueGroups() (groups [][]string) {
-	for _, group := range k.old.Unique {
+// renamedGroups returns groups of the old component's fields under their new names.
+func (k pair) renamedGroups(olds [][]string) (groups [][]string) {
+	for _, group := range olds {
 		names := make([]string, len(group))
 		for i, name := range group {
 			names[i] = k.fieldName(name)

@@ -186,7 +186,7 @@ func (k pair) uniqueChecks(table string) (checks []string) {
 		}
 	}
 	for _, group := range k.new.Unique {
-		check(group, slices.ContainsFunc(k.uniqueGroups(), func(old []string) bool { return slices.Equal(old, group) }))
+		check(group, slices.ContainsFunc(k.renamedGroups(k.old.Unique), func(old []string) bool { return slices.Equal(old, group) }))
 	}
 	return checks
 }

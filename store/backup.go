@@ -6,6 +6,9 @@ import (
 	"os"
 
 	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/lock"
+	"github.com/ecsql/ecsql/store/internal/file/save"
 )
 
 // Backup writes the newest version to a single file with exact tables, in one atomic step, and delays no transaction.
@@ -23,23 +26,23 @@ func (w *World) backup(path string) (err error) {
 	} else if path == Memory {
 		return misuse("a backup needs a file")
 	}
-	lock, err := file.TakeLock(path)
+	held, err := lock.Take(path)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lock.Release()) }()
+	defer func() { err = errors.Join(err, held.Release()) }()
 	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
 		if f, err := file.Open(path, true); err == nil {
 			_ = f.Close() // It was only read.
-		} else if errors.Is(err, ErrNotWorld) || !file.Unusable(err) {
+		} else if errors.Is(err, ErrNotWorld) || !format.Unusable(err) {
 			return fmt.Errorf("%w, and it was not replaced", err)
 		}
 	}
-	return w.writeTo(lock)
+	return w.writeTo(held)
 }
 
-func (w *World) writeTo(lock *file.Lock) error {
+func (w *World) writeTo(held *lock.Lock) error {
 	v := w.image.World.Latest()
 	defer v.Release()
-	return lock.Replace(&v.Snapshot, w.image.Extras)
+	return save.Replace(held, &v.Snapshot, w.image.Extras)
 }

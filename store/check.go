@@ -1,9 +1,14 @@
 package store
 
-import "github.com/ecsql/ecsql/store/internal/file"
+import (
+	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/load"
+	"github.com/ecsql/ecsql/store/internal/file/lock"
+	"github.com/ecsql/ecsql/store/internal/file/upgrade"
+)
 
 // Locked reports whether the world at path is open for writing, in this process or another. It creates nothing.
-func Locked(path string) bool { return file.Locked(path) }
+func Locked(path string) bool { return lock.Held(path) }
 
 // Check returns the faults of a world's file, where Open stops at the first: in SQLite's own structures, in the journal
 // of hot components, and against every rule. It changes nothing, and works beside a running game.
@@ -17,8 +22,8 @@ func Check(path string) (faults []error) {
 		return true
 	}
 	if f.Integrity(report); len(faults) == 0 {
-		err := f.Current(func(f *file.File) error {
-			_, err := f.Load(file.LoadOptions{Report: report})
+		err := upgrade.Current(f, func(f *file.File) error {
+			_, _, err := load.Load(f, load.Options{Report: report})
 			return err
 		})
 		if err != nil && len(faults) == 0 {

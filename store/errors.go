@@ -4,7 +4,8 @@ import (
 	"errors"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
-	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/lock"
 	"github.com/ecsql/ecsql/store/internal/live"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -12,16 +13,16 @@ import (
 // These are wrapped by errors about a world's file. A missing file or folder is [io/fs.ErrNotExist].
 var (
 	// ErrLocked is returned when the world is already open for writing, in this process or another.
-	ErrLocked = file.ErrLocked
+	ErrLocked = lock.ErrLocked
 	// ErrNotWorld is returned for a file that is empty, is not a SQLite database, or is another program's.
-	ErrNotWorld = file.ErrNotWorld
+	ErrNotWorld = format.ErrNotWorld
 	// ErrNewerFormat is returned for a file that needs a later release.
-	ErrNewerFormat = file.ErrNewerFormat
+	ErrNewerFormat = format.ErrNewerFormat
 	// ErrDamaged is returned for a file that is cut short or overwritten, or has a row that breaks a rule.
-	ErrDamaged = file.ErrDamaged
+	ErrDamaged = format.ErrDamaged
 	// ErrModified is returned by a save after another program has committed to the file, and by [World.Refresh] after
 	// an upgrade.
-	ErrModified = file.ErrModified
+	ErrModified = format.ErrModified
 )
 
 // These are wrapped by errors about a call. A name that is not declared is [schema.ErrUnknown].

@@ -10,7 +10,11 @@ import (
 
 	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/load"
+	"github.com/ecsql/ecsql/store/internal/file/lock"
+	"github.com/ecsql/ecsql/store/internal/file/save"
+	"github.com/ecsql/ecsql/store/internal/file/upgrade"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -55,19 +59,19 @@ func (w *World) open() (err error) {
 	case w.path == Memory:
 		return w.create()
 	}
-	if w.lock, err = file.TakeLock(w.path); err != nil {
+	if w.lock, err = lock.Take(w.path); err != nil {
 		return err
 	}
 	f, err := w.openLocked()
 	if err != nil {
 		return err
 	}
-	w.saver, err = startSaver(f, w.image.World, w.options)
+	w.saver, err = startSaver(f.File, f.found, w.image.World, w.options)
 	return err
 }
 
 // openLocked brings the world into memory, and returns the file that holds it.
-func (w *World) openLocked() (*file.File, error) {
+func (w *World) openLocked() (*source, error) {
 	_, err := os.Stat(w.path)
 	switch isNew := errors.Is(err, fs.ErrNotExist); {
 	case err == nil && w.options.From != "":
@@ -82,7 +86,7 @@ func (w *World) openLocked() (*file.File, error) {
 	} else if err := w.writeTo(w.lock); err != nil {
 		return nil, err
 	}
-	return file.Open(w.lock.Path, false)
+	return openSource(w.lock.Path, false)
 }
 
 // create makes a new world in memory.
@@ -99,7 +103,7 @@ func (w *World) create() error {
 	if err != nil {
 		return err
 	}
-	w.adopt(file.Image{World: state.NewWorld(s, w.options.tree()), Extras: extras})
+	w.adopt(load.Image{World: state.NewWorld(s, w.options.tree()), Extras: extras})
 	w.upgrade.Had = w.migrations.Names()
 	if err := w.checkViews(); err != nil {
 		return err
@@ -115,7 +119,7 @@ func (w *World) create() error {
 
 // blueprint returns what a new world starts from. Entities that migrations insert are for the saves that came before
 // them: a new world has Init, which would otherwise make them twice.
-func (w *World) blueprint() (*schema.Schema, file.Extras, error) {
+func (w *World) blueprint() (*schema.Schema, format.Extras, error) {
 	if len(w.migrations) == 0 {
 		none, _ := schema.New() // No declaration, no fault.
 		return cmp.Or(w.options.Schema, none), nil, nil
@@ -130,14 +134,14 @@ func (w *World) blueprint() (*schema.Schema, file.Extras, error) {
 }
 
 // load brings the world in a file into memory, upgraded if need be, and returns the file, open and as it was.
-func (w *World) load(path string, readOnly bool) (*file.File, error) {
-	f, err := file.Open(path, readOnly)
+func (w *World) load(path string, readOnly bool) (*source, error) {
+	f, err := openSource(path, readOnly)
 	if err != nil {
 		return nil, err
 	}
-	image, upgrade, err := w.read(f, file.LoadOptions{Progress: w.options.progress(0, inMemoryShare)})
-	if w.upgrade = upgrade; err == nil {
-		if w.adopt(image); len(upgrade.Pending) > 0 {
+	image, u, err := w.read(f, load.Options{Progress: w.options.progress(0, inMemoryShare)})
+	if w.upgrade = u; err == nil {
+		if w.adopt(image); len(u.Pending) > 0 {
 			err = w.checkViews()
 		}
 	}
@@ -148,16 +152,16 @@ func (w *World) load(path string, readOnly bool) (*file.File, error) {
 }
 
 // loadOwn loads the world's own file, and puts an upgraded one in its place if need be.
-func (w *World) loadOwn() (*file.File, error) {
+func (w *World) loadOwn() (*source, error) {
 	f, err := w.load(w.lock.Path, false)
 	if err != nil {
 		return nil, err
 	} else if !w.upgrade.Needed() {
-		_ = file.Remove(w.lock.Scratch()) // A killed process may have left one, which only takes up room.
+		_ = save.Remove(w.lock.Scratch()) // A killed process may have left one, which only takes up room.
 		return f, nil
 	}
-	if w.upgrade.OldFile, err = w.lock.Supersede(f, w.image, w.options.progress(inMemoryShare, wholeUpgrade-1)); err != nil {
+	if w.upgrade.OldFile, err = upgrade.Supersede(w.lock, f.File, f.stamp, w.image, w.options.progress(inMemoryShare, wholeUpgrade-1)); err != nil {
 		return nil, err
 	}
-	return file.Open(w.lock.Path, false)
+	return openSource(w.lock.Path, false)
 }

@@ -30,9 +30,10 @@ func (w *World) reload() error {
 		if err != nil {
 			return err
 		}
-		_, w.source = w.source.Close(), f // The old one was only read.
+		_ = w.source.Close() // It was only read.
+		w.source = &source{File: f}
 	}
-	if outdated, err := w.source.Outdated(); err != nil || !outdated {
+	if outdated, err := w.source.outdated(); err != nil || !outdated {
 		return err
 	}
 	before := w.image.World.Latest()

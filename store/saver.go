@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/load"
+	"github.com/ecsql/ecsql/store/internal/file/save"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -14,7 +16,7 @@ import (
 type saver struct {
 	world  *state.World
 	path   string
-	writer *file.Writer
+	writer *save.Writer
 
 	saving     sync.Mutex     // held through a background save
 	saved      *state.Version // what the file holds; nil unless it saves in the background, and after close
@@ -26,9 +28,9 @@ type saver struct {
 	untold  error // why one in the background did, until somebody is told
 }
 
-func startSaver(f *file.File, world *state.World, o Options) (*saver, error) {
+func startSaver(f *file.File, found *load.Found, world *state.World, o Options) (*saver, error) {
 	v := world.Latest()
-	writer, err := f.Attach(&v.Snapshot, o.Fsync)
+	writer, err := save.Attach(f, &v.Snapshot, found, o.Fsync)
 	s := &saver{world: world, path: f.Path, writer: writer, stats: SaveStats{SavedVersion: v.Version}}
 	if err != nil || o.SaveEvery == 0 {
 		if v.Release(); err != nil {

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/save"
 )
 
 // Stats say what a world holds and what saving it costs.
@@ -27,7 +27,7 @@ type SaveStats struct {
 	WALBytes     int64 // what the write-ahead log holds; it grows while another process keeps a read open
 }
 
-func (s *SaveStats) add(version int64, tally file.Tally, took time.Duration) {
+func (s *SaveStats) add(version int64, tally save.Tally, took time.Duration) {
 	s.SavedVersion, s.Saves = version, s.Saves+1
 	s.SaveTime, s.LastSave, s.WorstSave = s.SaveTime+took, took, max(s.WorstSave, took)
 	s.RowsWritten, s.BytesWritten = s.RowsWritten+tally.Rows, s.BytesWritten+tally.Bytes

@@ -10,6 +10,9 @@ import (
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/load"
+	"github.com/ecsql/ecsql/store/internal/file/upgrade"
 )
 
 // An Upgrade is what [Open] did to bring a save up to date, or what [PlanUpgrade] finds that it would do.
@@ -47,7 +50,7 @@ func PlanUpgrade(path string, o Options) (u Upgrade, err error) {
 	}
 	f, err := file.Open(path, true)
 	if err == nil {
-		err = errors.Join(f.Current(func(current *file.File) (err error) {
+		err = errors.Join(upgrade.Current(f, func(current *file.File) (err error) {
 			u, _, err = plan(current, f.Format, h, o.Schema)
 			return err
 		}), f.Close())
@@ -62,16 +65,16 @@ func PlanUpgrade(path string, o Options) (u Upgrade, err error) {
 }
 
 // plan works out the upgrade of a save that was found in the given format. Its work is nil if the tables can stay.
-func plan(f *file.File, format int64, h migrate.History, declared *schema.Schema) (u Upgrade, work *migrate.Upgrade, err error) {
-	saved, records, err := f.Describe()
+func plan(f *file.File, version int64, h migrate.History, declared *schema.Schema) (u Upgrade, work *migrate.Upgrade, err error) {
+	saved, records, err := load.Describe(f)
 	if err != nil {
 		return u, nil, err
 	}
 	for _, r := range records {
 		u.Had = append(u.Had, r.Name)
 	}
-	if format != f.Format {
-		u.Changes = []string{fmt.Sprintf("the file's format goes from %d to %d", format, f.Format)}
+	if version != f.Format {
+		u.Changes = []string{fmt.Sprintf("the file's format goes from %d to %d", version, f.Format)}
 	}
 	if declared == nil && len(h) == 0 { // No game is opening it, so it stands as it describes itself.
 		return u, nil, nil
@@ -86,29 +89,41 @@ func plan(f *file.File, format int64, h migrate.History, declared *schema.Schema
 }
 
 // read loads a file as the game must see it, upgraded in memory if need be.
-func (w *World) read(f *file.File, o file.LoadOptions) (image file.Image, u Upgrade, err error) {
+func (w *World) read(src *source, o load.Options) (image load.Image, u Upgrade, err error) {
+	f := src.File
+	stamp, err := f.Stamp()
+	if err != nil {
+		return image, u, format.Classify(err)
+	}
+	var found load.Found
 	o.Schema, o.Tree = w.options.Schema, w.options.tree()
-	err = f.Current(func(current *file.File) (err error) {
+	err = upgrade.Current(f, func(current *file.File) (err error) {
 		var work *migrate.Upgrade
 		if u, work, err = plan(current, f.Format, w.migrations, o.Schema); err != nil {
 			return err
 		} else if work != nil {
-			image, err = current.Upgrade(work, o)
+			image, err = upgrade.Run(current, work, o)
 			return err
 		} else if !u.Needed() {
 			o.Progress = nil
 		}
-		image, err = current.Load(o)
+		image, found, err = load.Load(current, o)
 		return err
 	})
+	if err == nil {
+		src.loaded(stamp, found)
+	}
 	return image, u, err
 }
 
 // reread gives a read-only world the newest version in its file.
 func (w *World) reread() (err error) {
-	o := file.LoadOptions{Schema: w.options.Schema, Into: &w.image}
+	o := load.Options{Schema: w.options.Schema, Into: &w.image}
 	if !w.upgrade.Needed() {
-		_, err = w.source.Load(o)
+		_, found, err := load.Load(w.source.File, o)
+		if err == nil {
+			w.source.loaded(found.Stamp, found)
+		}
 		return err
 	}
 	_, _, err = w.read(w.source, o)
@@ -119,12 +134,12 @@ func (w *World) reread() (err error) {
 }
 
 // replay returns what a game's migrations make of nothing.
-func replay(h migrate.History, declared *schema.Schema) (file.Image, error) {
+func replay(h migrate.History, declared *schema.Schema) (load.Image, error) {
 	work, err := h.Plan(nil, nil, declared)
 	if err != nil {
-		return file.Image{}, err
+		return load.Image{}, err
 	}
-	return file.Replay(work, file.LoadOptions{Schema: declared})
+	return upgrade.Replay(work, load.Options{Schema: declared})
 }
 
 // checkViews fails if migrations have left a view that does not work, which SQLite would notice only at its first use.

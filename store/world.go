@@ -7,7 +7,8 @@ import (
 	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
-	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/load"
+	"github.com/ecsql/ecsql/store/internal/file/lock"
 	"github.com/ecsql/ecsql/store/internal/live"
 )
 
@@ -21,7 +22,7 @@ type Position struct{ X, Y, Z float64 }
 type World struct {
 	path    string
 	options Options
-	image   file.Image
+	image   load.Image
 	sql     *live.Engine
 	events  events
 	closed  atomic.Bool
@@ -32,13 +33,13 @@ type World struct {
 
 	turn   *turn      // to write
 	queues []*queue   // spare, for whoever has the turn
-	lock   *file.Lock // nil without a file to write
+	lock   *lock.Lock // nil without a file to write
 	saver  *saver     // likewise
-	source *file.File // of a read-only world
+	source *source    // of a read-only world
 }
 
 // adopt makes an image the world's content. Open calls it once.
-func (w *World) adopt(image file.Image) {
+func (w *World) adopt(image load.Image) {
 	w.image, w.sql = image, live.NewEngine(image.World.Catalog, image.Extras.Visible().Create)
 }
 

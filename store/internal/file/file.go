@@ -1,4 +1,5 @@
-// Package file keeps a world in SQLite: it loads one, saves the difference between two versions, and writes copies.
+// Package file opens the SQLite file of a world, and makes sure that it is one. The packages below it lock, screen,
+// load, save and upgrade it.
 package file
 
 import (
@@ -12,32 +13,20 @@ import (
 
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/lock"
 )
 
-// Package store documents these.
-var (
-	ErrLocked      = errors.New("world is open in another process")
-	ErrNotWorld    = errors.New("not an ecsql world")
-	ErrNewerFormat = errors.New("world was written by a newer ecsql")
-	ErrDamaged     = errors.New("world is damaged")
-	ErrModified    = errors.New("another program changed the world's file")
-)
-
-const (
-	applicationID = 0x65637371 // "ecsq"
-	pageSize      = 16 << 10
-)
-
-// A File is a world's file, open. Nothing in it changes until Attach.
+// A File is a world's file, open. Opening it changes nothing.
 type File struct {
 	Conn   *sqlite.Conn
 	Path   string
 	Format int64 // the version of its format; only the current one can be loaded
 
-	info   fs.FileInfo
+	Info   fs.FileInfo
+	Frozen bool // it is read without locks, as if nobody could change it
+
 	hadWAL bool
-	frozen bool    // it is read without locks, as if nobody could change it
-	loaded *loader // what the last Load found that Attach must put right
 }
 
 // Open opens an existing file and makes sure that it is a world.
@@ -47,9 +36,9 @@ func Open(path string, readOnly bool) (*File, error) {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, sentinel.Errorf(ErrNotWorld, "it is a folder or a device, not a world's file")
+		return nil, sentinel.Errorf(format.ErrNotWorld, "it is a folder or a device, not a world's file")
 	case info.Size() == 0:
-		return nil, sentinel.Errorf(ErrNotWorld, "the file is empty, so it is not a world; remove it to start a new one")
+		return nil, sentinel.Errorf(format.ErrNotWorld, "the file is empty, so it is not a world; remove it to start a new one")
 	}
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
@@ -57,9 +46,9 @@ func Open(path string, readOnly bool) (*File, error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	f := &File{Path: path, info: info, hadWAL: exists(path + "-wal")}
+	f := &File{Path: path, Info: info, hadWAL: Exists(path + "-wal")}
 	if err := f.open(readOnly); err != nil {
-		return nil, classify(err)
+		return nil, format.Classify(err)
 	}
 	return f, nil
 }
@@ -73,7 +62,7 @@ func (f *File) open(readOnly bool) error {
 	// A read-only connection cannot remove the WAL that it has to create, so one is used only where there is a WAL.
 	err := f.connect(sqlite.ReadWrite)
 	if code := sqlite.Code(err); readOnly && (errors.Is(err, errUnwritable) || code == lib.SQLITE_CANTOPEN || code == lib.SQLITE_READONLY) {
-		f.frozen = true
+		f.Frozen = true
 		return f.connect(sqlite.Immutable)
 	}
 	return err
@@ -86,29 +75,31 @@ func (f *File) openBesideWAL(readOnly bool) error {
 	if readOnly {
 		mode = sqlite.ReadOnly
 	}
-	if (!readOnly || !Locked(f.Path)) && f.connect(sqlite.Immutable) == nil {
-		taken, _ = f.saves() // Half way through a checkpoint, the database may not be readable alone.
+	if (!readOnly || !lock.Held(f.Path)) && f.connect(sqlite.Immutable) == nil {
+		taken, _ = f.Saves() // Half way through a checkpoint, the database may not be readable alone.
 		_ = f.Close()
 	}
-	if err := f.connect(mode); sqlite.Code(err) == lib.SQLITE_CANTOPEN && !exists(f.Path+"-shm") {
+	if err := f.connect(mode); sqlite.Code(err) == lib.SQLITE_CANTOPEN && !Exists(f.Path+"-shm") {
 		return fmt.Errorf("it was not closed, and SQLite cannot create its -shm file here; copy it and %s-wal to a folder that can be written: %w",
 			filepath.Base(f.Path), fs.ErrPermission)
 	} else if err != nil {
 		return err
 	}
-	if saves, err := f.saves(); err == nil && saves < taken {
-		return errors.Join(damaged("%s-wal is cut short, or older than the database; move it away and check what is left",
+	if saves, err := f.Saves(); err == nil && saves < taken {
+		return errors.Join(format.Damaged("%s-wal is cut short, or older than the database; move it away and check what is left",
 			filepath.Base(f.Path)), f.Close())
 	}
 	return nil
 }
 
-func (f *File) saves() (saves int64, err error) {
+// Saves returns how many transactions ecsql has committed to the file.
+func (f *File) Saves() (saves int64, err error) {
 	err = f.Conn.Get(&saves, "SELECT saves FROM ecs_state")
 	return saves, err
 }
 
-func exists(path string) bool {
+// Exists reports whether anything has the name path.
+func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)
 }
@@ -147,13 +138,7 @@ func (f *File) Stamp() (stamp int64, err error) {
 // Replaced reports whether the path must be opened again to see what it holds now.
 func (f *File) Replaced() bool {
 	info, err := os.Stat(f.Path)
-	return err == nil && (!os.SameFile(info, f.info) || f.frozen && (exists(f.Path+"-wal") || !info.ModTime().Equal(f.info.ModTime())))
-}
-
-// Outdated reports whether anything was committed since the last Load.
-func (f *File) Outdated() (bool, error) {
-	stamp, err := f.Stamp()
-	return f.loaded == nil || stamp != f.loaded.stamp, err
+	return err == nil && (!os.SameFile(info, f.Info) || f.Frozen && (Exists(f.Path+"-wal") || !info.ModTime().Equal(f.Info.ModTime())))
 }
 
 // Integrity passes each fault that SQLite finds in the file's structure to report.
@@ -165,11 +150,11 @@ func (f *File) Integrity(report func(error) bool) {
 		err = f.Conn.Select(&findings, "PRAGMA integrity_check")
 	}
 	for _, finding := range findings {
-		if finding != "ok" && !report(damaged("%s", finding)) {
+		if finding != "ok" && !report(format.Damaged("%s", finding)) {
 			return
 		}
 	}
 	if err != nil {
-		report(classify(err))
+		report(format.Classify(err))
 	}
 }

@@ -1,4 +1,4 @@
-package file
+package load
 
 import (
 	"database/sql/driver"
@@ -6,6 +6,8 @@ import (
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -21,7 +23,7 @@ type budget struct {
 
 func unlimited() *budget { return &budget{values: math.MaxInt64, memory: math.MaxInt64} }
 
-func (f *File) budget(o LoadOptions) (*budget, error) {
+func newBudget(f *file.File, o Options) (*budget, error) {
 	if f.Path == "" { // A workbench holds what was within its own budget, and what the game's migrations made of that.
 		return unlimited(), nil
 	}
@@ -36,12 +38,12 @@ func (f *File) budget(o LoadOptions) (*budget, error) {
 }
 
 func (b *budget) exceeded(what string) error {
-	return damaged("%s would take more memory than a file of %d bytes may ask for", what, b.size)
+	return format.Damaged("%s would take more memory than a file of %d bytes may ask for", what, b.size)
 }
 
 // scan is the package's scan of a table, with each row paid for.
 func (b *budget) scan(conn *sqlite.Conn, table, query string, fn func([]driver.Value) error) error {
-	return scan(conn, query, func(row []driver.Value) error {
+	return conn.Scan(query, func(row []driver.Value) error {
 		b.values -= int64(len(row))
 		for _, v := range row {
 			switch v := v.(type) {

@@ -1,25 +1,14 @@
-package file
+package save
 
 import (
 	"errors"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
-	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 var entityColumns = []string{"handle", "slot", "template"}
-
-// saved returns the components that have a table in the file.
-func saved(c *state.Catalog) (tables []*state.Table) {
-	for _, t := range c.Tables {
-		if t.Storage != schema.Transient {
-			tables = append(tables, t)
-		}
-	}
-	return tables
-}
 
 // A tableWriter writes the rows of one component, or of the entities themselves if table is nil.
 //
@@ -27,7 +16,7 @@ func saved(c *state.Catalog) (tables []*state.Table) {
 // unique value that another is taking is deleted by SQLite; it has changed too, so its turn will come.
 type tableWriter struct {
 	table            *state.Table
-	replaces, erases *batch
+	replaces, erases *sqlite.Batch
 	tally            *Tally
 }
 
@@ -39,16 +28,16 @@ func newTableWriter(conn *sqlite.Conn, t *state.Table, tally *Tally) *tableWrite
 	if t != nil {
 		name, columns = t.Name, t.ColumnNames()
 	}
-	erases := newBatch(conn, "DELETE FROM "+sqltext.Quote(name)+" WHERE handle IN (", "?", ")", 1)
-	return &tableWriter{t, newInsert(conn, "REPLACE", name, columns), erases, tally}
+	erases := sqlite.NewBatch(conn, "DELETE FROM "+sqltext.Quote(name)+" WHERE handle IN (", "?", ")", 1)
+	return &tableWriter{t, sqlite.NewInsert(conn, "REPLACE", name, columns), erases, tally}
 }
 
 func (w *tableWriter) erase(members []state.Member) error {
 	for _, m := range state.ByHandle(members) {
-		w.erases.add(int64(m.Handle))
+		w.erases.Add(int64(m.Handle))
 	}
 	w.tally.Rows += int64(len(members))
-	return w.erases.flush()
+	return w.erases.Flush()
 }
 
 // write sorts the rows first, because SQLite moves along a B-tree far faster than it seeks in one.
@@ -60,16 +49,16 @@ func (w *tableWriter) write(s *state.Snapshot, members []state.Member) error {
 			w.addComponent(s, m)
 		}
 	}
-	return w.replaces.flush()
+	return w.replaces.Flush()
 }
 
 func (w *tableWriter) addEntity(m state.Member, template string) {
-	w.replaces.add(int64(m.Handle))
-	w.replaces.add(int64(m.Slot))
+	w.replaces.Add(int64(m.Handle))
+	w.replaces.Add(int64(m.Slot))
 	if template == "" {
-		w.replaces.add(nil)
+		w.replaces.Add(nil)
 	} else {
-		w.replaces.add(template)
+		w.replaces.Add(template)
 	}
 	w.tally.Rows, w.tally.Bytes = w.tally.Rows+1, w.tally.Bytes+int64(12+len(template))
 }
@@ -77,18 +66,18 @@ func (w *tableWriter) addEntity(m state.Member, template string) {
 func (w *tableWriter) addComponent(s *state.Snapshot, m state.Member) {
 	rows := s.Rows(w.table, m.Slot)
 	for i := range rows.Len {
-		if w.replaces.add(int64(m.Handle)); w.table.Multiple {
-			w.replaces.add(int64(i))
+		if w.replaces.Add(int64(m.Handle)); w.table.Multiple {
+			w.replaces.Add(int64(i))
 		}
 		for _, c := range w.table.Columns {
 			v := rows.At(i).Cell(c.Field)
-			w.replaces.add(c.Codec.ToSQL(v))
+			w.replaces.Add(c.Codec.ToSQL(v))
 			w.tally.Bytes += int64(len(v.Text))
 		}
 		w.tally.Rows, w.tally.Bytes = w.tally.Rows+1, w.tally.Bytes+int64(8+8*len(w.table.Columns))
 	}
 }
 
-func (w *tableWriter) close() error { return errors.Join(w.replaces.close(), w.erases.close()) }
+func (w *tableWriter) close() error { return errors.Join(w.replaces.Close(), w.erases.Close()) }
 
 const updateState = "UPDATE ecs_state SET version = ?, tick = ?, seed = ?, next_handle = ?, journal_rows = ?, saves = saves + 1"

@@ -1,9 +1,11 @@
-package file
+package load
 
 import (
 	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/screen"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -22,12 +24,12 @@ func newMeter(conn *sqlite.Conn, catalog *state.Catalog, progress migrate.Progre
 	}
 	progress(0)
 	names := []string{"entity"}
-	for _, t := range saved(catalog) {
+	for _, t := range format.Saved(catalog) {
 		names = append(names, t.Name)
 	}
 	for _, name := range names {
 		var rows int // A table that cannot be counted is reported when it is read.
-		if _, err := plainColumns(conn, name); err == nil && conn.Get(&rows, "SELECT count(*) FROM "+sqltext.Quote(name)) == nil {
+		if _, err := screen.PlainColumns(conn, name); err == nil && conn.Get(&rows, "SELECT count(*) FROM "+sqltext.Quote(name)) == nil {
 			m.total += rows
 		}
 	}

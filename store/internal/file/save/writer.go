@@ -1,4 +1,5 @@
-package file
+// Package save writes a world to its file: the difference between two versions, or a whole copy.
+package save
 
 import (
 	"errors"
@@ -6,21 +7,25 @@ import (
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/journal"
+	"github.com/ecsql/ecsql/store/internal/file/load"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // A Writer saves versions to a file, one at a time.
 type Writer struct {
-	file      *File
+	file      *file.File
 	conn      *sqlite.Conn
-	extras    Extras
+	extras    format.Extras
 	disturbed bool  // another program has written
 	stamp     int64 // the file's data_version while no other program has written
 	entities  *tableWriter
 	tables    []component
 	wal       *checkpointer
 
-	begin, commit, readStamp, putState, putBlob, trimJournal statement
+	begin, commit, readStamp, putState, putBlob, trimJournal sqlite.Statement
 
 	tally          Tally
 	blob           []byte
@@ -33,43 +38,43 @@ type component struct {
 }
 
 // Attach turns the file into a writer of the versions that follow s, which it must hold: s was loaded from it, or it was
-// written from s. It first puts right what Load noted, which after a crash includes folding the journal into the tables.
+// written from s and found is nil. It first puts right what Load found, which after a crash includes folding the journal into the tables.
 // The file is closed if it fails.
-func (f *File) Attach(s *state.Snapshot, fsync bool) (_ *Writer, err error) {
+func Attach(f *file.File, s *state.Snapshot, found *load.Found, fsync bool) (_ *Writer, err error) {
 	w := newWriter(f.Conn, s.Catalog)
-	if w.file = f; f.loaded != nil {
-		w.stamp, w.extras = f.loaded.stamp, f.loaded.extras
+	w.file = f
+	if found != nil {
+		w.stamp, w.extras = found.Stamp, found.Extras
 	} else if w.stamp, err = f.Stamp(); err == nil {
-		w.extras, err = readExtras(f.Conn, saved(s.Catalog), unlimited())
+		w.extras, err = load.Extras(f, s.Catalog)
 	}
 	if err == nil {
 		err = w.configure(fsync)
 	}
-	if err == nil && f.loaded != nil {
-		err = w.repair(s, f.loaded)
+	if err == nil && found != nil {
+		err = w.repair(s, found)
 	}
 	if err == nil {
 		w.wal, err = startCheckpointer(f.Path, f.Conn)
 	}
 	if err != nil {
-		return nil, errors.Join(classify(err), w.closeStatements(), f.Close())
+		return nil, errors.Join(format.Classify(err), w.closeStatements(), f.Close())
 	}
-	f.loaded = nil
 	return w, nil
 }
 
 func newWriter(conn *sqlite.Conn, catalog *state.Catalog) *Writer {
-	of := func(sql string) statement { return statement{conn: conn, sql: sql} }
+	of := conn.Statement
 	w := &Writer{
 		conn: conn, begin: of("BEGIN IMMEDIATE"), commit: of("COMMIT"), readStamp: of("PRAGMA data_version"),
 		putState: of(updateState), putBlob: of("REPLACE INTO ecs_journal VALUES (?, ?, ?, ?, ?)"),
 		trimJournal: of("DELETE FROM ecs_journal WHERE id >= ? AND id < ?"),
 	}
 	w.entities = newTableWriter(conn, nil, &w.tally)
-	for _, t := range saved(catalog) {
+	for _, t := range format.Saved(catalog) {
 		c := component{tableWriter: newTableWriter(conn, t, &w.tally)}
 		if t.Storage == schema.Hot {
-			c.hot = &hotJournal{table: t, layout: layoutOf(t)}
+			c.hot = &hotJournal{table: t, layout: journal.Layout(t)}
 		}
 		w.tables = append(w.tables, c)
 	}
@@ -95,23 +100,23 @@ func (w *Writer) configure(fsync bool) error {
 	return err
 }
 
-func (w *Writer) repair(s *state.Snapshot, l *loader) error {
-	redeclare := !sameJSON(l.declared, s.Schema)
-	if !redeclare && l.journalRows == 0 && len(l.unplaced)+len(l.rewrite) == 0 {
+func (w *Writer) repair(s *state.Snapshot, l *load.Found) error {
+	redeclare := !format.SameJSON(l.Declared, s.Schema)
+	if !redeclare && l.JournalRows == 0 && len(l.Unplaced)+len(l.Rewrite) == 0 {
 		return nil
 	}
 	return w.transaction(s, func() error {
-		err := w.entities.write(s, l.unplaced)
+		err := w.entities.write(s, l.Unplaced)
 		for _, t := range w.tables {
 			if err == nil && t.table.Multiple {
-				err = t.erase(l.rewrite[t.table])
+				err = t.erase(l.Rewrite[t.table])
 			}
 			if err == nil {
-				err = t.write(s, l.rewrite[t.table])
+				err = t.write(s, l.Rewrite[t.table])
 			}
 		}
 		if err == nil && redeclare {
-			err = writeDeclarations(w.conn, s.Schema)
+			err = format.WriteDeclarations(w.conn, s.Schema)
 		}
 		if err == nil {
 			err = w.clearJournal()
@@ -127,7 +132,7 @@ func (w *Writer) transaction(s *state.Snapshot, write func() error) error {
 			t.hot.next, t.hot.changed = t.hot.extent, t.hot.changed[:0]
 		}
 	}
-	if err := w.begin.exec(); err != nil {
+	if err := w.begin.Exec(); err != nil {
 		return w.conn.WithCause(err)
 	}
 	if err := w.conn.WithCause(w.fill(s, write)); err != nil {
@@ -143,7 +148,7 @@ func (w *Writer) transaction(s *state.Snapshot, write func() error) error {
 }
 
 func (w *Writer) fill(s *state.Snapshot, write func() error) error {
-	if stamp, err := w.readStamp.integers(); err != nil {
+	if stamp, err := w.readStamp.Integers(); err != nil {
 		return err
 	} else if stamp[0] != w.stamp {
 		return errForeign
@@ -157,10 +162,10 @@ func (w *Writer) fill(s *state.Snapshot, write func() error) error {
 			return err
 		}
 	}
-	if err := w.putState.exec(s.Version, s.Tick, s.Seed, int64(s.NextHandle), after); err != nil {
+	if err := w.putState.Exec(s.Version, s.Tick, s.Seed, int64(s.NextHandle), after); err != nil {
 		return err
 	}
-	return w.commit.exec()
+	return w.commit.Exec()
 }
 
 func (w *Writer) journalRows() (committed, next int64) {
@@ -189,7 +194,7 @@ func (w *Writer) saveChanges(before, after *state.Snapshot) error {
 		err = w.saveComponent(w.tables[i], before, after)
 	}
 	if err == nil && before.Schema != after.Schema {
-		err = writeDeclarations(w.conn, after.Schema)
+		err = format.WriteDeclarations(w.conn, after.Schema)
 	}
 	return err
 }
@@ -248,7 +253,7 @@ func (w *Writer) Close(s *state.Snapshot) error {
 func (w *Writer) fold(s *state.Snapshot) error {
 	for _, t := range w.tables {
 		if t.hot != nil {
-			if err := t.write(s, t.hot.stale.members(s, t.table)); err != nil {
+			if err := t.write(s, t.hot.stale.Members(s, t.table)); err != nil {
 				return err
 			}
 			t.hot.next = extent{}
@@ -262,8 +267,8 @@ func (w *Writer) closeStatements() error {
 	for _, t := range w.tables {
 		errs = append(errs, t.close())
 	}
-	for _, s := range []*statement{&w.begin, &w.commit, &w.readStamp, &w.putState, &w.putBlob, &w.trimJournal} {
-		errs = append(errs, s.close())
+	for _, s := range []*sqlite.Statement{&w.begin, &w.commit, &w.readStamp, &w.putState, &w.putBlob, &w.trimJournal} {
+		errs = append(errs, s.Close())
 	}
 	return errors.Join(errs...)
 }

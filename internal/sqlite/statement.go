@@ -1,4 +1,4 @@
-package file
+package sqlite
 
 import (
 	"context"
@@ -7,13 +7,12 @@ import (
 	"io"
 	"strings"
 
-	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 )
 
-// scan passes each row of a query to fn, in a slice that is reused.
-func scan(conn *sqlite.Conn, query string, fn func([]driver.Value) error) error {
-	rows, err := conn.Driver().(driver.QueryerContext).QueryContext(context.Background(), query, nil)
+// Scan passes each row of a query to fn, in a slice that is reused.
+func (c *Conn) Scan(query string, fn func([]driver.Value) error) error {
+	rows, err := c.Driver().(driver.QueryerContext).QueryContext(context.Background(), query, nil)
 	if err != nil {
 		return err
 	}
@@ -29,14 +28,18 @@ func scan(conn *sqlite.Conn, query string, fn func([]driver.Value) error) error 
 	return err
 }
 
-// A statement is prepared when it first runs.
-type statement struct {
-	conn     *sqlite.Conn
+// A Statement is prepared when it first runs.
+type Statement struct {
+	conn     *Conn
 	sql      string
 	prepared driver.Stmt
 }
 
-func (s *statement) exec(values ...driver.Value) error {
+// Statement returns a statement that is not prepared yet.
+func (c *Conn) Statement(sql string) Statement { return Statement{conn: c, sql: sql} }
+
+// Exec runs the statement.
+func (s *Statement) Exec(values ...driver.Value) error {
 	args := make([]driver.NamedValue, len(values))
 	for i, v := range values {
 		args[i] = driver.NamedValue{Ordinal: i + 1, Value: v}
@@ -44,14 +47,14 @@ func (s *statement) exec(values ...driver.Value) error {
 	return s.run(args)
 }
 
-func (s *statement) prepare() (err error) {
+func (s *Statement) prepare() (err error) {
 	if s.prepared == nil {
 		s.prepared, err = s.conn.Driver().Prepare(s.sql)
 	}
 	return err
 }
 
-func (s *statement) run(args []driver.NamedValue) error {
+func (s *Statement) run(args []driver.NamedValue) error {
 	err := s.prepare()
 	if err == nil {
 		_, err = s.prepared.(driver.StmtExecContext).ExecContext(context.Background(), args)
@@ -59,8 +62,8 @@ func (s *statement) run(args []driver.NamedValue) error {
 	return err
 }
 
-// integers returns the only row of a query of integers.
-func (s *statement) integers() ([]int64, error) {
+// Integers returns the only row of a query of integers.
+func (s *Statement) Integers() ([]int64, error) {
 	if err := s.prepare(); err != nil {
 		return nil, err
 	}
@@ -77,51 +80,54 @@ func (s *statement) integers() ([]int64, error) {
 	return numbers, err
 }
 
-func (s *statement) close() error {
+// Close frees the statement.
+func (s *Statement) Close() error {
 	if s.prepared == nil {
 		return nil
 	}
 	return s.prepared.Close()
 }
 
-// A batch writes many rows with few statements. Its first error sticks until flush.
-type batch struct {
+// A Batch writes many rows with few statements. Its first error sticks until Flush.
+type Batch struct {
 	sizes []sized // largest first, the last for one row
 	args  []driver.NamedValue
 	err   error
 }
 
 type sized struct {
-	statement
+	Statement
 	args int
 }
 
-func newBatch(conn *sqlite.Conn, head, row, tail string, width int) *batch {
+// NewBatch returns a batch of the statement head, row, row… tail, where each row takes width values.
+func NewBatch(conn *Conn, head, row, tail string, width int) *Batch {
 	const maxArgs = 2048
-	b := &batch{}
+	b := &Batch{}
 	for _, rows := range []int{256, 32, 4, 1} {
 		if rows == 1 || rows*width <= maxArgs {
 			sql := head + strings.Repeat(row+", ", rows-1) + row + tail
-			b.sizes = append(b.sizes, sized{statement{conn: conn, sql: sql}, rows * width})
+			b.sizes = append(b.sizes, sized{Statement{conn: conn, sql: sql}, rows * width})
 		}
 	}
 	return b
 }
 
-func newInsert(conn *sqlite.Conn, verb, table string, columns []string) *batch {
+// NewInsert returns a batch of INSERT or REPLACE.
+func NewInsert(conn *Conn, verb, table string, columns []string) *Batch {
 	head := verb + " INTO " + sqltext.Quote(table) + " (" + sqltext.QuoteAll(columns) + ") VALUES "
-	return newBatch(conn, head, "("+strings.Repeat("?, ", len(columns)-1)+"?)", "", len(columns))
+	return NewBatch(conn, head, "("+strings.Repeat("?, ", len(columns)-1)+"?)", "", len(columns))
 }
 
-// add gives the next value of the row that is being written.
-func (b *batch) add(v driver.Value) {
+// Add gives the next value of the row that is being written.
+func (b *Batch) Add(v driver.Value) {
 	b.args = append(b.args, driver.NamedValue{Ordinal: len(b.args) + 1, Value: v})
 	if len(b.args) == b.sizes[0].args {
 		b.write()
 	}
 }
 
-func (b *batch) write() {
+func (b *Batch) write() {
 	rest := b.args
 	for i := range b.sizes {
 		for s := &b.sizes[i]; len(rest) >= s.args && b.err == nil; rest = rest[s.args:] {
@@ -135,16 +141,18 @@ func (b *batch) write() {
 	b.args = b.args[:0]
 }
 
-func (b *batch) flush() error {
+// Flush writes the rows that are waiting.
+func (b *Batch) Flush() error {
 	b.write()
 	err := b.err
 	b.err = nil
 	return err
 }
 
-func (b *batch) close() (err error) {
+// Close frees the statements.
+func (b *Batch) Close() (err error) {
 	for i := range b.sizes {
-		err = errors.Join(err, b.sizes[i].close())
+		err = errors.Join(err, b.sizes[i].Close())
 	}
 	return err
 }

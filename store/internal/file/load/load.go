@@ -1,4 +1,5 @@
-package file
+// Package load reads a world from its file into memory, and checks it.
+package load
 
 import (
 	"database/sql/driver"
@@ -10,6 +11,9 @@ import (
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/screen"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -17,13 +21,23 @@ import (
 // An Image is all that a file holds, in memory.
 type Image struct {
 	World  *state.World
-	Extras Extras
+	Extras format.Extras
 
 	components *schema.Schema // as the file declares them
 }
 
-// LoadOptions say how to load.
-type LoadOptions struct {
+// Found is what Load noticed in a file, which a writer must know or put right.
+type Found struct {
+	Stamp       int64 // of the file, as it was read
+	Declared    *schema.Schema
+	Extras      format.Extras
+	JournalRows int64
+	Unplaced    []state.Member                  // entities that had no slot
+	Rewrite     map[*state.Table][]state.Member // rows that the file has otherwise than memory
+}
+
+// Options say how to load.
+type Options struct {
 	// Schema has the tables of the file, and its templates replace the file's. Nil means the file's own.
 	Schema *schema.Schema
 	// Into is from an earlier Load of the file, and its world gets a new version. Nil means a new world.
@@ -45,36 +59,32 @@ type loader struct {
 	meter  meter
 	budget *budget
 
-	stamp       int64
-	declared    *schema.Schema
-	extras      Extras
-	journalRows int64
-	unplaced    []state.Member                  // entities that had no slot
-	rewrite     map[*state.Table][]state.Member // rows that the file has otherwise than memory
+	Found
 }
 
 var (
 	errStop     = errors.New("stop")
-	errUpgraded = fmt.Errorf("%w: it has other declarations or migrations now, so open it again", ErrModified)
+	errUpgraded = fmt.Errorf("%w: it has other declarations or migrations now, so open it again", format.ErrModified)
 )
 
 // Load reads the newest version in the file, and checks every rule.
-func (f *File) Load(o LoadOptions) (image Image, err error) {
+func Load(f *file.File, o Options) (image Image, found Found, err error) {
 	if _, err := f.Conn.Exec("BEGIN"); err != nil {
-		return Image{}, classify(err)
+		return Image{}, Found{}, format.Classify(err)
 	}
 	defer f.Conn.Exec("ROLLBACK") //nolint:errcheck // Nothing was written.
-	l := &loader{conn: f.Conn, more: o.Report, rewrite: map[*state.Table][]state.Member{}}
-	if err = f.admit(); err == nil {
-		l.budget, err = f.budget(o)
+	l := &loader{conn: f.Conn, more: o.Report}
+	l.Rewrite = map[*state.Table][]state.Member{}
+	if err = f.Admit(); err == nil {
+		l.budget, err = newBudget(f, o)
 	}
 	if err == nil {
 		image.World, err = l.begin(o)
 	}
 	if err == nil {
-		image.Extras, err = readExtras(f.Conn, saved(image.World.Catalog), l.budget)
+		image.Extras, err = readExtras(f.Conn, format.Saved(image.World.Catalog), l.budget)
 	}
-	if image.components = l.declared; err == nil && o.Into != nil && !reflect.DeepEqual(image.Extras, o.Into.Extras) {
+	if image.components = l.Declared; err == nil && o.Into != nil && !reflect.DeepEqual(image.Extras, o.Into.Extras) {
 		err = errUpgraded
 	}
 	if err == nil {
@@ -82,20 +92,20 @@ func (f *File) Load(o LoadOptions) (image Image, err error) {
 		err = l.read()
 	}
 	if err == nil {
-		l.stamp, err = f.Stamp()
+		l.Stamp, err = f.Stamp()
 	}
-	if f.frozen && f.Replaced() {
-		return Image{}, fmt.Errorf("%w while it was read, so try again", ErrModified)
+	if f.Frozen && f.Replaced() {
+		return Image{}, Found{}, fmt.Errorf("%w while it was read, so try again", format.ErrModified)
 	}
 	if err != nil && !errors.Is(err, errStop) {
-		l.report(classify(err))
+		l.report(format.Classify(err))
 	}
 	if l.fault != nil {
-		return Image{}, l.fault
+		return Image{}, Found{}, l.fault
 	}
 	l.draft.Publish().Release()
-	l.draft, l.extras, f.loaded = nil, image.Extras, l
-	return image, nil
+	l.Extras = image.Extras
+	return image, l.Found, nil
 }
 
 func (l *loader) report(err error) bool {
@@ -106,26 +116,26 @@ func (l *loader) report(err error) bool {
 }
 
 // broken reports a bad row, and returns nil if loading goes on without it.
-func (l *loader) broken(format string, args ...any) error {
-	if l.report(damaged(format, args...)) {
+func (l *loader) broken(message string, args ...any) error {
+	if l.report(format.Damaged(message, args...)) {
 		return nil
 	}
 	return errStop
 }
 
-func (l *loader) begin(o LoadOptions) (world *state.World, err error) {
-	if l.declared, err = readDeclarations(l.conn); err != nil {
+func (l *loader) begin(o Options) (world *state.World, err error) {
+	if l.Declared, err = readDeclarations(l.conn); err != nil {
 		return nil, err
 	}
-	s := l.declared
+	s := l.Declared
 	if o.Schema != nil {
-		if s, err = o.Schema.Adopt(l.declared.Templates()...); err != nil {
+		if s, err = o.Schema.Adopt(l.Declared.Templates()...); err != nil {
 			return nil, err
 		}
 	}
 	if o.Into == nil {
 		world = state.NewWorld(s, o.Tree)
-	} else if world = o.Into.World; !reflect.DeepEqual(l.declared.Components(), o.Into.components.Components()) {
+	} else if world = o.Into.World; !reflect.DeepEqual(l.Declared.Components(), o.Into.components.Components()) {
 		return nil, errUpgraded
 	}
 	l.draft = world.BeginEmpty()
@@ -136,7 +146,7 @@ func (l *loader) read() error {
 	if err := errors.Join(l.readState(), l.readEntities()); err != nil {
 		return err
 	}
-	for _, t := range saved(l.draft.Catalog) {
+	for _, t := range format.Saved(l.draft.Catalog) {
 		if err := l.readTable(t); err != nil {
 			return err
 		}
@@ -147,29 +157,29 @@ func (l *loader) read() error {
 		return err
 	}
 	l.draft.AddTransients()
-	l.draft.Seal(func(err error) bool { return l.report(damaged("%w", err)) })
+	l.draft.Seal(func(err error) bool { return l.report(format.Damaged("%w", err)) })
 	return nil
 }
 
 func (l *loader) readState() error {
-	if err := stateShape.check(l.conn); err != nil {
+	if err := screen.State.Check(l.conn); err != nil {
 		return err
 	}
 	c := &l.draft.Counters
 	err := l.conn.QueryRow("SELECT version, tick, seed, next_handle, journal_rows FROM ecs_state").
-		Scan(&c.Version, &c.Tick, &c.Seed, &c.NextHandle, &l.journalRows)
+		Scan(&c.Version, &c.Tick, &c.Seed, &c.NextHandle, &l.JournalRows)
 	switch {
 	case err != nil:
-		return damaged("ecs_state cannot be read: %w", err)
+		return format.Damaged("ecs_state cannot be read: %w", err)
 	case c.Version < 0 || c.Tick < 0 || c.NextHandle < 1 || c.NextHandle > schema.MaxHandle+1:
-		return damaged("ecs_state has a counter out of range: version %d, tick %d, next_handle %d", c.Version, c.Tick, c.NextHandle)
+		return format.Damaged("ecs_state has a counter out of range: version %d, tick %d, next_handle %d", c.Version, c.Tick, c.NextHandle)
 	}
 	return nil
 }
 
 func (l *loader) readEntities() error {
 	var count int
-	if err := entityShape.check(l.conn); err != nil {
+	if err := screen.Entity.Check(l.conn); err != nil {
 		return err
 	} else if err := l.conn.Get(&count, "SELECT count(*) FROM entity"); err != nil {
 		return err
@@ -187,7 +197,7 @@ func (l *loader) readEntities() error {
 		slot := l.draft.FreeSlot()
 		waiting[i][1] = int64(slot)
 		err = l.readEntity(waiting[i])
-		l.unplaced = append(l.unplaced, state.Member{Handle: l.draft.Handle(slot), Slot: slot})
+		l.Unplaced = append(l.Unplaced, state.Member{Handle: l.draft.Handle(slot), Slot: slot})
 	}
 	return err
 }
@@ -214,7 +224,7 @@ func (l *loader) readEntity(row []driver.Value) error {
 
 func (l *loader) readTable(t *state.Table) error {
 	columns := t.ColumnNames()
-	if err := shapeOf(t).check(l.conn); err != nil {
+	if err := screen.Component(t).Check(l.conn); err != nil {
 		return err
 	}
 	keys := len(columns) - len(t.Columns)
@@ -282,7 +292,7 @@ func (p *pending) finish() {
 	}
 	_ = p.draft.Put(p.table, p.slot, p.table.Layout.Make(p.used, p.rows)) // Nothing guards a draft that is loading.
 	if p.gaps {
-		p.rewrite[p.table] = append(p.rewrite[p.table], state.Member{Handle: p.draft.Handle(p.slot), Slot: p.slot})
+		p.Rewrite[p.table] = append(p.Rewrite[p.table], state.Member{Handle: p.draft.Handle(p.slot), Slot: p.slot})
 	}
 	p.used, p.gaps = 0, false
 }

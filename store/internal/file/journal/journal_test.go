@@ -1,4 +1,4 @@
-package file
+package journal
 
 import (
 	"math/rand/v2"
@@ -48,7 +48,7 @@ func must(t testing.TB, err error) {
 
 func imageOf(s *state.Snapshot, t *state.Table) (blob []byte) {
 	for index, p := range s.Map(t).All() {
-		blob = appendRecord(blob, t, p, state.Chunk{Page: index, Rows: p.Mask})
+		blob = AppendRecord(blob, t, p, state.Chunk{Page: index, Rows: p.Mask})
 	}
 	return blob
 }
@@ -61,7 +61,7 @@ func TestAnImageRestoresEveryValueAndNoPartOfARecordPasses(t *testing.T) {
 	blob, d := imageOf(&want.Snapshot, fromTable), to.Begin()
 	whole := 0
 	for size := 1; size <= len(blob); size++ {
-		if replay(d, table, blob[:size], func(state.Chunk) {}) == nil {
+		if Replay(d, table, blob[:size], func(state.Chunk) {}) == nil {
 			whole++
 		}
 	}
@@ -76,18 +76,18 @@ func FuzzJournal(f *testing.F) {
 	base := world.Latest()
 	defer base.Release()
 	digest := base.Digest()
-	one := appendRecord(nil, table, base.Map(table).Page(0), state.Chunk{Rows: pages.Mask{2}})
+	one := AppendRecord(nil, table, base.Map(table).Page(0), state.Chunk{Rows: pages.Mask{2}})
 	f.Add(imageOf(&base.Snapshot, table))
 	for i := range one {
 		f.Add(slices.Concat(one[:i], []byte{0xff}, one[i+1:]))
 	}
 	f.Fuzz(func(t *testing.T, blob []byte) {
-		d, stale := world.Begin(), slotSet{}
-		sound := replay(d, table, blob, stale.add) == nil
+		d, stale := world.Begin(), SlotSet{}
+		sound := Replay(d, table, blob, stale.Add) == nil
 		if sound {
 			d.Seal(func(error) bool { sound = false; return false })
 		}
-		if d.Map(table).Len != base.Map(table).Len || stale.count > d.Map(table).Len || base.Digest() != digest {
+		if d.Map(table).Len != base.Map(table).Len || stale.Count > d.Map(table).Len || base.Digest() != digest {
 			t.Fatal("the blob added or removed rows, or changed another version")
 		} else if !sound {
 			return

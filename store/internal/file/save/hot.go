@@ -1,16 +1,15 @@
-package file
+package save
 
 import (
 	"fmt"
 
 	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/journal"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-const (
-	blobSize    = 56 << 10
-	guardPrefix = "ecs_guard."
-)
+const blobSize = 56 << 10
 
 // A hotJournal is one hot component's part of the journal: an image of the rows that are newer than its table, and then
 // the rows that each later save changed.
@@ -18,7 +17,7 @@ type hotJournal struct {
 	table  *state.Table
 	layout string
 	// stale holds every slot that the journal has had a value for. It only grows, so a failed save need not undo it.
-	stale   slotSet
+	stale   journal.SlotSet
 	changed []state.Chunk // by the save under way
 	extent                // as committed
 	next    extent        // as the save under way leaves it
@@ -32,7 +31,7 @@ type extent struct {
 // note adds a page's change to the save under way. A new row is in the table, and needs the journal only if that would
 // overwrite it with the values of the slot's last owner.
 func (j *hotJournal) note(c state.Change) {
-	if rows := c.Changed.Or(c.Added.And(j.stale.at(c.Page))); !rows.Empty() {
+	if rows := c.Changed.Or(c.Added.And(j.stale.At(c.Page))); !rows.Empty() {
 		j.changed = append(j.changed, state.Chunk{Page: c.Page, Rows: rows})
 	}
 }
@@ -44,18 +43,18 @@ func (w *Writer) journal(j *hotJournal, s *state.Snapshot) error {
 	}
 	weight := 8
 	for _, c := range j.changed {
-		j.stale.add(c)
+		j.stale.Add(c)
 		weight += 2 + c.Rows.Count()
 	}
-	if 2*weight <= j.stale.count && j.weight+weight <= 2*j.stale.count {
+	if 2*weight <= j.stale.Count && j.weight+weight <= 2*j.stale.Count {
 		j.next.weight += weight
 		return w.appendBlobs(j, s)
 	}
-	j.changed, j.next = j.stale.chunks(j.changed[:0], s.Map(j.table)), extent{0, j.stale.count}
+	j.changed, j.next = j.stale.Chunks(j.changed[:0], s.Map(j.table)), extent{0, j.stale.Count}
 	if err := w.appendBlobs(j, s); err != nil || j.next.blobs >= j.blobs {
 		return err
 	}
-	return w.trimJournal.exec(j.id(j.next.blobs), j.id(j.blobs))
+	return w.trimJournal.Exec(j.id(j.next.blobs), j.id(j.blobs))
 }
 
 // An image takes the ids of the one before, so that SQLite overwrites it in place.
@@ -64,13 +63,13 @@ func (j *hotJournal) id(blob int64) int64 { return int64(j.table.ID+1)<<32 | blo
 func (w *Writer) appendBlobs(j *hotJournal, s *state.Snapshot) error {
 	w.blob = w.blob[:0]
 	for i, c := range j.changed {
-		w.blob = appendRecord(w.blob, j.table, s.Map(j.table).Page(c.Page), c)
+		w.blob = journal.AppendRecord(w.blob, j.table, s.Map(j.table).Page(c.Page), c)
 		w.tally.Rows += int64(c.Rows.Count())
 		if len(w.blob) < blobSize && i+1 < len(j.changed) {
 			continue
 		}
 		id := j.id(j.next.blobs)
-		if err := w.putBlob.exec(id, j.table.Name, j.layout, checksum(id, j.table.Name, j.layout, w.blob), w.blob); err != nil {
+		if err := w.putBlob.Exec(id, j.table.Name, j.layout, journal.Checksum(id, j.table.Name, j.layout, w.blob), w.blob); err != nil {
 			return err
 		}
 		w.tally.Bytes, j.next.blobs, w.blob = w.tally.Bytes+int64(len(w.blob)), j.next.blobs+1, w.blob[:0]
@@ -92,7 +91,7 @@ func (w *Writer) guard() error {
 		}
 	}
 	for i, event := range events {
-		if _, err := w.conn.Exec(fmt.Sprintf(`CREATE TRIGGER IF NOT EXISTS "%s%d" BEFORE %s%s`, guardPrefix, i, event, refuse)); err != nil {
+		if _, err := w.conn.Exec(fmt.Sprintf(`CREATE TRIGGER IF NOT EXISTS "%s%d" BEFORE %s%s`, format.GuardPrefix, i, event, refuse)); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package file
+package save
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/store/internal/file/format"
 )
 
 const (
@@ -20,12 +21,13 @@ const (
 // The WAL starts over only when a save begins with all of it moved. Saves that follow each other closely never find that,
 // so at the cap one of them waits; but not if a reader in another process is what holds the WAL, which then grows.
 type checkpointer struct {
-	measure statement // on the writer's connection
+	measure sqlite.Statement // on the writer's connection
 	bytes   atomic.Int64
 	held    atomic.Bool // the last checkpoint could not finish
 
 	mu   sync.Mutex // held through a checkpoint
-	run  statement
+	conn *sqlite.Conn
+	run  sqlite.Statement
 	wake chan struct{}
 	done chan struct{}
 }
@@ -39,8 +41,9 @@ func startCheckpointer(path string, writer *sqlite.Conn) (*checkpointer, error) 
 		return nil, errors.Join(err, conn.Close())
 	}
 	c := &checkpointer{
-		measure: statement{conn: writer, sql: "PRAGMA wal_checkpoint(NOOP)"},
-		run:     statement{conn: conn, sql: "PRAGMA wal_checkpoint(PASSIVE)"},
+		measure: writer.Statement("PRAGMA wal_checkpoint(NOOP)"),
+		conn:    conn,
+		run:     conn.Statement("PRAGMA wal_checkpoint(PASSIVE)"),
 		wake:    make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	go func() {
@@ -57,8 +60,8 @@ func (c *checkpointer) checkpoint() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	wanted := c.bytes.Load()
-	result, err := c.run.integers() // busy, frames, frames moved
-	c.held.Store(err != nil || result[2]*pageSize < min(wanted, result[1]*pageSize))
+	result, err := c.run.Integers() // busy, frames, frames moved
+	c.held.Store(err != nil || result[2]*format.PageSize < min(wanted, result[1]*format.PageSize))
 }
 
 func (c *checkpointer) makeRoom() {
@@ -72,11 +75,11 @@ func (c *checkpointer) wrote(failed bool) {
 	if failed {
 		c.checkpoint()
 	}
-	result, err := c.measure.integers()
+	result, err := c.measure.Integers()
 	if err != nil || result[1] < 0 {
 		return
 	}
-	if c.bytes.Store(result[1] * pageSize); (result[1]-result[2])*pageSize >= walStart {
+	if c.bytes.Store(result[1] * format.PageSize); (result[1]-result[2])*format.PageSize >= walStart {
 		select {
 		case c.wake <- struct{}{}:
 		default:
@@ -86,7 +89,7 @@ func (c *checkpointer) wrote(failed bool) {
 
 // empty reports whether the WAL holds nothing, which after a commit only a truncating checkpoint brings about.
 func (c *checkpointer) empty() bool {
-	result, err := c.measure.integers()
+	result, err := c.measure.Integers()
 	return err == nil && result[1] == 0
 }
 
@@ -95,10 +98,10 @@ func (c *checkpointer) empty() bool {
 func (c *checkpointer) close() error {
 	close(c.wake)
 	<-c.done
-	conn := c.run.conn
+	conn := c.conn
 	_, err := conn.Exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
 	if err != nil {
 		err = fmt.Errorf("all is saved, but some of it only in the -wal file, which must stay beside the world: %w", conn.WithCause(err))
 	}
-	return errors.Join(err, c.measure.close(), c.run.close(), conn.Close())
+	return errors.Join(err, c.measure.Close(), c.run.Close(), conn.Close())
 }

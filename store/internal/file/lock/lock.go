@@ -1,4 +1,5 @@
-package file
+// Package lock keeps a second writer away from a world.
+package lock
 
 import (
 	"errors"
@@ -12,6 +13,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// ErrLocked is documented by package store.
+var ErrLocked = errors.New("world is open in another process")
+
 // A Lock is the right to write one world. It is held on a file beside the database, since closing any descriptor of the
 // database itself would drop SQLite's locks. The system releases it when the process dies.
 type Lock struct {
@@ -19,8 +23,8 @@ type Lock struct {
 	file *flock.Flock
 }
 
-// TakeLock locks the world at path, which need not exist, or fails at once with ErrLocked.
-func TakeLock(path string) (*Lock, error) {
+// Take locks the world at path, which need not exist, or fails at once with ErrLocked.
+func Take(path string) (*Lock, error) {
 	real, err := resolve(path)
 	if err != nil {
 		return nil, err
@@ -43,18 +47,18 @@ func TakeLock(path string) (*Lock, error) {
 	}
 }
 
-// try gives way at once to a writer, but outwaits a call of Locked, which holds the lock shared for a moment. On a busy
+// try gives way at once to a writer, but outwaits a call of Held, which holds the lock shared for a moment. On a busy
 // machine that moment can be long.
 func (l *Lock) try() (taken bool, err error) {
 	for end := time.Now().Add(10 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		if taken, err = l.file.TryLock(); taken || err != nil || Locked(l.Path) || time.Now().After(end) {
+		if taken, err = l.file.TryLock(); taken || err != nil || Held(l.Path) || time.Now().After(end) {
 			return taken, err
 		}
 	}
 }
 
-// Locked reports whether somebody holds the lock of the world at path.
-func Locked(path string) bool {
+// Held reports whether somebody holds the lock of the world at path.
+func Held(path string) bool {
 	real, err := resolve(path)
 	if err != nil {
 		return false
@@ -100,3 +104,6 @@ func (l *Lock) Release() error {
 	}
 	return l.file.Unlock()
 }
+
+// Scratch is the path at which the holder of a lock prepares a file to take the world's place.
+func (l *Lock) Scratch() string { return l.Path + "-ecsql-scratch" }

@@ -1,4 +1,5 @@
-package file
+// Package screen refuses a file that could run code of its own, or whose tables a save would not keep whole.
+package screen
 
 import (
 	"slices"
@@ -6,25 +7,26 @@ import (
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/store/internal/file/format"
 )
 
 // A stranger's file must not run SQL of its own while it is read, checked, copied or saved to, where nothing can cancel
 // it. The screens read only sqlite_schema, so they come before every other query.
 
-// screenNames refuses objects that pass for others, and returns all but the guards.
-func screenNames(conn *sqlite.Conn) (objects []Extra, err error) {
+// Names refuses objects that pass for others, and returns all but the guards.
+func Names(conn *sqlite.Conn) (objects []format.Extra, err error) {
 	if err := conn.Select(&objects, "SELECT lower(type) AS type, name, coalesce(sql, '') AS sql FROM sqlite_schema"); err != nil {
 		return nil, err
 	}
-	objects = slices.DeleteFunc(objects, func(e Extra) bool { return e.Type == "trigger" && strings.HasPrefix(e.Name, guardPrefix) })
+	objects = slices.DeleteFunc(objects, func(e format.Extra) bool { return e.Type == "trigger" && strings.HasPrefix(e.Name, format.GuardPrefix) })
 	seen := map[string]bool{}
 	for _, e := range objects {
 		switch name := strings.Map(lowerASCII, e.Name); {
 		case e.Type == "trigger": // Their names are apart from the others'.
 		case seen[name] || strings.ContainsRune(name, 0):
-			return nil, damaged("sqlite_schema has a forged row for %q", e.Name)
+			return nil, format.Damaged("sqlite_schema has a forged row for %q", e.Name)
 		case strings.HasPrefix(name, "pragma_"):
-			return nil, damaged("the %s %s hides one of SQLite's own; rename it", e.Type, e.Name)
+			return nil, format.Damaged("the %s %s hides one of SQLite's own; rename it", e.Type, e.Name)
 		default:
 			seen[name] = true
 		}
@@ -32,20 +34,20 @@ func screenNames(conn *sqlite.Conn) (objects []Extra, err error) {
 	return objects, nil
 }
 
-// screenCode refuses objects that run code when a table is read or written.
-func screenCode(objects []Extra) error {
+// Code refuses objects that run code when a table is read or written.
+func Code(objects []format.Extra) error {
 	for _, e := range objects {
 		switch {
 		case e.Type == "trigger":
-			return damaged("it has the trigger %s; a world cannot have triggers of its own, so drop it", e.Name)
+			return format.Damaged("it has the trigger %s; a world cannot have triggers of its own, so drop it", e.Name)
 		case e.SQL != "" && (len(sqltext.Split(e.SQL)) != 1 || !isPlainCreate(e.SQL)):
-			return damaged("%s is not an ordinary table, view or index; a world cannot have virtual tables", e.Name)
+			return format.Damaged("%s is not an ordinary table, view or index; a world cannot have virtual tables", e.Name)
 		case e.Type != "view":
 			if what := costly(e.SQL, e.Type == "index"); what != "" {
-				return damaged("the %s %s computes with %s; an index or a generated column may use only arithmetic, comparisons and %s",
+				return format.Damaged("the %s %s computes with %s; an index or a generated column may use only arithmetic, comparisons and %s",
 					e.Type, e.Name, what, cheapFunctions)
 			} else if name := chained(e.SQL); name != "" {
-				return damaged("the table %s computes a column from another generated column, %s; write it in terms of stored ones", e.Name, name)
+				return format.Damaged("the table %s computes a column from another generated column, %s; write it in terms of stored ones", e.Name, name)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package file
+package lock
 
 import (
 	"errors"
@@ -16,11 +16,11 @@ func TestASlowProbeKeepsNoWriterOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	time.AfterFunc(100*time.Millisecond, func() { _ = probe.Close() })
-	lock, err := TakeLock(path)
+	lock, err := Take(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := TakeLock(path); !errors.Is(err, ErrLocked) {
+	if _, err := Take(path); !errors.Is(err, ErrLocked) {
 		t.Errorf("a second writer got %v", err)
 	}
 	if err := lock.Release(); err != nil {

@@ -1,4 +1,4 @@
-package file
+package screen
 
 import (
 	"cmp"
@@ -8,62 +8,67 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-type columnInfo struct {
+// A Column is a row of SQLite's table_xinfo.
+type Column struct {
 	Name, Type string
 	Hidden, PK int
 }
 
-// plainColumns returns the columns of a table that the engine reads, and refuses one that could run code when it is
+// PlainColumns returns the columns of a table that the engine reads, and refuses one that could run code when it is
 // read: a view, a virtual table, or a table with generated columns.
-func plainColumns(db sqlx.Queryer, table string) (columns []columnInfo, err error) {
+func PlainColumns(db sqlx.Queryer, table string) (columns []Column, err error) {
 	var plain bool
 	err = sqlx.Get(db, &plain, `SELECT count(*) FROM sqlite_schema
 		WHERE name = ? COLLATE NOCASE AND type = 'table' AND rootpage > 0 AND sql LIKE 'CREATE TABLE%'`, table)
 	if err != nil {
-		return nil, classify(err)
+		return nil, format.Classify(err)
 	} else if !plain {
-		return nil, damaged("the table %s is missing", table)
+		return nil, format.Damaged("the table %s is missing", table)
 	}
 	if err := sqlx.Select(db, &columns, "SELECT name, type, hidden, pk FROM pragma_table_xinfo(?)", table); err != nil {
-		return nil, classify(err)
+		return nil, format.Classify(err)
 	}
 	for _, c := range columns {
 		if c.Hidden != 0 {
-			return nil, damaged("%s.%s is a generated column", table, c.Name)
+			return nil, format.Damaged("%s.%s is a generated column", table, c.Name)
 		}
 	}
 	return columns, nil
 }
 
-// A shape is what a save relies on in a table.
-type shape struct {
+// A Shape is what a save relies on in a table.
+type Shape struct {
 	table   string
 	columns []string   // each as its name and its type, those of the key first
 	unique  [][]string // the sets of columns in which no two rows agree, the key first
 }
 
+// The shapes of the engine's own tables.
 var (
-	entityShape  = shape{"entity", []string{"handle INTEGER", "slot INTEGER", "template TEXT"}, [][]string{{"handle"}}}
-	journalShape = shape{
+	Entity  = Shape{"entity", []string{"handle INTEGER", "slot INTEGER", "template TEXT"}, [][]string{{"handle"}}}
+	Journal = Shape{
 		"ecs_journal", []string{"id INTEGER", "component TEXT", "layout TEXT", "checksum INTEGER", "data BLOB"}, [][]string{{"id"}},
 	}
-	stateShape = shape{"ecs_state", []string{
+	State = Shape{"ecs_state", []string{
 		"id INTEGER", "version INTEGER", "tick INTEGER", "seed INTEGER", "next_handle INTEGER", "journal_rows INTEGER",
 		"saves INTEGER", "features TEXT",
 	}, [][]string{{"id"}}}
 )
 
-func declarationsShape(table string) shape {
-	return shape{table, []string{"name TEXT", "declaration TEXT"}, [][]string{{"name"}}}
+// Declarations is the shape of ecs_declarations or ecs_templates.
+func Declarations(table string) Shape {
+	return Shape{table, []string{"name TEXT", "declaration TEXT"}, [][]string{{"name"}}}
 }
 
-func shapeOf(t *state.Table) shape {
+// Component is the shape of a component's table.
+func Component(t *state.Table) Shape {
 	names := t.ColumnNames()
 	key := names[:len(names)-len(t.Columns)]
-	s := shape{table: t.Name, unique: [][]string{key}}
+	s := Shape{table: t.Name, unique: [][]string{key}}
 	for _, name := range key {
 		s.columns = append(s.columns, name+" INTEGER")
 	}
@@ -82,10 +87,10 @@ func shapeOf(t *state.Table) shape {
 	return s
 }
 
-// check refuses a table that a save would not keep whole: one with other columns, types or key than declared, or with
+// Check refuses a table that a save would not keep whole: one with other columns, types or key than declared, or with
 // another unique index, on which replacing a row would delete a second.
-func (s shape) check(db sqlx.Queryer) error {
-	columns, err := plainColumns(db, s.table)
+func (s Shape) Check(db sqlx.Queryer) error {
+	columns, err := PlainColumns(db, s.table)
 	if err != nil {
 		return err
 	}
@@ -100,37 +105,37 @@ func (s shape) check(db sqlx.Queryer) error {
 	}
 	list := func(names []string) string { return strings.Join(names, ", ") }
 	switch {
-	case len(found) != len(s.columns) || !includes(found, s.columns):
-		return damaged("the table %s has the columns %s, but is declared with %s", s.table, list(found), list(s.columns))
-	case len(key) != len(s.unique[0]) || !includes(key, s.unique[0]):
-		return damaged("the primary key of the table %s is %s, and must be %s", s.table, cmp.Or(list(key), "missing"), list(s.unique[0]))
+	case len(found) != len(s.columns) || !Includes(found, s.columns):
+		return format.Damaged("the table %s has the columns %s, but is declared with %s", s.table, list(found), list(s.columns))
+	case len(key) != len(s.unique[0]) || !Includes(key, s.unique[0]):
+		return format.Damaged("the primary key of the table %s is %s, and must be %s", s.table, cmp.Or(list(key), "missing"), list(s.unique[0]))
 	}
 	return s.checkIndexes(db)
 }
 
-func (s shape) checkIndexes(db sqlx.Queryer) error {
+func (s Shape) checkIndexes(db sqlx.Queryer) error {
 	var indexes []string
 	if err := sqlx.Select(db, &indexes, `SELECT name FROM pragma_index_list(?) WHERE "unique"`, s.table); err != nil {
-		return classify(err)
+		return format.Classify(err)
 	}
 	for _, index := range indexes {
 		var columns []sql.NullString
 		if err := sqlx.Select(db, &columns, `SELECT name FROM pragma_index_xinfo(?) WHERE key AND coll LIKE 'BINARY'`, index); err != nil {
-			return classify(err)
+			return format.Classify(err)
 		}
 		names := make([]string, len(columns))
 		for i, c := range columns {
 			names[i] = c.String
 		}
-		if !slices.ContainsFunc(s.unique, func(group []string) bool { return includes(names, group) }) {
-			return damaged("the table %s has the unique index %s, which is not declared; drop it, and declare the fields unique", s.table, index)
+		if !slices.ContainsFunc(s.unique, func(group []string) bool { return Includes(names, group) }) {
+			return format.Damaged("the table %s has the unique index %s, which is not declared; drop it, and declare the fields unique", s.table, index)
 		}
 	}
 	return nil
 }
 
-// includes reports whether all has each of some, in any case.
-func includes(all, some []string) bool {
+// Includes reports whether all has each of some, in any case.
+func Includes(all, some []string) bool {
 	for _, name := range some {
 		if !slices.ContainsFunc(all, func(other string) bool { return strings.EqualFold(name, other) }) {
 			return false

@@ -1,0 +1,26 @@
+// Package format has what the readers and the writers of a world's file must agree on.
+package format
+
+import (
+	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+const (
+	// ApplicationID marks a database as a world: "ecsq".
+	ApplicationID = 0x65637371
+	// PageSize is that of the files that ecsql writes.
+	PageSize = 16 << 10
+	// GuardPrefix starts the names of the triggers that guard the journal, the only ones that a world may have.
+	GuardPrefix = "ecs_guard."
+)
+
+// Saved returns the components that have a table in the file.
+func Saved(c *state.Catalog) (tables []*state.Table) {
+	for _, t := range c.Tables {
+		if t.Storage != schema.Transient {
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}

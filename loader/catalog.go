@@ -43,7 +43,9 @@ func newCatalog(s *schema.Schema, excused map[string]bool) *catalog {
 	c := &catalog{schema: s, byName: map[string]*kind{}, recipes: map[string]*recipe{}, excused: excused}
 	for i, component := range s.Components() {
 		k := newKind(component, i)
-		c.kinds, c.byName[k.Name], c.byName[ident.Fold(k.Name)] = append(c.kinds, k), k, k
+		c.kinds = append(c.kinds, k)
+		c.byName[k.Name] = k
+		c.byName[ident.Fold(k.Name)] = k
 	}
 	for _, k := range c.kinds {
 		for _, name := range k.Required {
@@ -59,12 +61,14 @@ func newKind(c schema.Component, index int) *kind {
 	for i, f := range c.Fields {
 		initial := f.Default
 		if f.Type == schema.TypeRef {
-			initial, k.shared = f.Initial(), true
+			initial = f.Initial()
+			k.shared = true
 		}
 		if f.Unique {
 			k.groups = append(k.groups, []int{i})
 		}
-		k.labels, k.defaults = append(k.labels, c.Name+"."+f.Name), append(k.defaults, initial)
+		k.labels = append(k.labels, c.Name+"."+f.Name)
+		k.defaults = append(k.defaults, initial)
 		k.bounded = k.bounded || f.Min != "" || f.Max != ""
 	}
 	for _, names := range c.Unique {
@@ -132,7 +136,8 @@ func (c *catalog) recipe(name string) (*recipe, error) {
 	t := schema.Template{Parts: []schema.Part{{Component: "position"}}}
 	if name != "" {
 		var err error
-		if t, err = c.schema.Resolve(name); err != nil {
+		t, err = c.schema.Resolve(name)
+		if err != nil {
 			return nil, err
 		}
 	}

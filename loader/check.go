@@ -11,6 +11,7 @@ import (
 
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -26,18 +27,21 @@ type CheckOptions struct {
 // replays the migrations, prepares each statement of SQL, and builds the world in memory. The error is for a folder
 // that is no game at all.
 func Check(fsys fs.FS, o CheckOptions) ([]Fault, error) {
-	var r report
+	var r source.Report
 	g, err := load(fsys, o.Progress, &r)
 	if err != nil {
 		return nil, err
 	}
 	g.Progress = o.Progress
 	if name := g.goMigration(); name != "" {
-		r.warn(place{path: path.Join(migrationsName, name)}, "only the game's own program can run this, so no SQL was checked")
-	} else if g.checkSQL(o, &r); !r.failed {
+		r.Warn(source.Place{Path: path.Join(migrationsName, name)}, "only the game's own program can run this, so no SQL was checked")
+		return listed(&r), nil
+	}
+	g.checkSQL(o, &r)
+	if !r.Failed() {
 		g.checkBuild(&r)
 	}
-	return r.sorted(), nil
+	return listed(&r), nil
 }
 
 // goMigration returns the name of a migration in Go, or "".
@@ -57,21 +61,26 @@ func (g *Game) goMigration() string {
 // An sqlChecker prepares a game's SQL in an empty world.
 type sqlChecker struct {
 	*catalog
-	*report
-	world      *store.World
-	lacksViews bool // the game has migrations, which could not be replayed
+	*source.Report
+	world   *store.World
+	missing map[string]bool // folded names of the tables that a fault has taken out, or taken a field from
 }
 
-func (g *Game) checkSQL(o CheckOptions, r *report) {
-	c := sqlChecker{catalog: g.objects.catalog, report: r}
+func (g *Game) checkSQL(o CheckOptions, r *source.Report) {
+	c := sqlChecker{catalog: g.objects.catalog, Report: r, missing: map[string]bool{}}
+	for key := range c.excused {
+		component, _, _ := strings.Cut(key, ".")
+		c.missing[component] = true
+	}
 	if g.Migrations != nil && c.whole() { // They cannot be compared with a part of the declarations.
 		c.open(migrationsName, store.Options{Schema: g.Schema, Migrations: g.Migrations})
 	}
 	if c.world == nil {
-		c.lacksViews = g.Migrations != nil
-		if c.open(".", store.Options{Schema: g.Schema}); c.world == nil {
-			return
-		}
+		c.excuseCreated(g.Migrations)
+		c.open(".", store.Options{Schema: g.Schema})
+	}
+	if c.world == nil {
+		return
 	}
 	defer c.world.Close()
 	for _, script := range g.setup {
@@ -81,8 +90,9 @@ func (g *Game) checkSQL(o CheckOptions, r *report) {
 	for _, script := range g.Subsystems {
 		if !c.prepare(script, false) || o.Loop == nil || !c.whole() {
 			continue
-		} else if err := o.Loop(c.world, append(sound, script)); err != nil {
-			r.add(script.fault(err))
+		}
+		if err := o.Loop(c.world, append(sound, script)); err != nil {
+			script.fault(err).addTo(r)
 		} else {
 			sound = append(sound, script)
 		}
@@ -91,15 +101,16 @@ func (g *Game) checkSQL(o CheckOptions, r *report) {
 
 func (c *sqlChecker) open(blame string, o store.Options) {
 	var err error
-	if c.world, err = store.Open(store.Memory, o); err != nil {
-		c.failOpen(blame, err)
+	c.world, err = store.Open(store.Memory, o)
+	if err != nil {
+		failOpen(c.Report, blame, err)
 	}
 }
 
 // failOpen reports why a world could not be made, without the path that Open puts in front.
-func (r *report) failOpen(blame string, err error) {
+func failOpen(r *source.Report, blame string, err error) {
 	for _, err := range unjoin(cmp.Or(errors.Unwrap(err), err)) {
-		r.failWith(place{path: blame}, err, "%v", err)
+		r.FailWith(source.Place{Path: blame}, err, "%v", err)
 	}
 }
 
@@ -108,43 +119,64 @@ func (c *sqlChecker) prepare(script Script, setup bool) (sound bool) {
 	sound = true
 	for _, statement := range sqltext.Split(script.Text) {
 		_, err := c.world.Prepare(script.Path, statement.Text)
-		switch sound = sound && err == nil; {
+		sound = sound && err == nil
+		switch {
 		case err == nil, setup && errors.Is(err, store.ErrUnsteady):
-		case c.excuses(statement.Text), c.lacksViews && strings.Contains(err.Error(), "no such table"):
+		case c.excuses(statement.Text):
 		default:
 			f := script.fault(err)
 			f.Line, f.Column = sqltext.PlaceWithin(script.Text, statement.Offset, f.Line, f.Column)
-			c.add(f)
+			f.addTo(c.Report)
 		}
 	}
 	return sound
 }
 
-// excuses reports whether SQL names a component that a fault has taken out, or taken a field from.
-func (c *catalog) excuses(sql string) bool {
-	damaged := map[string]bool{}
-	for key := range c.excused {
-		component, _, _ := strings.Cut(key, ".")
-		damaged[component] = true
+// excuseCreated notes the views and tables that migrations would have made, had they been replayed.
+func (c *sqlChecker) excuseCreated(migrations fs.FS) {
+	if migrations == nil {
+		return
 	}
-	for token := range sqltext.Tokens(sql) {
-		if damaged[ident.Fold(strings.Trim(token.Text, "\"`[]"))] {
+	for _, name := range listFiles(migrations, ".", &source.Report{}) {
+		text, _ := source.File{FS: migrations, Path: name}.Text(&source.Report{})
+		named := false
+		for word := range sqltext.Tokens(text) {
+			switch {
+			case word.Is("VIEW"), word.Is("TABLE"):
+				named = true
+			case word.Is("IF"), word.Is("NOT"), word.Is("EXISTS"):
+			case named:
+				named = false
+				if c.kind(foldedName(word)) == nil {
+					c.missing[foldedName(word)] = true
+				}
+			}
+		}
+	}
+}
+
+// excuses reports whether SQL names a table that is missing for a fault that has been told already.
+func (c *sqlChecker) excuses(sql string) bool {
+	for word := range sqltext.Tokens(sql) {
+		if c.missing[foldedName(word)] {
 			return true
 		}
 	}
 	return false
 }
 
-func (g *Game) checkBuild(r *report) {
+func foldedName(word sqltext.Token) string { return ident.Fold(strings.Trim(word.Text, "\"`[]")) }
+
+func (g *Game) checkBuild(r *source.Report) {
 	w, err := store.Open(store.Memory, store.Options{Schema: g.Schema, Migrations: g.Migrations, Init: g.Populate, Progress: g.Progress})
 	if err == nil {
 		err = w.Close()
 	}
 	if fault, ok := errors.AsType[Fault](err); ok {
-		r.add(fault)
+		fault.addTo(r)
 	} else if err != nil && len(g.setup) > 0 { // The objects were sound, and rules are checked after the last script.
-		r.failOpen(path.Dir(g.setup[0].Path), err)
+		failOpen(r, path.Dir(g.setup[0].Path), err)
 	} else if err != nil {
-		r.failOpen(".", err)
+		failOpen(r, ".", err)
 	}
 }

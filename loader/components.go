@@ -2,67 +2,62 @@ package loader
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
 // A declaration is a component with the places that it was read from.
 type declaration struct {
 	schema.Component
-	source  record
-	fields  map[string]record // by folded name
-	untyped []string          // fields that were left out for want of a type
-	open    bool              // it has no fields key, so templates may give it some
+	record  yamltext.Record
+	fields  map[string]yamltext.Record // by folded name
+	untyped []string                   // fields that were left out for want of a type
+	open    bool                       // it has no fields key, so templates may give it some
 }
 
-func readComponent(f *file, n *yaml.Node) *declaration {
-	r, ok := f.record(n, "a component",
+func readComponent(f *yamltext.File, n *yamltext.Node) *declaration {
+	r, ok := f.Record(n, "a component",
 		"name", "description", "class", "required", "storage", "multiple", "singleton", "unique", "fields")
 	if !ok {
 		return nil
 	}
-	d := &declaration{source: r, fields: map[string]record{}, Component: schema.Component{
-		Name:        strings.TrimSpace(r.text("name")),
-		Description: r.text("description"),
-		Class:       r.text("class"),
-		Storage:     schema.Storage(strings.ToLower(r.word("storage"))),
-		Multiple:    r.flag("multiple"),
-		Singleton:   r.flag("singleton"),
+	d := &declaration{record: r, fields: map[string]yamltext.Record{}, Component: schema.Component{
+		Name:        strings.TrimSpace(r.Text("name")),
+		Description: r.Text("description"),
+		Class:       r.Text("class"),
+		Storage:     schema.Storage(strings.ToLower(r.Word("storage"))),
+		Multiple:    isSet(r, "multiple"),
+		Singleton:   isSet(r, "singleton"),
 	}}
 	if d.Name == "" {
-		r.need("name", "a component")
+		r.Need("name", "a component")
 		return nil
 	}
-	if p, ok := r.given("required"); ok {
-		for _, name := range f.names(p.value) {
-			if !strings.EqualFold(name, "none") {
-				d.Required = append(d.Required, name)
-			}
-		}
+	d.Required = slices.DeleteFunc(r.List("required"), func(name string) bool { return strings.EqualFold(name, "none") })
+	if p, ok := r.Given("unique"); ok {
+		d.Unique = readUnique(f, p.Value)
 	}
-	if p, ok := r.given("unique"); ok {
-		d.Unique = readUnique(f, p.value)
-	}
-	_, listed := r.find("fields")
+	_, listed := r.Find("fields")
 	d.open = !listed && ident.Fold(d.Name) != "position"
-	if p, ok := r.given("fields"); ok {
-		for _, item := range items(p.value) {
+	if p, ok := r.Given("fields"); ok {
+		for _, item := range yamltext.Items(p.Value) {
 			d.readField(item)
 		}
 	}
 	return d
 }
 
-func readUnique(f *file, n *yaml.Node) (groups [][]string) {
-	all := items(n)
+func readUnique(f *yamltext.File, n *yamltext.Node) (groups [][]string) {
+	all := yamltext.Items(n)
 	for _, item := range all {
-		group := f.names(item)
-		if item.Kind == yaml.ScalarNode && len(group) == 1 && len(all) > 1 {
-			f.fail(f.at(n), "unique is ambiguous; write [[a, b]] for fields that are unique together, or [[a], [b]] for each alone")
+		group := f.Names(item)
+		if item.Kind == yamltext.ScalarNode && len(group) == 1 && len(all) > 1 {
+			f.Fail(f.At(n), "unique is ambiguous; write [[a, b]] for fields that are unique together, or [[a], [b]] for each alone")
 			return nil
 		}
 		groups = append(groups, group)
@@ -70,46 +65,51 @@ func readUnique(f *file, n *yaml.Node) (groups [][]string) {
 	return groups
 }
 
-func (d *declaration) readField(n *yaml.Node) {
-	r, ok := d.source.record(n, "a field",
+func (d *declaration) readField(n *yamltext.Node) {
+	r, ok := d.record.Record(n, "a field",
 		"name", "type", "default", "description", "values", "min", "max", "index", "unique", "on_delete")
 	if !ok {
 		return
 	}
 	field := schema.Field{
-		Name:        strings.TrimSpace(r.text("name")),
-		Type:        typeNamed(r.word("type")),
-		Description: r.text("description"),
-		Min:         r.word("min"),
-		Max:         r.word("max"),
-		Index:       r.flag("index"),
-		Unique:      r.flag("unique"),
-		OnDelete:    schema.OnDelete(strings.ToLower(r.word("on_delete"))),
+		Name:        strings.TrimSpace(r.Text("name")),
+		Type:        typeNamed(r.Word("type")),
+		Description: r.Text("description"),
+		Min:         r.Word("min"),
+		Max:         r.Word("max"),
+		Index:       isSet(r, "index"),
+		Unique:      isSet(r, "unique"),
+		OnDelete:    schema.OnDelete(strings.ToLower(r.Word("on_delete"))),
 	}
-	if p, ok := r.given("values"); ok {
-		r.checkItems(p.value)
-		field.Values = r.names(p.value)
+	if p, ok := r.Given("values"); ok {
+		r.CheckItems(p.Value)
+		field.Values = r.Names(p.Value)
 	}
 	folded := ident.Fold(field.Name)
 	if field.Name == "" {
-		r.need("name", "a field")
+		r.Need("name", "a field")
 		return
-	} else if field.Type == "" {
-		r.need("type", d.Name+"."+field.Name)
+	}
+	if field.Type == "" {
+		r.Need("type", d.Name+"."+field.Name)
 		d.untyped = append(d.untyped, field.Name)
 		return
-	} else if first, twice := d.fields[folded]; twice {
-		r.fail(r.place("name"), "%s: field %q is declared twice; the first is at %v", d.Name, field.Name, first.place("name"))
+	}
+	if first, twice := d.fields[folded]; twice {
+		r.Fail(r.Place("name"), "%s: field %q is declared twice; the first is at %v", d.Name, field.Name, first.Place("name"))
 		return
 	}
 	// A type that does not exist has no initial value, and is reported with the rest of the schema.
-	if p, ok := r.find("default"); ok && field.Initial() != nil {
+	if p, ok := r.Find("default"); ok && field.Initial() != nil {
 		// A faulty default still counts as one, or every template would be told to give the field.
-		if field.Default = r.value(p, d.Name+"."+field.Name, field); field.Default == nil {
-			field.Default, field.Min, field.Max = field.Initial(), "", ""
+		field.Default = readValue(r.File, p, d.Name+"."+field.Name, field)
+		if field.Default == nil {
+			field.Default = field.Initial()
+			field.Min, field.Max = "", ""
 		}
 	}
-	d.fields[folded], d.Fields = r, append(d.Fields, field)
+	d.fields[folded] = r
+	d.Fields = append(d.Fields, field)
 }
 
 func typeNamed(name string) schema.Type {
@@ -122,9 +122,9 @@ func typeNamed(name string) schema.Type {
 }
 
 // placeOf returns where the files say what a fault of the schema is about.
-func (d *declaration) placeOf(fault *schema.Error) place {
+func (d *declaration) placeOf(fault *schema.Error) source.Place {
 	if field, ok := d.fields[ident.Fold(fault.Field)]; ok && (fault.Field != "" || fault.Key == "name") {
-		return field.place(fault.Key)
+		return field.Place(fault.Key)
 	}
-	return d.source.place(fault.Key)
+	return d.record.Place(fault.Key)
 }

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/schema"
 )
 
 // declare reports the faults of the declarations, and takes out what is at fault until the rest makes a schema.
-func declare(declarations []*declaration, excused map[string]bool, r *report) *catalog {
+func declare(declarations []*declaration, excused map[string]bool, r *source.Report) *catalog {
 	for {
 		declarations = slices.DeleteFunc(declarations, func(d *declaration) bool { return excused[ident.Fold(d.Name)] })
 		components := make([]schema.Component, len(declarations))
@@ -23,7 +24,7 @@ func declare(declarations []*declaration, excused map[string]bool, r *report) *c
 		for _, fault := range schemaFaults(err) {
 			for _, d := range declarations {
 				if ident.Fold(d.Name) == ident.Fold(fault.Component) {
-					r.fail(d.placeOf(fault), "%v", fault)
+					r.Fail(d.placeOf(fault), "%v", fault)
 					d.excuse(fault, excused)
 				}
 			}
@@ -31,7 +32,7 @@ func declare(declarations []*declaration, excused map[string]bool, r *report) *c
 	}
 }
 
-func withoutDuplicates(declarations []*declaration, r *report) []*declaration {
+func withoutDuplicates(declarations []*declaration, r *source.Report) []*declaration {
 	seen := map[string]*declaration{}
 	return slices.DeleteFunc(declarations, func(d *declaration) bool {
 		first := seen[ident.Fold(d.Name)]
@@ -39,7 +40,7 @@ func withoutDuplicates(declarations []*declaration, r *report) []*declaration {
 			seen[ident.Fold(d.Name)] = d
 			return false
 		}
-		r.fail(d.source.place("name"), "component %q is declared twice; the first is %q at %v", d.Name, first.Name, first.source.place("name"))
+		r.Fail(d.record.Place("name"), "component %q is declared twice; the first is %q at %v", d.Name, first.Name, first.record.Place("name"))
 		return true
 	})
 }

@@ -49,7 +49,8 @@ func (d *differ) difference(e store.Entity) (parts []printedPart, err error) {
 		case !has[k.index] && len(inherited) > 0:
 			parts = append(parts, printedPart{kind: k, drop: true})
 		case has[k.index] && k.Storage != schema.Transient:
-			if part, differs := k.difference(d.rows(e, k), inherited); k.Name == "position" {
+			part, differs := k.difference(d.rows(e, k), inherited)
+			if k.Name == "position" {
 				parts = slices.Insert(parts, 0, part)
 			} else if differs {
 				parts = append(parts, part)
@@ -104,7 +105,8 @@ func (d *differ) settleTransients(recipe *recipe, has []bool) {
 		again = false
 		for _, k := range d.kinds {
 			if k.Storage == schema.Transient && has[k.index] && slices.ContainsFunc(k.requires, lacks) {
-				has[k.index], again = false, true
+				has[k.index] = false
+				again = true
 			}
 		}
 	}
@@ -119,7 +121,8 @@ func (d *differ) admits(k *kind, rows [][]any) bool {
 	for _, row := range rows {
 		row = k.complete(row)
 		for _, c := range k.claims(row) {
-			sound, d.taken[c] = sound && !d.taken[c], true
+			sound = sound && !d.taken[c]
+			d.taken[c] = true
 		}
 		sound = sound && !slices.ContainsFunc(row, d.leadsOut) && k.CheckBounds(k.named(row)) == nil
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store"
@@ -57,12 +59,12 @@ func Export(tx *store.Tx, dir string, o ExportOptions) (Exported, error) {
 	}
 	e.warnOfRefs()
 	e.warnOfStrangers()
-	return Exported{len(handles), len(out.names), e.sorted()}, nil
+	return Exported{len(handles), len(out.names), listed(&e.Report)}, nil
 }
 
 type exporter struct {
 	*differ
-	report
+	source.Report
 	out      *staging
 	progress Progress
 	done     int
@@ -73,7 +75,8 @@ func (e *exporter) declarations() error {
 	var text bytes.Buffer
 	for _, k := range e.kinds {
 		start := text.Len()
-		if printComponent(&text, k); text.Len()-start > maxItemBytes {
+		printComponent(&text, k)
+		if text.Len()-start > yamltext.MaxItemBytes {
 			return tooLarge("component " + k.Name)
 		}
 	}
@@ -86,12 +89,14 @@ func (e *exporter) templates() error {
 		var text bytes.Buffer
 		if err := e.printTemplate(&text, t); err != nil {
 			return err
-		} else if text.Len() > maxItemBytes {
+		}
+		if text.Len() > yamltext.MaxItemBytes {
 			return tooLarge(fmt.Sprintf("template %q", t.Name))
 		}
 		// Names that some file systems cannot tell apart go into folders of their own.
 		folder := templatesFolder
-		if twins[foldPath(t.Name)]++; twins[foldPath(t.Name)] > 1 {
+		twins[foldPath(t.Name)]++
+		if twins[foldPath(t.Name)] > 1 {
 			folder = fmt.Sprintf("%s/%d", folder, twins[foldPath(t.Name)])
 		}
 		if err := e.out.write(folder+"/"+t.Name+".template", text.Bytes()); err != nil {
@@ -102,7 +107,7 @@ func (e *exporter) templates() error {
 }
 
 func tooLarge(what string) error {
-	return fmt.Errorf("%s cannot be exported: its text would not load within the limit of %d MiB", what, maxPieceBytes>>20)
+	return fmt.Errorf("%s cannot be exported: its text would not load within the limit of %d MiB", what, yamltext.MaxPieceBytes>>20)
 }
 
 // objects builds a tree of its own, so that the files do not depend on how the world's is tuned.
@@ -141,7 +146,8 @@ func (e *exporter) node(n spatial.Node) error {
 			}
 		}
 		return nil
-	} else if n.Len() == 0 {
+	}
+	if n.Len() == 0 {
 		return nil
 	}
 	handles := make([]schema.Handle, 0, n.Len())
@@ -153,17 +159,41 @@ func (e *exporter) node(n spatial.Node) error {
 }
 
 func (e *exporter) objectFile(stem string, handles []schema.Handle) error {
-	var text bytes.Buffer
-	for name, n := stem, 2; ; name, n = fmt.Sprintf("%s-%d", stem, n), n+1 {
-		for text.Reset(); len(handles) > 0 && text.Len() < objectFileBytes; handles = handles[1:] {
-			if err := e.object(&text, handles[0]); err != nil {
-				return err
-			}
+	out := objectWriter{out: e.out, stem: stem}
+	for _, h := range handles {
+		if err := out.makeRoom(); err != nil {
+			return err
 		}
-		if err := e.out.write(objectsFolder+"/"+name+".gameobjects", text.Bytes()); err != nil || len(handles) == 0 {
+		if err := e.object(&out.text, h); err != nil {
 			return err
 		}
 	}
+	return out.flush()
+}
+
+// An objectWriter writes the objects of one name, to as many files as their size takes.
+type objectWriter struct {
+	out   *staging
+	stem  string
+	text  bytes.Buffer
+	files int
+}
+
+func (w *objectWriter) makeRoom() error {
+	if w.text.Len() < objectFileBytes {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *objectWriter) flush() error {
+	w.files++
+	name := w.stem
+	if w.files > 1 {
+		name = fmt.Sprintf("%s-%d", w.stem, w.files)
+	}
+	defer w.text.Reset()
+	return w.out.write(objectsFolder+"/"+name+".gameobjects", w.text.Bytes())
 }
 
 func (e *exporter) object(text *bytes.Buffer, h schema.Handle) error {
@@ -173,10 +203,11 @@ func (e *exporter) object(text *bytes.Buffer, h schema.Handle) error {
 		return err
 	}
 	printObject(text, h, entity.Template(), parts)
-	if text.Len()-start > maxItemBytes {
+	if text.Len()-start > yamltext.MaxItemBytes {
 		return tooLarge(fmt.Sprintf("entity %d", h))
 	}
-	if e.done++; e.done%1024 == 0 || e.done == len(e.handles) {
+	e.done++
+	if e.done%1024 == 0 || e.done == len(e.handles) {
 		e.progress.report("writing objects", int64(e.done), int64(len(e.handles)))
 		return e.tx.Context().Err()
 	}

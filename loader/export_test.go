@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -197,7 +198,7 @@ func TestExportNamesWhatItLeavesOut(t *testing.T) {
 func TestExportRefusesWhatWouldNotLoad(t *testing.T) {
 	w, dir := build(t, harbour.fs()), t.TempDir()
 	check(t, w.Update(func(tx *store.Tx) error {
-		tx.Entity(9).Set("flag", schema.Values{"label": strings.Repeat("\x01", maxPieceBytes/4)})
+		tx.Entity(9).Set("flag", schema.Values{"label": strings.Repeat("\x01", yamltext.MaxPieceBytes/4)})
 		return nil
 	}))
 	if _, err := exportTo(w, dir, store.Condition{}); err == nil || !strings.Contains(err.Error(), "entity 9") || len(readFolder(t, dir)) > 0 {

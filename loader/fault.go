@@ -1,12 +1,12 @@
 package loader
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
+	"reflect"
 	"strings"
+
+	"github.com/ecsql/ecsql/loader/internal/source"
 )
 
 // A Fault is one thing wrong with a game's files.
@@ -20,7 +20,7 @@ type Fault struct {
 
 // Error returns the fault as path:line:column: message.
 func (f Fault) Error() string {
-	at := place{f.Path, f.Line, f.Column}
+	at := f.place()
 	if f.Warning {
 		return fmt.Sprintf("%v: warning: %s", at, f.Message)
 	}
@@ -51,74 +51,33 @@ func (f Faults) Unwrap() []error {
 	return errs
 }
 
-type place struct {
-	path         string
-	line, column int
+func exportedFault(f source.Fault) Fault {
+	return Fault{Path: f.Place.Path, Line: f.Place.Line, Column: f.Place.Column, Message: f.Message, Warning: f.Warning, Err: f.Err}
 }
 
-func (p place) String() string {
-	if p.line == 0 {
-		return p.path
-	}
-	return fmt.Sprintf("%s:%d:%d", p.path, p.line, p.column)
+func (f Fault) place() source.Place {
+	return source.Place{Path: f.Path, Line: f.Line, Column: f.Column}
 }
 
-func (p place) fault(cause error, format string, args ...any) Fault {
-	return Fault{p.path, p.line, p.column, fmt.Sprintf(format, args...), false, cause}
+func (f Fault) addTo(r *source.Report) { r.FailWith(f.place(), f.Err, "%s", f.Message) }
+
+func faultAt(at source.Place, cause error, format string, args ...any) Fault {
+	return exportedFault(source.Fault{Place: at, Message: fmt.Sprintf(format, args...), Err: cause})
 }
 
-// A report collects the faults of one run.
-type report struct {
-	faults Faults
-	seen   map[string]bool // an anchor's fault is met again at each alias
-	failed bool
-}
-
-func (r *report) fail(at place, format string, args ...any) { r.failWith(at, nil, format, args...) }
-
-func (r *report) failWith(at place, cause error, format string, args ...any) {
-	r.add(at.fault(cause, format, args...))
-}
-
-func (r *report) warn(at place, format string, args ...any) {
-	r.add(Fault{at.path, at.line, at.column, fmt.Sprintf(format, args...), true, nil})
-}
-
-func (r *report) failFile(path string, err error) {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	r.failWith(place{path: path}, err, "%v", err)
-}
-
-func (r *report) add(f Fault) {
-	r.failed = r.failed || !f.Warning
-	if r.seen == nil {
-		r.seen = map[string]bool{}
-	}
-	// Warnings may fill only half of the list, so that they never crowd out the faults.
-	if len(r.faults) < maxFaults/2 || !f.Warning && len(r.faults) < maxFaults {
-		if text := f.Error(); !r.seen[text] {
-			r.seen[text], r.faults = true, append(r.faults, f)
-		}
-	}
-}
-
-func (r *report) sorted() Faults {
-	faults := slices.Clone(r.faults)
-	slices.SortStableFunc(faults, func(a, b Fault) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-	})
-	if len(faults) == maxFaults {
-		faults = append(faults, Fault{Path: ".", Message: fmt.Sprintf("the list stops at %d faults", maxFaults)})
+// listed returns the faults of a report, in the order of their places.
+func listed(r *source.Report) (faults Faults) {
+	for _, f := range r.Sorted() {
+		faults = append(faults, exportedFault(f))
 	}
 	return faults
 }
 
-// unjoin returns the errors that errors.Join put together, at any depth, or else err alone.
+// unjoin returns the errors that errors.Join put together, at any depth, or else err alone. Other errors may wrap
+// several too, but have words of their own.
 func unjoin(err error) (errs []error) {
 	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok || err.Error() != errors.Join(joined.Unwrap()...).Error() { // It wraps several, but has words of its own.
+	if !ok || reflect.TypeOf(err) != reflect.TypeOf(errors.Join(errors.ErrUnsupported, errors.ErrUnsupported)) {
 		return []error{err}
 	}
 	for _, err := range joined.Unwrap() {

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 )
 
 func faultsOf(f files) Faults {
@@ -164,11 +167,11 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("- &a%d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	wantFaults(t, faultsOf(files{"a.gameobjects": bomb}), "a.gameobjects:*limit of 5000000 values")
-	wantFaults(t, faultsOf(files{"a.template": strings.Repeat("a", maxPieceBytes+1)}), "a.template:1:1: *limit of 16 MiB")
+	wantFaults(t, faultsOf(files{"a.template": strings.Repeat("a", yamltext.MaxPieceBytes+1)}), "a.template:1:1: *limit of 16 MiB")
 
 	dir := t.TempDir()
 	sparse := filepath.Join(dir, "a.gameobjects")
-	if err := errors.Join(os.WriteFile(sparse, nil, 0o666), os.Truncate(sparse, maxFileBytes+1)); err != nil {
+	if err := errors.Join(os.WriteFile(sparse, nil, 0o666), os.Truncate(sparse, source.MaxFileBytes+1)); err != nil {
 		t.Fatal(err)
 	}
 	for folder, want := range map[string]string{dir: "limit of 128 MiB", t.TempDir(): "has no .components", filepath.Join(dir, "gone"): "cannot read"} {

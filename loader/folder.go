@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ecsql/ecsql/loader/internal/source"
 )
 
 // A role is what a file is to a game.
@@ -65,7 +67,7 @@ func meantName(name string) string {
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
 // listFiles returns the files below dir in path order, but for hidden ones. It follows links, into each folder once.
-func listFiles(fsys fs.FS, dir string, r *report) []string {
+func listFiles(fsys fs.FS, dir string, r *source.Report) []string {
 	var (
 		files   []string
 		folders []fs.FileInfo
@@ -80,7 +82,7 @@ func listFiles(fsys fs.FS, dir string, r *report) []string {
 		}
 		entries, err := fs.ReadDir(fsys, dir)
 		if err != nil {
-			r.failFile(dir, err)
+			r.FailFile(source.Place{Path: dir}, err)
 		}
 		for _, entry := range entries {
 			switch name := path.Join(dir, entry.Name()); {
@@ -103,20 +105,20 @@ func isFolder(fsys fs.FS, name string) bool {
 }
 
 // gameFiles sorts the files of a game's folder by role.
-func gameFiles(fsys fs.FS, r *report) map[role][]string {
-	files := map[role][]string{}
+func gameFiles(fsys fs.FS, r *source.Report) map[role][]source.File {
+	files := map[role][]source.File{}
 	for _, name := range listFiles(fsys, ".", r) {
 		if role := roleOf(name); role != noRole {
-			files[role] = append(files[role], name)
+			files[role] = append(files[role], source.File{FS: fsys, Path: name})
 		} else if meant := meantName(name); meant != "" {
-			r.warnUnread(name, meant)
+			warnUnread(r, name, meant)
 		}
 	}
 	return files
 }
 
-func (r *report) warnUnread(name, meant string) {
-	r.warn(place{path: name}, "this file is not read; did you mean to name it %q?", meant)
+func warnUnread(r *source.Report, name, meant string) {
+	r.Warn(source.Place{Path: name}, "this file is not read; did you mean to name it %q?", meant)
 }
 
 // migrationsFolder returns the folder as it is, or nil. Package migrations reads it, so that a file has one checksum

@@ -157,7 +157,8 @@ func (g *generator) enum(name, field string, values []string) {
 	g.usesEnums = true
 	g.printf("\n// %s is a value of %s.\ntype %[1]s uint16\n\n// The values of %[1]s.\nconst (\n", name, field)
 	for i, value := range values {
-		if g.printf("%s", g.names.take(name+camelCase(value))); i == 0 {
+		g.printf("%s", g.names.take(name+camelCase(value)))
+		if i == 0 {
 			g.printf(" %s = iota", name)
 		}
 		g.printf("\n")

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -49,16 +50,17 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	if o.Numbering < Keep || o.Numbering > Renumber {
 		return Imported{}, fmt.Errorf("%w: there is no numbering %d", store.ErrMisuse, o.Numbering)
 	}
-	var r report
+	var r source.Report
 	next := tx.Counters().NextHandle
-	set := readObjects(fsys, objectFiles(fsys, o.Paths, &r), newCatalog(tx.Schema(), nil), o.Progress, &r)
+	set := readObjects(objectFiles(fsys, o.Paths, &r), newCatalog(tx.Schema(), nil), o.Progress, &r)
 	set.checkHandles(tx, o.Numbering, &r)
-	warnOfUpgrades(tx, fsys, set.paths, &r)
+	warnOfUpgrades(tx, set.files, &r)
 	gone := set.checkOutwardRefs(tx, o.ApplyOnDelete, &r)
 	if err := tx.Err(); err != nil {
 		return Imported{}, err
-	} else if r.failed {
-		return Imported{}, r.sorted()
+	}
+	if r.Failed() {
+		return Imported{}, listed(&r)
 	}
 
 	handles := set.number(next, o.Numbering == Renumber)
@@ -75,11 +77,13 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	})
 	if fault, ok := errors.AsType[Fault](set.blame(err, handles)); ok {
 		return Imported{}, Faults{fault}
-	} else if err != nil {
+	}
+	if err != nil {
 		return Imported{}, err
 	}
 	maps.DeleteFunc(renamed, func(_, h schema.Handle) bool { return !tx.Alive(h) })
-	return Imported{slices.DeleteFunc(handles, func(h schema.Handle) bool { return !tx.Alive(h) }), renamed, r.sorted()}, nil
+	handles = slices.DeleteFunc(handles, func(h schema.Handle) bool { return !tx.Alive(h) })
+	return Imported{Entities: handles, Handles: renamed, Warnings: listed(&r)}, nil
 }
 
 // despawnAgain has the world apply on_delete to the refs to entities that are long gone.
@@ -91,71 +95,77 @@ func despawnAgain(tx *store.Tx, gone []schema.Handle) {
 }
 
 // objectFiles returns the files that paths stand for, each once.
-func objectFiles(fsys fs.FS, paths []string, r *report) (files []string) {
+func objectFiles(fsys fs.FS, paths []string, r *source.Report) (files []source.File) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	for _, name := range paths {
-		name = path.Clean(name)
-		switch role := roleOf(name); {
-		case isFolder(fsys, name):
-			found := slices.DeleteFunc(listFiles(fsys, name, r), func(name string) bool { return !isObjectsFile(name, r) })
-			if files = append(files, found...); len(found) == 0 {
-				r.fail(place{path: name}, "the folder has no .gameobjects files")
+	seen := map[string]bool{}
+	for _, given := range paths {
+		for _, name := range objectFilesAt(fsys, path.Clean(given), r) {
+			if !seen[name] {
+				seen[name] = true
+				files = append(files, source.File{FS: fsys, Path: name})
 			}
-		case role == componentsFile || role == templateFile:
-			r.fail(place{path: name}, "only objects can be imported; a world gets its components and templates from the game that opens it")
-		default:
-			files = append(files, name)
 		}
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(files, func(name string) bool {
-		twice := seen[name]
-		seen[name] = true
-		return twice
-	})
+	return files
 }
 
-func isObjectsFile(name string, r *report) bool {
+func objectFilesAt(fsys fs.FS, name string, r *source.Report) []string {
+	switch role := roleOf(name); {
+	case isFolder(fsys, name):
+		found := slices.DeleteFunc(listFiles(fsys, name, r), func(name string) bool { return !isObjectsFile(name, r) })
+		if len(found) == 0 {
+			r.Fail(source.Place{Path: name}, "the folder has no .gameobjects files")
+		}
+		return found
+	case role == componentsFile || role == templateFile:
+		r.Fail(source.Place{Path: name}, "only objects can be imported; a world gets its components and templates from the game that opens it")
+		return nil
+	}
+	return []string{name}
+}
+
+func isObjectsFile(name string, r *source.Report) bool {
 	if meant := meantName(name); roleOf(name) == noRole && roleOf(meant) == objectsFile {
-		r.warnUnread(name, meant)
+		warnUnread(r, name, meant)
 	}
 	return roleOf(name) == objectsFile
 }
 
 // warnOfUpgrades speaks up if files are of an export that the world has since had migrations beyond.
-func warnOfUpgrades(tx *store.Tx, fsys fs.FS, files []string, r *report) {
-	had, seen := tx.World().Migrations(), map[string]bool{}
-	for _, name := range files {
-		folder := path.Dir(name)
+func warnOfUpgrades(tx *store.Tx, files []source.File, r *source.Report) {
+	had := tx.World().Migrations()
+	seen := map[string]bool{}
+	for _, file := range files {
+		folder := path.Dir(file.Path)
 		if len(had) == 0 || seen[folder] || path.Base(folder) != objectsFolder {
 			continue
 		}
 		seen[folder] = true
-		s := readSettings(fsys, []string{path.Join(path.Dir(folder), settingsName)}, &report{})
+		s := readSettings([]source.File{{FS: file.FS, Path: path.Join(path.Dir(folder), settingsName)}}, &source.Report{})
 		if later := lacking(had, s.migrations); len(s.migrations) > 0 && len(later) > 0 {
-			r.warn(s.migrationsAt, "the world has had %s since this export, and these objects have not", spell(later))
+			r.Warn(s.migrationsAt, "the world has had %s since this export, and these objects have not", spell(later))
 		}
 	}
 }
 
-func (s *objectSet) checkHandles(tx *store.Tx, numbering Numbering, r *report) {
+func (s *objectSet) checkHandles(tx *store.Tx, numbering Numbering, r *source.Report) {
 	next := tx.Counters().NextHandle
 	for _, o := range s.objects {
 		switch {
 		case o.handle == 0 || numbering == Renumber:
 		case tx.Alive(o.handle):
-			r.failWith(s.place(o.at), store.ErrExists, "entity %d is alive; to add a copy of it, give --renumber (loader.Renumber in Go)", o.handle)
+			r.FailWith(s.place(o.at), store.ErrExists, "entity %d is alive; to add a copy of it, give --renumber (loader.Renumber in Go)", o.handle)
 		case o.handle < next && numbering == Keep:
-			r.failWith(s.place(o.at), store.ErrExists, "handle %d is below the world's next one, %d, so it may have been another entity's; "+
+			r.FailWith(s.place(o.at), store.ErrExists, "handle %d is below the world's next one, %d, so it may have been another entity's; "+
 				"give --restore if that entity is coming back, or --renumber for a new handle (loader.Restore and loader.Renumber in Go)", o.handle, next)
 		}
 	}
 }
 
 // checkOutwardRefs checks the refs that lead to none of the objects, and returns the despawned entities that it accepts.
-func (s *objectSet) checkOutwardRefs(tx *store.Tx, acceptGone bool, r *report) (gone []schema.Handle) {
+func (s *objectSet) checkOutwardRefs(tx *store.Tx, acceptGone bool, r *source.Report) (gone []schema.Handle) {
 	next := tx.Counters().NextHandle
 	for _, ref := range s.outward {
 		switch {

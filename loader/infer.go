@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -16,11 +16,11 @@ import (
 type guess struct {
 	name string
 	kind schema.Type
-	at   place
+	at   source.Place
 }
 
 // inferFields gives each component without a fields key those that templates set, in the order of their names.
-func inferFields(declarations []*declaration, drafts []*draft, excused map[string]bool, r *report) {
+func inferFields(declarations []*declaration, drafts []*draft, excused map[string]bool, r *source.Report) {
 	guesses := map[string]map[string][]guess{} // by folded component and field
 	for _, d := range declarations {
 		if d.open {
@@ -29,8 +29,8 @@ func inferFields(declarations []*declaration, drafts []*draft, excused map[strin
 	}
 	for _, d := range drafts {
 		for _, entry := range d.entries {
-			if fields := guesses[ident.Fold(entry.name)]; fields != nil && entry.value != nil {
-				collectGuesses(d.source.file, entry.value, fields)
+			if fields := guesses[ident.Fold(entry.Name)]; fields != nil && entry.Value != nil {
+				collectGuesses(d.record.File, entry.Value, fields)
 			}
 		}
 	}
@@ -45,14 +45,14 @@ func inferFields(declarations []*declaration, drafts []*draft, excused map[strin
 	}
 }
 
-func collectGuesses(f *file, n *yaml.Node, fields map[string][]guess) {
-	for _, row := range items(n) {
-		if row.Kind != yaml.MappingNode {
+func collectGuesses(f *yamltext.File, n *yamltext.Node, fields map[string][]guess) {
+	for _, row := range yamltext.Items(n) {
+		if row.Kind != yamltext.MappingNode {
 			continue
 		}
-		for _, p := range f.pairs(row) {
-			if folded := ident.Fold(p.name); strayHint(row, p) == "" && folded != "" {
-				fields[folded] = append(fields[folded], guess{p.name, guessType(p.value), f.at(p.key)})
+		for _, p := range f.Pairs(row) {
+			if folded := ident.Fold(p.Name); yamltext.StrayHint(row, p) == "" && folded != "" {
+				fields[folded] = append(fields[folded], guess{p.Name, guessType(p.Value), f.At(p.Key)})
 			}
 		}
 	}
@@ -65,12 +65,12 @@ var (
 	decimalComma = regexp.MustCompile(`^[-+\x{2212}]?\d+,\d+$`)
 )
 
-func guessType(n *yaml.Node) schema.Type {
-	text := strings.TrimSpace(strings.Map(plainSpace, n.Value))
+func guessType(n *yamltext.Node) schema.Type {
+	text := strings.TrimSpace(strings.Map(source.PlainSpace, n.Value))
 	switch {
-	case n.Kind == yaml.SequenceNode && len(n.Content) == 3, n.Kind == yaml.MappingNode && len(n.Content) == 6:
+	case n.Kind == yamltext.SequenceNode && len(n.Content) == 3, n.Kind == yamltext.MappingNode && len(n.Content) == 6:
 		return schema.TypeVec3
-	case n.Kind != yaml.ScalarNode:
+	case n.Kind != yamltext.ScalarNode:
 		return schema.TypeVec2
 	case decimalComma.MatchString(text):
 		return ""
@@ -82,25 +82,25 @@ func guessType(n *yaml.Node) schema.Type {
 	return schema.TypeString
 }
 
-func (d *declaration) inferField(guesses []guess, r *report) bool {
+func (d *declaration) inferField(guesses []guess, r *source.Report) bool {
 	best := guesses[0]
 	for _, g := range guesses[1:] {
 		switch {
 		case best.kind == "" || best.kind == schema.TypeVec2 && g.kind == schema.TypeVec3:
 			best = g
 		case g.kind != "" && g.kind != best.kind && (!isVector(g.kind) || !isVector(best.kind)):
-			r.fail(g.at, "%s.%s looks like a %s here, but like a %s at %v; declare the field", d.Name, g.name, g.kind, best.kind, best.at)
+			r.Fail(g.at, "%s.%s looks like a %s here, but like a %s at %v; declare the field", d.Name, g.name, g.kind, best.kind, best.at)
 			return false
 		}
 	}
 	if best.kind == "" {
-		r.fail(best.at, "%s.%s is ambiguous; write a number with a decimal point or a vector as (1, 2), or declare the field", d.Name, best.name)
+		r.Fail(best.at, "%s.%s is ambiguous; write a number with a decimal point or a vector as (1, 2), or declare the field", d.Name, best.name)
 		return false
 	}
 	field := schema.Field{Name: guesses[0].name, Type: best.kind}
 	field.Default = field.Initial()
 	d.Fields = append(d.Fields, field)
-	r.warn(d.source.place("name"), "%s.%s is inferred from %v; to declare it, add under \"fields:\" - %s",
+	r.Warn(d.record.Place("name"), "%s.%s is inferred from %v; to declare it, add under \"fields:\" - %s",
 		d.Name, field.Name, best.at, fieldLine(field))
 	return true
 }

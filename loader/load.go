@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"slices"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -58,19 +58,20 @@ func Load(fsys fs.FS) (*Game, error) { return LoadWith(fsys, LoadOptions{}) }
 
 // LoadWith is [Load] with options.
 func LoadWith(fsys fs.FS, o LoadOptions) (*Game, error) {
-	var r report
+	var r source.Report
 	g, err := load(fsys, o.Progress, &r)
 	if err != nil {
 		return nil, err
-	} else if r.failed {
-		return nil, r.sorted()
 	}
-	g.Warnings = r.sorted()
+	if r.Failed() {
+		return nil, listed(&r)
+	}
+	g.Warnings = listed(&r)
 	return g, nil
 }
 
 // load returns what is sound of a game, or an error if the folder is not one at all.
-func load(fsys fs.FS, progress Progress, r *report) (*Game, error) {
+func load(fsys fs.FS, progress Progress, r *source.Report) (*Game, error) {
 	if _, err := fs.ReadDir(fsys, "."); err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
@@ -78,48 +79,50 @@ func load(fsys fs.FS, progress Progress, r *report) (*Game, error) {
 		return nil, fmt.Errorf("cannot read the game's folder: %w", err)
 	}
 	files := gameFiles(fsys, r)
-	if len(files) == 0 && len(r.faults) == 0 {
+	if len(files) == 0 && r.Len() == 0 {
 		return nil, ErrNoGame
-	} else if len(files) == 0 {
-		r.failFile(".", ErrNoGame)
 	}
-	c := readDeclarations(fsys, files, r)
+	if len(files) == 0 {
+		r.FailFile(source.Place{Path: "."}, ErrNoGame)
+	}
+	c := readDeclarations(files, r)
 	g := &Game{
 		Schema:     c.schema,
-		Subsystems: readScripts(fsys, files[subsystemFile], r),
+		Subsystems: readScripts(files[subsystemFile], r),
 		Migrations: migrationsFolder(fsys),
-		setup:      readScripts(fsys, files[setupFile], r),
-		objects:    readObjects(fsys, files[objectsFile], c, progress, r),
-		settings:   readSettings(fsys, files[settingsFile], r),
+		setup:      readScripts(files[setupFile], r),
+		objects:    readObjects(files[objectsFile], c, progress, r),
+		settings:   readSettings(files[settingsFile], r),
 	}
 	g.Seed = g.settings.seed
 	for _, ref := range g.objects.outward {
 		g.objects.failRef(ref, "", r)
 	}
-	if r.failed {
-		noteEmpty(fsys, slices.Concat(files[componentsFile], files[templateFile]), r)
+	if r.Failed() {
+		noteEmpty(slices.Concat(files[componentsFile], files[templateFile]), r)
 	}
 	return g, nil
 }
 
 // noteEmpty points out empty files, which are fine by themselves but may be why something is not declared.
-func noteEmpty(fsys fs.FS, paths []string, r *report) {
-	for _, path := range paths {
-		if data, err := readLimited(fsys, path); err == nil && len(bytes.TrimSpace(data)) == 0 {
-			r.warn(place{path: path}, "this file is empty, so it declares nothing")
+func noteEmpty(files []source.File, r *source.Report) {
+	for _, file := range files {
+		if data, err := file.Bytes(); err == nil && len(bytes.TrimSpace(data)) == 0 {
+			r.Warn(file.Place(), "this file is empty, so it declares nothing")
 		}
 	}
 }
 
 var declaredName = regexp.MustCompile(`name:\s*["']?([\pL\pN\pM_]+)`)
 
-func readDeclarations(fsys fs.FS, files map[role][]string, r *report) *catalog {
+func readDeclarations(files map[role][]source.File, r *source.Report) *catalog {
 	excused := map[string]bool{}
 	var declarations []*declaration
-	for _, path := range files[componentsFile] {
-		found, parsed := readItems(fsys, path, r, readComponent)
-		if declarations = append(declarations, found...); !parsed {
-			data, _ := readLimited(fsys, path)
+	for _, file := range files[componentsFile] {
+		found, parsed := readItems(file, r, readComponent)
+		declarations = append(declarations, found...)
+		if !parsed {
+			data, _ := file.Bytes()
 			for _, match := range declaredName.FindAllSubmatch(data, -1) {
 				excused[ident.Fold(string(match[1]))] = true
 			}
@@ -132,10 +135,11 @@ func readDeclarations(fsys fs.FS, files map[role][]string, r *report) *catalog {
 		}
 	}
 	var drafts []*draft
-	for _, path := range files[templateFile] {
-		found, parsed := readItems(fsys, path, r, readTemplate)
-		if drafts = append(drafts, found...); !parsed {
-			excused[templateKey(stem(path))] = true
+	for _, file := range files[templateFile] {
+		found, parsed := readItems(file, r, readTemplate)
+		drafts = append(drafts, found...)
+		if !parsed {
+			excused[templateKey(stem(file.Path))] = true
 		}
 	}
 	declarations = withoutDuplicates(declarations, r)
@@ -146,9 +150,9 @@ func readDeclarations(fsys fs.FS, files map[role][]string, r *report) *catalog {
 }
 
 // readItems returns what read makes of each item of each document, and whether the file could be parsed.
-func readItems[T any](fsys fs.FS, path string, r *report, read func(*file, *yaml.Node) *T) (found []*T, parsed bool) {
-	parsed = readYAML(fsys, path, r, func(f *file, root *yaml.Node) {
-		for _, item := range items(root) {
+func readItems[T any](file source.File, r *source.Report, read func(*yamltext.File, *yamltext.Node) *T) (found []*T, parsed bool) {
+	parsed = yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
+		for _, item := range yamltext.Items(root) {
 			if one := read(f, item); one != nil {
 				found = append(found, one)
 			}
@@ -157,10 +161,10 @@ func readItems[T any](fsys fs.FS, path string, r *report, read func(*file, *yaml
 	return found, parsed
 }
 
-func readScripts(fsys fs.FS, paths []string, r *report) (scripts []Script) {
-	for _, path := range paths {
-		if text, ok := readSQL(fsys, path, r); ok {
-			scripts = append(scripts, Script{stem(path), path, text})
+func readScripts(files []source.File, r *source.Report) (scripts []Script) {
+	for _, file := range files {
+		if text, ok := file.SQL(r); ok {
+			scripts = append(scripts, Script{Name: stem(file.Path), Path: file.Path, Text: text})
 		}
 	}
 	return scripts

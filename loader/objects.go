@@ -2,10 +2,9 @@ package loader
 
 import (
 	"io/fs"
-	"strings"
 
-	"gopkg.in/yaml.v3"
-
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -35,23 +34,23 @@ const (
 // An objectSet is the objects of some files.
 type objectSet struct {
 	*catalog
-	paths   []string
+	files   []source.File
 	objects []object
 	outward []ref // those that lead to none of the objects
 }
 
-func (s *objectSet) place(at spot) place {
-	return place{s.paths[at.file], int(at.line), int(at.column)}
+func (s *objectSet) place(at spot) source.Place {
+	return s.files[at.file].Line(int(at.line), int(at.column))
 }
 
-func (s *objectSet) failRef(ref ref, advice string, r *report) {
-	r.fail(s.place(ref.at), "%s is %d, but nothing has that handle%s", s.kinds[ref.kind].labels[ref.field], ref.to, advice)
+func (s *objectSet) failRef(ref ref, advice string, r *source.Report) {
+	r.Fail(s.place(ref.at), "%s is %d, but nothing has that handle%s", s.kinds[ref.kind].labels[ref.field], ref.to, advice)
 }
 
 // An objectReader checks objects as it reads them, file by file.
 type objectReader struct {
 	*objectSet
-	*report
+	*source.Report
 	handles map[schema.Handle]spot
 	taken   map[claim]spot
 	refs    []ref
@@ -64,24 +63,21 @@ type ref struct {
 }
 
 // readObjects reads and checks the files. The refs that lead out of them are left to the caller.
-func readObjects(fsys fs.FS, paths []string, c *catalog, progress Progress, r *report) *objectSet {
-	o := objectReader{objectSet: &objectSet{catalog: c}, report: r, handles: map[schema.Handle]spot{}, taken: map[claim]spot{}}
-	sizes, total := fileSizes(fsys, paths)
+func readObjects(files []source.File, c *catalog, progress Progress, r *source.Report) *objectSet {
+	o := objectReader{objectSet: &objectSet{catalog: c}, Report: r, handles: map[schema.Handle]spot{}, taken: map[claim]spot{}}
+	sizes, total := fileSizes(files)
 	var done int64
 	whole := true
-	for i, path := range paths {
-		o.paths = append(o.paths, path)
-		lines := int64(0)
-		parsed := readYAML(fsys, path, r, func(f *file, root *yaml.Node) {
-			if lines == 0 {
-				lines = int64(strings.Count(f.text, "\n")) + 1
-			}
-			progress.report("reading objects", done+sizes[i]*int64(root.Line-1)/lines, total)
-			for _, item := range items(root) {
+	for i, file := range files {
+		o.files = append(o.files, file)
+		parsed := yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
+			progress.report("reading objects", done+int64(float64(sizes[i])*f.Share(root)), total)
+			for _, item := range yamltext.Items(root) {
 				o.read(f, item)
 			}
 		})
-		whole, done = whole && parsed, done+sizes[i]
+		whole = whole && parsed
+		done += sizes[i]
 	}
 	progress.report("reading objects", total, total)
 	for _, ref := range o.refs {
@@ -92,54 +88,55 @@ func readObjects(fsys fs.FS, paths []string, c *catalog, progress Progress, r *r
 	return o.objectSet
 }
 
-func fileSizes(fsys fs.FS, paths []string) (sizes []int64, total int64) {
-	sizes = make([]int64, len(paths))
-	for i, path := range paths {
-		if info, err := fs.Stat(fsys, path); err == nil {
-			sizes[i], total = info.Size(), total+info.Size()
+func fileSizes(files []source.File) (sizes []int64, total int64) {
+	sizes = make([]int64, len(files))
+	for i, file := range files {
+		if info, err := fs.Stat(file.FS, file.Path); err == nil {
+			sizes[i] = info.Size()
+			total += info.Size()
 		}
 	}
 	return sizes, total
 }
 
-func (o *objectReader) spot(at place) spot {
-	return spot{int32(len(o.paths) - 1), int32(at.line), int32(at.column)}
+func (o *objectReader) spot(at source.Place) spot {
+	return spot{int32(len(o.files) - 1), int32(at.Line), int32(at.Column)}
 }
 
-func (o *objectReader) read(f *file, n *yaml.Node) {
-	r, ok := f.record(n, "an object", "handle", "template", "components")
+func (o *objectReader) read(f *yamltext.File, n *yamltext.Node) {
+	r, ok := f.Record(n, "an object", "handle", "template", "components")
 	if !ok {
 		return
 	}
 	handle := o.readHandle(r)
-	entries := r.entries()
+	entries := readEntries(r)
 	parts := partReader{f, o.catalog, false}.parts(entries)
-	name := r.word("template")
+	name := r.Word("template")
 	recipe, err := o.recipe(name)
 	if err != nil {
 		if !o.excused[templateKey(name)] {
-			o.fail(r.place("template"), "%v", err)
+			o.Fail(r.Place("template"), "%v", err)
 		}
 		return
 	}
-	o.checkRows(recipe, parts, f.at(n))
+	o.checkRows(recipe, parts, f.At(n))
 	if len(parts) == len(entries) { // A misspelt component may be the required one.
-		o.checkRequired(recipe, parts, f.at(n))
+		o.checkRequired(recipe, parts, f.At(n))
 	}
-	o.objects = append(o.objects, object{handle, recipe, compact(parts), o.spot(r.place("handle"))})
+	o.objects = append(o.objects, object{handle, recipe, compact(parts), o.spot(r.Place("handle"))})
 }
 
-func (o *objectReader) readHandle(r record) schema.Handle {
+func (o *objectReader) readHandle(r yamltext.Record) schema.Handle {
 	handle, ok := typed[schema.Handle](r, "handle", schema.TypeRef)
 	if !ok {
 		return 0
 	}
 	if first, twice := o.handles[handle]; twice {
-		o.fail(r.place("handle"), "handle %d is used twice; the first is at %v", handle, o.place(first))
+		o.Fail(r.Place("handle"), "handle %d is used twice; the first is at %v", handle, o.place(first))
 	} else if handle == 0 {
-		o.fail(r.place("handle"), "a handle is from 1 to %d; leave it out to get a new one", schema.MaxHandle)
+		o.Fail(r.Place("handle"), "a handle is from 1 to %d; leave it out to get a new one", schema.MaxHandle)
 	} else {
-		o.handles[handle] = o.spot(r.place("handle"))
+		o.handles[handle] = o.spot(r.Place("handle"))
 	}
 	return handle
 }
@@ -148,7 +145,8 @@ func compact(parts []part) []step {
 	var buffer [32]step
 	steps := buffer[:0]
 	for _, p := range parts {
-		kind, start := int32(p.kind.index), addPart
+		kind := int32(p.kind.index)
+		start := addPart
 		if p.drop {
 			start = dropPart
 		}

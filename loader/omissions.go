@@ -7,6 +7,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/ecsql/ecsql/loader/internal/source"
 )
 
 // warnOfExtras names what migrations have added to the world.
@@ -21,19 +23,20 @@ func (e *exporter) warnOfExtras() error {
 			left = append(left, fmt.Sprintf("the %s %q", cmp.Or(map[string]string{"table": "lookup table"}[o.Type], o.Type), o.Name))
 		}
 	}
-	had, here := e.tx.World().Migrations(), []string(nil)
+	had := e.tx.World().Migrations()
 	advice := "; a build runs the migrations to make it again, on a world with no entities"
 	if len(had) == 0 {
 		advice = ", which no migration made, so a build will not have it"
 	}
 	for _, what := range left {
-		e.warn(place{path: "."}, "the export leaves out %s%s", what, advice)
+		e.Warn(source.Place{Path: "."}, "the export leaves out %s%s", what, advice)
 	}
+	var here []string
 	if folder := migrationsFolder(os.DirFS(e.out.root.Name())); folder != nil {
 		here, _ = fs.Glob(folder, "*")
 	}
 	if missing := lacking(had, here); len(missing) > 0 {
-		e.warn(place{path: "."}, "the export leaves out the migration %s; copy the game's migrations folder here before you build it", spell(missing))
+		e.Warn(source.Place{Path: "."}, "the export leaves out the migration %s; copy the game's migrations folder here before you build it", spell(missing))
 	}
 	return nil
 }
@@ -46,15 +49,15 @@ func isLiveTable(c *catalog, name string) bool {
 func (e *exporter) warnOfRefs() {
 	for _, label := range slices.Sorted(maps.Keys(e.outward)) {
 		first := e.outward[label]
-		e.warn(place{path: objectsFolder}, "%s leads out of the export, as from entity %d to %d", label, first.from, first.to)
+		e.Warn(source.Place{Path: objectsFolder}, "%s leads out of the export, as from entity %d to %d", label, first.from, first.to)
 	}
 }
 
 // warnOfStrangers names the other files in the folder that a build would read into the world.
 func (e *exporter) warnOfStrangers() {
-	for _, name := range listFiles(os.DirFS(e.out.root.Name()), ".", &report{}) {
+	for _, name := range listFiles(os.DirFS(e.out.root.Name()), ".", &source.Report{}) {
 		if role := roleOf(name); role != noRole && role != subsystemFile && role != migrationFile && !e.out.names[name] {
-			e.warn(place{path: name}, "this file is not part of the export, but a build of the folder will read it too")
+			e.Warn(source.Place{Path: name}, "this file is not part of the export, but a build of the folder will read it too")
 		}
 	}
 }

@@ -5,33 +5,33 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
-// entries returns what stands under the components key of a template or an object: each component's name and its
+// readEntries returns what stands under the components key of a template or an object: each component's name and its
 // value, which is nil for a name alone.
-func (r record) entries() (entries []pair) {
-	list, ok := r.given("components")
+func readEntries(r yamltext.Record) (entries []yamltext.Pair) {
+	list, ok := r.Given("components")
 	if !ok {
 		return nil
 	}
-	for _, item := range items(list.value) {
+	for _, item := range yamltext.Items(list.Value) {
 		switch {
-		case item.Kind == yaml.ScalarNode:
-			for _, name := range r.names(item) {
-				entries = append(entries, pair{name: name, key: item})
+		case item.Kind == yamltext.ScalarNode:
+			for _, name := range r.Names(item) {
+				entries = append(entries, yamltext.Pair{Name: name, Key: item})
 			}
-		case item.Kind != yaml.MappingNode:
-			r.fail(r.at(item), "this must be the name of a component, not %s", describe(item))
-		case item != list.value && isUnderIndented(item):
-			fields := &yaml.Node{Kind: yaml.MappingNode, Content: item.Content[2:], Line: item.Line, Column: item.Column}
-			key := resolve(item.Content[0])
-			entries = append(entries, pair{strings.TrimSpace(key.Value), key, fields})
+		case item.Kind != yamltext.MappingNode:
+			r.Fail(r.At(item), "this must be the name of a component, not %s", yamltext.Describe(item))
+		case item != list.Value && yamltext.IsUnderIndented(item):
+			fields := &yamltext.Node{Kind: yamltext.MappingNode, Content: item.Content[2:], Line: item.Line, Column: item.Column}
+			key := yamltext.Resolve(item.Content[0])
+			entries = append(entries, yamltext.Pair{Name: strings.TrimSpace(key.Value), Key: key, Value: fields})
 		default:
-			entries = append(entries, r.pairs(item)...)
+			entries = append(entries, r.Pairs(item)...)
 		}
 	}
 	return entries
@@ -40,29 +40,38 @@ func (r record) entries() (entries []pair) {
 // A part is what a template or an object says about one component.
 type part struct {
 	kind  *kind
-	at    place
+	at    source.Place
 	drop  bool
 	unset bool  // a name alone, in a template that leaves the fields without a default to its entities
 	rows  []row // none for a name alone; more than one only for a multiple component
 }
 
 type row struct {
-	at     place
+	at     source.Place
 	fields []assignment
 }
 
 type assignment struct {
 	field int
-	at    place
+	at    source.Place
 	value any // nil if it is faulty or unset
 }
 
 // placeOf returns where the row gives a field, or else where it starts.
-func (r row) placeOf(field int) place {
+func (r row) placeOf(field int) source.Place {
 	if i := r.find(field); i >= 0 {
 		return r.fields[i].at
 	}
 	return r.at
+}
+
+// over lays the row's values over those that it starts with.
+func (r row) over(start []any) []any {
+	values := slices.Clone(start)
+	for _, a := range r.fields {
+		values[a.field] = a.value
+	}
+	return values
 }
 
 func (r row) find(field int) int {
@@ -71,21 +80,21 @@ func (r row) find(field int) int {
 
 // A partReader reads the components of the templates or the objects of one file.
 type partReader struct {
-	*file
+	*yamltext.File
 	*catalog
 	template bool
 }
 
-func (r partReader) parts(entries []pair) []part {
+func (r partReader) parts(entries []yamltext.Pair) []part {
 	parts := make([]part, 0, len(entries))
 	for _, entry := range entries {
-		k := r.kind(entry.name)
+		k := r.kind(entry.Name)
 		if k == nil {
-			if _, err := r.schema.Component(entry.name); !r.excused[ident.Fold(entry.name)] {
-				r.fail(r.at(entry.key), "%v%s", err, cmp.Or(colonHint(entry.name), fieldHint(parts, entry.name)))
+			if _, err := r.schema.Component(entry.Name); !r.excused[ident.Fold(entry.Name)] {
+				r.Fail(r.At(entry.Key), "%v%s", err, cmp.Or(yamltext.ColonHint(entry.Name), fieldHint(parts, entry.Name)))
 			}
 		} else if first := findPart(parts, k); first != nil {
-			r.fail(r.at(entry.key), "%s is listed twice; the first is at %v", k.Name, first.at)
+			r.Fail(r.At(entry.Key), "%s is listed twice; the first is at %v", k.Name, first.at)
 		} else {
 			parts = append(parts, r.part(k, entry))
 		}
@@ -110,25 +119,25 @@ func findPart(parts []part, k *kind) *part {
 	return nil
 }
 
-func (r partReader) part(k *kind, entry pair) part {
-	p := part{kind: k, at: r.at(entry.key)}
-	switch n := entry.value; {
+func (r partReader) part(k *kind, entry yamltext.Pair) part {
+	p := part{kind: k, at: r.At(entry.Key)}
+	switch n := entry.Value; {
 	case n == nil:
-	case n.Tag == unsetTag && r.template:
+	case n.Tag == yamltext.UnsetTag && r.template:
 		p.unset = true
-	case n.Tag == unsetTag:
-		r.failUnset(n, k.Name)
-	case isNull(n):
+	case n.Tag == yamltext.UnsetTag:
+		failUnset(r.File, n, k.Name)
+	case yamltext.IsNull(n):
 		if len(k.Fields) == 1 && k.Fields[0].Type == schema.TypeString {
-			r.scalar(entry, k.Name) // It may be a colour.
+			r.Scalar(entry, k.Name) // It may be a colour.
 		}
-	case isNone(n) && (isPlain(n) || !k.isOneWord()):
+	case yamltext.IsNone(n) && (yamltext.IsPlain(n) || !k.isOneWord()):
 		p.drop = true
-	case n.Kind == yaml.SequenceNode && k.Multiple:
-		r.checkItems(n)
+	case n.Kind == yamltext.SequenceNode && k.Multiple:
+		r.CheckItems(n)
 		for _, item := range n.Content {
-			item = resolve(item)
-			p.rows = append(p.rows, r.row(k, pair{entry.name, item, item}))
+			item = yamltext.Resolve(item)
+			p.rows = append(p.rows, r.row(k, yamltext.Pair{Name: entry.Name, Key: item, Value: item}))
 		}
 		p.drop = len(p.rows) == 0
 	default:
@@ -143,55 +152,56 @@ func (k *kind) isOneWord() bool {
 }
 
 // row reads fields and their values. A component with one field may be given just that field's value.
-func (r partReader) row(k *kind, entry pair) row {
-	out, n := row{at: r.at(entry.key)}, entry.value
+func (r partReader) row(k *kind, entry yamltext.Pair) row {
+	out := row{at: r.At(entry.Key)}
+	n := entry.Value
 	vector := len(k.Fields) == 1 && isVector(k.Fields[0].Type)
 	switch {
-	case isNull(n):
-	case n.Kind == yaml.MappingNode && (!vector || !startsWithAxis(k, n)):
-		for _, p := range r.pairs(n) {
-			if i := k.field(p.name); i >= 0 {
+	case yamltext.IsNull(n):
+	case n.Kind == yamltext.MappingNode && (!vector || !startsWithAxis(k, n)):
+		for _, p := range r.Pairs(n) {
+			if i := k.field(p.Name); i >= 0 {
 				out.fields = append(out.fields, r.assignment(k, i, p))
-			} else if !r.excused[fieldKey(k.Name, p.name)] {
+			} else if !r.excused[fieldKey(k.Name, p.Name)] {
 				r.failField(k, n, p)
 			}
 		}
-	case vector || len(k.Fields) == 1 && n.Kind == yaml.ScalarNode:
+	case vector || len(k.Fields) == 1 && n.Kind == yamltext.ScalarNode:
 		out.fields = []assignment{r.assignment(k, 0, entry)}
-	case n.Kind == yaml.SequenceNode && !k.Multiple:
-		r.fail(r.at(n), "%s is not multiple, so it takes its fields without dashes, not a list", k.Name)
+	case n.Kind == yamltext.SequenceNode && !k.Multiple:
+		r.Fail(r.At(n), "%s is not multiple, so it takes its fields without dashes, not a list", k.Name)
 	default:
-		r.fail(r.at(n), "%s takes fields and their values, or none, not %s", k.Name, describe(n))
+		r.Fail(r.At(n), "%s takes fields and their values, or none, not %s", k.Name, yamltext.Describe(n))
 	}
 	return out
 }
 
-func startsWithAxis(k *kind, n *yaml.Node) bool {
+func startsWithAxis(k *kind, n *yamltext.Node) bool {
 	return len(n.Content) > 0 && axisOf(n.Content[0].Value) >= 0 && k.field(n.Content[0].Value) < 0
 }
 
-func (r partReader) assignment(k *kind, field int, p pair) assignment {
-	a := assignment{field: field, at: r.at(p.key)}
-	if !r.template || p.value.Tag != unsetTag {
-		a.value = r.value(p, k.labels[field], k.Fields[field])
+func (r partReader) assignment(k *kind, field int, p yamltext.Pair) assignment {
+	a := assignment{field: field, at: r.At(p.Key)}
+	if !r.template || p.Value.Tag != yamltext.UnsetTag {
+		a.value = readValue(r.File, p, k.labels[field], k.Fields[field])
 	}
 	return a
 }
 
-func (r partReader) failField(k *kind, mapping *yaml.Node, p pair) {
-	_, err := k.Field(p.name)
-	hint := strayHint(mapping, p)
-	if r.kind(p.name) != nil {
+func (r partReader) failField(k *kind, mapping *yamltext.Node, p yamltext.Pair) {
+	_, err := k.Field(p.Name)
+	hint := yamltext.StrayHint(mapping, p)
+	if r.kind(p.Name) != nil {
 		hint = cmp.Or(hint, "; to add that component, give it a dash of its own")
 	}
-	r.fail(r.at(p.key), "%v%s", err, hint)
+	r.Fail(r.At(p.Key), "%v%s", err, hint)
 }
 
 // checkGiven reports the fields that neither start nor the row gives a value.
-func (k *kind) checkGiven(start []any, given row, r *report) {
+func (k *kind) checkGiven(start []any, given row, r *source.Report) {
 	for i, value := range start {
 		if value == nil && given.find(i) < 0 {
-			r.fail(given.at, "%s has no default, so it must be given here", k.labels[i])
+			r.Fail(given.at, "%s has no default, so it must be given here", k.labels[i])
 		}
 	}
 }

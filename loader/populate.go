@@ -17,7 +17,8 @@ func (g *Game) Populate(tx *store.Tx) error {
 	}
 	if g.Seed != nil || g.settings.tick != 0 || g.settings.nextHandle != 0 {
 		counters := tx.Counters()
-		counters.Tick, counters.NextHandle = g.settings.tick, max(counters.NextHandle, g.settings.nextHandle)
+		counters.Tick = g.settings.tick
+		counters.NextHandle = max(counters.NextHandle, g.settings.nextHandle)
 		if g.Seed != nil {
 			counters.Seed = *g.Seed
 		}
@@ -85,7 +86,8 @@ func (s *objectSet) apply(e store.Entity, o object, renamed map[schema.Handle]sc
 		e.Set("position", nil)
 	}
 	for steps := o.steps; len(steps) > 0; {
-		k, drop := s.kinds[steps[0].kind], steps[0].field == dropPart
+		k := s.kinds[steps[0].kind]
+		drop := steps[0].field == dropPart
 		var rows []schema.Values
 		rows, steps = k.rowsOf(steps[1:], renamed)
 		switch {
@@ -121,7 +123,7 @@ func (k *kind) rowsOf(steps []step, renamed map[schema.Handle]schema.Handle) (ro
 
 // fault places an error of the world at the object that caused it.
 func (s *objectSet) fault(o object, err error) Fault {
-	return s.place(o.at).fault(err, "%v", err)
+	return faultAt(s.place(o.at), err, "%v", err)
 }
 
 // blame places a broken rule at the object that became the entity, if one did.

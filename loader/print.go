@@ -4,43 +4,18 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
-
-// scalarText returns text as a YAML scalar, in quotes unless it is sure to read back the same without.
-func scalarText(text string, inBraces bool) string {
-	punctuation := "_-./+ (),"
-	if inBraces {
-		punctuation = "_-./+ "
-	}
-	odd := strings.ContainsFunc(text, func(c rune) bool {
-		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(punctuation, c)
-	})
-	if odd || text == "" || text == "-" || text != strings.TrimSpace(text) || strings.EqualFold(text, "null") ||
-		text[0] == ',' || strings.HasPrefix(text, "- ") {
-		return strconv.Quote(strings.ToValidUTF8(text, "\ufffd")) // Go's escapes are all YAML's too.
-	}
-	return text
-}
-
-func listText(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = scalarText(name, true)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}
 
 // optional appends "key: text" unless there is no text.
 func optional(settings []string, key, text string, inBraces bool) []string {
 	if text == "" {
 		return settings
 	}
-	return append(settings, key+": "+scalarText(text, inBraces))
+	return append(settings, key+": "+yamltext.Quote(text, inBraces))
 }
 
 func flagText(set bool) string {
@@ -60,14 +35,14 @@ func boundText(bound string) string {
 
 // fieldLine returns a field's declaration.
 func fieldLine(f schema.Field) string {
-	settings := []string{"name: " + scalarText(f.Name, true), "type: " + string(f.Type)}
+	settings := []string{"name: " + yamltext.Quote(f.Name, true), "type: " + string(f.Type)}
 	if len(f.Values) > 0 {
-		settings = append(settings, "values: "+listText(f.Values))
+		settings = append(settings, "values: "+yamltext.QuoteList(f.Values))
 	}
 	if f.Default != nil && isVector(f.Type) {
 		settings = append(settings, "default: ["+strings.Trim(f.Format(f.Default), "()")+"]")
 	} else if f.Default != nil {
-		settings = append(settings, "default: "+scalarText(f.Format(f.Default), true))
+		settings = append(settings, "default: "+yamltext.Quote(f.Format(f.Default), true))
 	}
 	for _, s := range [][2]string{
 		{"min", boundText(f.Min)}, {"max", boundText(f.Max)}, {"index", flagText(f.Index)}, {"unique", flagText(f.Unique)},
@@ -87,12 +62,12 @@ func printComponent(out *bytes.Buffer, k *kind) {
 		settings = optional(settings, s[0], s[1], false)
 	}
 	if len(k.Required) > 0 {
-		settings = append(settings, "required: "+listText(k.Required))
+		settings = append(settings, "required: "+yamltext.QuoteList(k.Required))
 	}
 	if len(k.Unique) > 0 {
 		groups := make([]string, len(k.Unique))
 		for i, group := range k.Unique {
-			groups[i] = listText(group)
+			groups[i] = yamltext.QuoteList(group)
 		}
 		settings = append(settings, "unique: ["+strings.Join(groups, ", ")+"]")
 	}
@@ -121,12 +96,12 @@ func printParts(out *bytes.Buffer, indent string, parts []printedPart) {
 		out.WriteString(indent + "components:\n")
 	}
 	for _, p := range parts {
-		out.WriteString(indent + "  - " + scalarText(p.kind.Name, false))
+		out.WriteString(indent + "  - " + yamltext.Quote(p.kind.Name, false))
 		switch {
 		case p.drop:
 			out.WriteString(": none\n")
 		case p.unset:
-			out.WriteString(": " + unsetTag + "\n")
+			out.WriteString(": " + yamltext.UnsetTag + "\n")
 		case len(p.rows) == 0 || !p.kind.Multiple && isBlank(p.rows[0]):
 			out.WriteString("\n")
 		case p.kind.Name == "position":
@@ -153,11 +128,11 @@ func printRow(out *bytes.Buffer, first, further string, k *kind, row []any) {
 		if value == nil {
 			continue
 		}
-		text := unsetTag
+		text := yamltext.UnsetTag
 		if value != (unset{}) {
-			text = scalarText(k.Fields[i].Format(value), false)
+			text = yamltext.Quote(k.Fields[i].Format(value), false)
 		}
-		out.WriteString(first + scalarText(k.Fields[i].Name, false) + ": " + text + "\n")
+		out.WriteString(first + yamltext.Quote(k.Fields[i].Name, false) + ": " + text + "\n")
 		first = further
 	}
 }
@@ -165,7 +140,7 @@ func printRow(out *bytes.Buffer, first, further string, k *kind, row []any) {
 func printObject(out *bytes.Buffer, h schema.Handle, template string, parts []printedPart) {
 	fmt.Fprintf(out, "\n- handle: %d\n", h)
 	if template != "" {
-		out.WriteString("  template: " + scalarText(template, false) + "\n")
+		out.WriteString("  template: " + yamltext.Quote(template, false) + "\n")
 	}
 	printParts(out, "  ", parts)
 }
@@ -200,7 +175,8 @@ func (c *catalog) printTemplate(out *bytes.Buffer, t schema.Template) error {
 func (k *kind) templateRow(values schema.Values, adds bool) []any {
 	row := make([]any, len(k.Fields))
 	for i, f := range k.Fields {
-		if row[i] = values[f.Name]; row[i] == nil && adds && k.defaults[i] == nil {
+		row[i] = values[f.Name]
+		if row[i] == nil && adds && k.defaults[i] == nil {
 			row[i] = unset{}
 		}
 	}

@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
 // The world checks its rules at commit, and stops at the first that is broken. These checks find them all, each at its
 // place in the files.
 
-func (o *objectReader) checkRequired(recipe *recipe, parts []part, at place) {
+func (o *objectReader) checkRequired(recipe *recipe, parts []part, at source.Place) {
 	has := func(k *kind) bool {
 		if p := findPart(parts, k); p != nil {
 			return !p.drop
@@ -28,13 +30,13 @@ func (o *objectReader) checkRequired(recipe *recipe, parts []part, at place) {
 					where = p.at
 				}
 			}
-			o.fail(where, "%s requires %s, which the object lacks", k.Name, required.Name)
+			o.Fail(where, "%s requires %s, which the object lacks", k.Name, required.Name)
 		}
 	}
 }
 
 // checkRows checks every row that the entity will have, whether the object or its template gives it.
-func (o *objectReader) checkRows(recipe *recipe, parts []part, at place) {
+func (o *objectReader) checkRows(recipe *recipe, parts []part, at source.Place) {
 	for _, k := range o.kinds {
 		inherited := recipe.rows[k.index]
 		switch p := findPart(parts, k); {
@@ -61,14 +63,11 @@ func (o *objectReader) checkRows(recipe *recipe, parts []part, at place) {
 }
 
 func (o *objectReader) checkRow(k *kind, start []any, given row) {
-	k.checkGiven(start, given, o.report)
+	k.checkGiven(start, given, o.Report)
 	if !k.bounded && !k.shared {
 		return
 	}
-	values := slices.Clone(start)
-	for _, a := range given.fields {
-		values[a.field] = a.value
-	}
+	values := given.over(start)
 	if k.bounded {
 		o.checkBounds(k, values, given)
 	}
@@ -78,7 +77,7 @@ func (o *objectReader) checkRow(k *kind, start []any, given row) {
 func (o *objectReader) checkBounds(k *kind, values []any, given row) {
 	if err := k.CheckBounds(k.named(values)); err != nil {
 		for _, fault := range schemaFaults(err) {
-			o.fail(given.placeOf(k.field(fault.Field)), "%v", fault)
+			o.Fail(given.placeOf(k.field(fault.Field)), "%v", fault)
 		}
 	}
 }
@@ -98,13 +97,13 @@ func (o *objectReader) checkShared(k *kind, values []any, given row) {
 		case !twice:
 			o.taken[c] = o.spot(at)
 		case c.group == soleRow:
-			o.fail(at, "%s is a singleton, and the object at %v has it too", k.Name, o.place(first))
+			o.Fail(at, "%s is a singleton, and the object at %v has it too", k.Name, o.place(first))
 		default:
 			var labels []string
 			for _, field := range k.groups[c.group] {
 				labels = append(labels, k.labels[field])
 			}
-			o.fail(at, "%s must be unique, but %.80s is also at %v", strings.Join(labels, " with "), c.value, o.place(first))
+			o.Fail(at, "%s must be unique, but %.80s is also at %v", strings.Join(labels, " with "), c.value, o.place(first))
 		}
 	}
 }
@@ -126,7 +125,7 @@ func (k *kind) claims(row []any) (claims []claim) {
 		var texts []string
 		for _, field := range group {
 			if value := row[field]; value != nil && value != schema.Handle(0) { // As in SQL, none equals nothing.
-				texts = append(texts, scalarText(k.Fields[field].Format(value), true))
+				texts = append(texts, yamltext.Quote(k.Fields[field].Format(value), true))
 			}
 		}
 		if len(texts) == len(group) {

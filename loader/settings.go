@@ -2,12 +2,12 @@ package loader
 
 import (
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/pressly/goose/v3"
-	"gopkg.in/yaml.v3"
 
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -19,7 +19,7 @@ type settings struct {
 	nextHandle schema.Handle
 	// migrations are those that the world had had when its objects were exported.
 	migrations   []string
-	migrationsAt place
+	migrationsAt source.Place
 }
 
 func printSettings(c store.Counters, migrations []string) []byte {
@@ -28,21 +28,21 @@ func printSettings(c store.Counters, migrations []string) []byte {
 		text = append(text, "migrations:\n"...)
 	}
 	for _, name := range migrations {
-		text = fmt.Appendf(text, "  - %s\n", scalarText(name, false))
+		text = fmt.Appendf(text, "  - %s\n", yamltext.Quote(name, false))
 	}
 	return text
 }
 
-func readSettings(fsys fs.FS, paths []string, r *report) (s settings) {
-	seen := map[string]place{}
-	for _, path := range paths {
-		readYAML(fsys, path, r, func(f *file, root *yaml.Node) {
-			document, _ := f.record(root, settingsName, "tick", "seed", "next_handle", "migrations")
-			for _, p := range document.keys {
-				if first, twice := seen[p.name]; twice {
-					r.fail(f.at(p.key), "%q is given twice; the first is at %v", p.name, first)
+func readSettings(files []source.File, r *source.Report) (s settings) {
+	seen := map[string]source.Place{}
+	for _, file := range files {
+		yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
+			document, _ := f.Record(root, settingsName, "tick", "seed", "next_handle", "migrations")
+			for _, p := range document.Keys {
+				if first, twice := seen[p.Name]; twice {
+					r.Fail(f.At(p.Key), "%q is given twice; the first is at %v", p.Name, first)
 				}
-				seen[p.name] = f.at(p.key)
+				seen[p.Name] = f.At(p.Key)
 			}
 			s.read(document)
 		})
@@ -50,22 +50,25 @@ func readSettings(fsys fs.FS, paths []string, r *report) (s settings) {
 	return s
 }
 
-func (s *settings) read(r record) {
+func (s *settings) read(r yamltext.Record) {
 	if seed, ok := typed[int64](r, "seed", schema.TypeInt); ok {
 		s.seed = &seed
 	}
 	if tick, ok := typed[int64](r, "tick", schema.TypeInt); ok {
-		if s.tick = tick; tick < 0 {
-			r.fail(r.place("tick"), "tick is %d, below its min of 0", tick)
+		s.tick = tick
+		if tick < 0 {
+			r.Fail(r.Place("tick"), "tick is %d, below its min of 0", tick)
 		}
 	}
 	if next, ok := typed[int64](r, "next_handle", schema.TypeInt); ok {
-		if s.nextHandle = schema.Handle(next); next < 1 || s.nextHandle > schema.MaxHandle+1 {
-			r.fail(r.place("next_handle"), "next_handle is %d, but must be from 1 to %d", next, schema.MaxHandle+1)
+		s.nextHandle = schema.Handle(next)
+		if next < 1 || s.nextHandle > schema.MaxHandle+1 {
+			r.Fail(r.Place("next_handle"), "next_handle is %d, but must be from 1 to %d", next, schema.MaxHandle+1)
 		}
 	}
-	if p, ok := r.given("migrations"); ok {
-		s.migrations, s.migrationsAt = r.names(p.value), r.at(p.key)
+	if p, ok := r.Given("migrations"); ok {
+		s.migrations = r.Names(p.Value)
+		s.migrationsAt = r.At(p.Key)
 	}
 }
 
@@ -85,10 +88,12 @@ func lacking(some, others []string) []string {
 func (s *settings) checkMigrations(had []string) error {
 	if len(s.migrations) == 0 {
 		return nil
-	} else if missing := lacking(s.migrations, had); len(missing) > 0 {
-		return s.migrationsAt.fault(nil, "the exported world had had %s, which this one lacks; copy the game's migrations folder here", spell(missing))
-	} else if later := lacking(had, s.migrations); len(later) > 0 {
-		return s.migrationsAt.fault(nil, "a build would not run %s on these objects, which were exported earlier; "+
+	}
+	if missing := lacking(s.migrations, had); len(missing) > 0 {
+		return faultAt(s.migrationsAt, nil, "the exported world had had %s, which this one lacks; copy the game's migrations folder here", spell(missing))
+	}
+	if later := lacking(had, s.migrations); len(later) > 0 {
+		return faultAt(s.migrationsAt, nil, "a build would not run %s on these objects, which were exported earlier; "+
 			"build with only the listed migrations and upgrade the result, or add to the list if the objects are up to date", spell(later))
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/ecsql/ecsql/loader/internal/source"
 )
 
 // A staging holds the files of an export in a hidden folder until all of them are written.
@@ -52,14 +53,7 @@ func (s *staging) isMarked(name string) bool {
 	if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	file, err := s.root.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 2048))
-	text, _ := decode(start)
-	line, _, _ := strings.Cut(text, "\n")
+	line := source.File{FS: s.root.FS(), Path: name}.FirstLine()
 	return foldPath(line) == foldPath(mark(name))
 }
 
@@ -93,10 +87,11 @@ func (s *staging) publish() error {
 		}
 	}
 	for _, folder := range []string{templatesFolder, objectsFolder} {
-		for _, name := range listFiles(s.root.FS(), folder, &report{}) {
+		for _, name := range listFiles(s.root.FS(), folder, &source.Report{}) {
 			if s.names[name] || !s.isMarked(name) {
 				continue
-			} else if err := s.root.Remove(name); err != nil {
+			}
+			if err := s.root.Remove(name); err != nil {
 				return err
 			}
 		}
@@ -108,7 +103,8 @@ func (s *staging) publish() error {
 	}
 	for _, name := range []string{objectsFolder, templatesFolder, "."} {
 		if folder, err := s.root.Open(name); err == nil {
-			_, _ = folder.Sync(), folder.Close() // It keeps the new names through a power cut, on the systems that can.
+			_ = folder.Sync() // It keeps the new names through a power cut, on the systems that can.
+			_ = folder.Close()
 		}
 	}
 	return nil

@@ -6,42 +6,43 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
-	"gopkg.in/yaml.v3"
 
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
 // A draft is a template with the places that it was read from.
 type draft struct {
 	schema.Template
-	source  record
-	entries []pair
+	record  yamltext.Record
+	entries []yamltext.Pair
 	parts   []part
 }
 
-func readTemplate(f *file, n *yaml.Node) *draft {
-	r, ok := f.record(n, "a template", "name", "description", "parent", "components")
+func readTemplate(f *yamltext.File, n *yamltext.Node) *draft {
+	r, ok := f.Record(n, "a template", "name", "description", "parent", "components")
 	if !ok {
 		return nil
 	}
-	d := &draft{source: r, entries: r.entries(), Template: schema.Template{
-		Name:        cmp.Or(strings.TrimSpace(r.text("name")), norm.NFC.String(stem(f.path))),
-		Description: r.text("description"),
-		Parent:      r.word("parent"),
+	d := &draft{record: r, entries: readEntries(r), Template: schema.Template{
+		Name:        cmp.Or(strings.TrimSpace(r.Text("name")), norm.NFC.String(stem(f.Source.Path))),
+		Description: r.Text("description"),
+		Parent:      r.Word("parent"),
 	}}
 	// Some file systems change a name's case, or take its accents apart.
-	if !strings.EqualFold(norm.NFC.String(d.Name), norm.NFC.String(stem(f.path))) {
-		f.fail(r.place("name"), "the template is named %q, but its file %q; give each template a file of the same name", d.Name, stem(f.path))
+	if !strings.EqualFold(norm.NFC.String(d.Name), norm.NFC.String(stem(f.Source.Path))) {
+		f.Fail(r.Place("name"), "the template is named %q, but its file %q; give each template a file of the same name", d.Name, stem(f.Source.Path))
 	}
 	return d
 }
 
 // addTemplates reports the faults of the drafts, and adds those that are sound to the catalog.
-func (c *catalog) addTemplates(drafts []*draft, r *report) {
+func (c *catalog) addTemplates(drafts []*draft, r *source.Report) {
 	byName := indexDrafts(drafts, r)
 	for _, d := range drafts {
-		d.parts = partReader{d.source.file, c, true}.parts(d.entries)
+		d.parts = partReader{d.record.File, c, true}.parts(d.entries)
 		for _, p := range d.parts {
 			d.Parts = append(d.Parts, p.declared())
 		}
@@ -62,23 +63,24 @@ func (c *catalog) addTemplates(drafts []*draft, r *report) {
 			return
 		}
 		for _, fault := range schemaFaults(err) {
-			r.fail(byName[fault.Template].placeOf(fault), "%v", fault.Err)
+			r.Fail(byName[fault.Template].placeOf(fault), "%v", fault.Err)
 			c.excused[templateKey(fault.Template)] = true
 		}
 	}
 }
 
-func indexDrafts(drafts []*draft, r *report) map[string]*draft {
+func indexDrafts(drafts []*draft, r *source.Report) map[string]*draft {
 	byName, lower := map[string]*draft{}, map[string]*draft{}
 	for _, d := range drafts {
-		at := d.source.place("name")
+		at := d.record.Place("name")
 		if first := byName[d.Name]; first != nil {
-			r.fail(at, "template %q is declared twice; the first is at %v", d.Name, first.source.place("name"))
+			r.Fail(at, "template %q is declared twice; the first is at %v", d.Name, first.record.Place("name"))
 			continue
 		} else if twin := lower[strings.ToLower(d.Name)]; twin != nil {
-			r.warn(at, "template %q differs only in case from %q at %v", d.Name, twin.Name, twin.source.place("name"))
+			r.Warn(at, "template %q differs only in case from %q at %v", d.Name, twin.Name, twin.record.Place("name"))
 		}
-		byName[d.Name], lower[strings.ToLower(d.Name)] = d, d
+		byName[d.Name] = d
+		lower[strings.ToLower(d.Name)] = d
 	}
 	return byName
 }
@@ -119,7 +121,7 @@ func (p part) declared() schema.Part {
 }
 
 // checkGiven asks for the fields without a default where the template adds a component or lists its instances.
-func (d *draft) checkGiven(byName map[string]*draft, r *report) {
+func (d *draft) checkGiven(byName map[string]*draft, r *source.Report) {
 	for _, p := range d.parts {
 		listed := p.kind.Multiple && len(p.rows) > 0
 		if p.drop || p.unset || !slices.Contains(p.kind.defaults, nil) || !listed && d.mayInherit(p.kind, byName) {
@@ -148,19 +150,24 @@ func (d *draft) mayInherit(k *kind, byName map[string]*draft) bool {
 	return true
 }
 
-func (d *draft) placeOf(fault *schema.Error) place {
+func (d *draft) placeOf(fault *schema.Error) source.Place {
 	for _, p := range d.parts {
 		if ident.Fold(p.kind.Name) != ident.Fold(fault.Component) {
 			continue
 		}
 		field := p.kind.field(fault.Field)
 		for _, row := range p.rows {
-			// Of several instances, the one at fault has the value that the message names.
-			if i := row.find(field); i >= 0 && strings.Contains(fault.Error(), " is "+p.kind.Fields[field].Format(row.fields[i].value)+",") {
+			if i := row.find(field); i >= 0 && (len(p.rows) == 1 || p.kind.breaksBounds(row, field)) {
 				return row.fields[i].at
 			}
 		}
 		return p.at
 	}
-	return d.source.place(cmp.Or(fault.Key, "components"))
+	return d.record.Place(cmp.Or(fault.Key, "components"))
+}
+
+// breaksBounds reports whether an instance has the field out of its bounds.
+func (k *kind) breaksBounds(instance row, field int) bool {
+	faults := schemaFaults(k.CheckBounds(k.named(instance.over(k.defaults))))
+	return slices.ContainsFunc(faults, func(fault *schema.Error) bool { return k.field(fault.Field) == field })
 }

@@ -1,35 +1,42 @@
-package loader
+package yamltext
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ecsql/ecsql/loader/internal/source"
 )
 
-// A file is one YAML file being read.
-type file struct {
-	*report
+// A File is one file being read. Its faults go to its report.
+type File struct {
+	*source.Report
+	Source source.File
+
 	respaced
-	path    string
 	marked  map[int][]rune // the lines of text that hold # or !; found when first needed
 	aliased int            // values that aliases have stood for so far
+	lines   int            // counted when first needed
 }
 
 const pieceBytes = 256 << 10
 
-// readYAML calls each with the root of every document that is not empty; a long list may come as several.
-// It reports whether the whole file could be parsed.
-func readYAML(fsys fs.FS, path string, r *report, each func(*file, *yaml.Node)) bool {
-	text, ok := readText(fsys, path, r)
-	f := &file{report: r, path: path}
+// Read calls each with the root of every document that is not empty; a long list may come as several.
+// It reports whether the whole file was parsed, which it is not once the report is full.
+func Read(file source.File, r *source.Report, each func(*File, *Node)) bool {
+	if r.Full() {
+		return false
+	}
+	text, ok := file.Text(r)
+	f := &File{Report: r, Source: file}
 	if !ok || !f.checkCharacters(text) || !f.checkMerged(text) || !f.settleTabs(text) {
 		return false
 	}
-	for rest, above := f.text, 0; rest != ""; {
+	above := 0
+	for rest := f.text; rest != ""; {
 		piece, roots, ok := f.parsePiece(rest, above)
 		if !ok {
 			return false
@@ -37,47 +44,67 @@ func readYAML(fsys fs.FS, path string, r *report, each func(*file, *yaml.Node)) 
 		for _, root := range roots {
 			if !f.admit(root, above) {
 				return false
-			} else if root = resolve(root); !isNull(root) {
-				each(f, root)
+			}
+			if content := Resolve(root); !IsNull(content) {
+				each(f, content)
+			}
+			if r.Full() {
+				return false
 			}
 		}
-		rest, above = rest[len(piece):], above+strings.Count(piece, "\n")
+		rest = rest[len(piece):]
+		above += strings.Count(piece, "\n")
 	}
 	return true
 }
 
-func (f *file) checkCharacters(text string) bool {
+// At returns where n starts.
+func (f *File) At(n *Node) source.Place { return f.placeAt(n.Line, n.Column) }
+
+func (f *File) placeAt(line, column int) source.Place {
+	return f.Source.Line(line, max(1, column-f.shift[line]))
+}
+
+// Share returns how much of the file lies before n, from 0 to 1.
+func (f *File) Share(n *Node) float64 {
+	if f.lines == 0 {
+		f.lines = strings.Count(f.text, "\n") + 1
+	}
+	return float64(n.Line-1) / float64(f.lines)
+}
+
+func (f *File) checkCharacters(text string) bool {
 	offset := strings.IndexFunc(text, func(c rune) bool {
 		return c < ' ' && c != '\n' && c != '\t' || c >= 0x7f && c < 0xa0 || c == '\u2028' || c == '\u2029' || c == 0xfffe || c == 0xffff
 	})
 	if offset >= 0 {
 		c := []rune(text[offset:min(offset+4, len(text))])[0]
-		f.fail(placeIn(f.path, text, offset), `remove the control character %U, or write it as \u%04x within double quotes`, c, c)
+		f.Fail(f.Source.Offset(text, offset), `remove the control character %U, or write it as \u%04x within double quotes`, c, c)
 	}
 	return offset < 0
 }
 
-func (f *file) checkMerged(text string) bool {
+func (f *File) checkMerged(text string) bool {
 	const marker = "<<<<<<< "
 	offset := strings.Index(text, "\n"+marker) + 1
 	if offset == 0 && !strings.HasPrefix(text, marker) {
 		return true
 	}
-	f.fail(placeIn(f.path, text, offset), "a merge conflict starts here; resolve it")
+	f.Fail(f.Source.Offset(text, offset), "a merge conflict starts here; resolve it")
 	return false
 }
 
 // parsePiece parses the start of a long list by itself, so that the nodes of the whole are never in memory at once.
 // Where that could change the meaning, it parses all of rest.
-func (f *file) parsePiece(rest string, above int) (piece string, roots []*yaml.Node, ok bool) {
+func (f *File) parsePiece(rest string, above int) (piece string, roots []*Node, ok bool) {
 	piece = firstPiece(rest)
-	if len(piece) <= maxPieceBytes {
+	if len(piece) <= MaxPieceBytes {
 		roots, err := parseDocuments(piece)
 		if err == nil && (piece == rest || standsAlone(roots)) {
 			return piece, roots, true
 		}
 	}
-	if len(rest) > maxPieceBytes {
+	if len(rest) > MaxPieceBytes {
 		f.refuseLarge(piece, above)
 		return "", nil, false
 	}
@@ -97,18 +124,18 @@ func firstPiece(text string) string {
 	return text
 }
 
-func (f *file) refuseLarge(piece string, above int) {
-	if len(piece) <= maxPieceBytes {
+func (f *File) refuseLarge(piece string, above int) {
+	if len(piece) <= MaxPieceBytes {
 		if _, err := parseDocuments(piece); err != nil {
 			f.failSyntax(piece, above, err)
 			return
 		}
 	}
-	f.fail(place{f.path, above + 1, 1}, "from here the file is over the limit of %d MiB for YAML that is not "+
-		"a plain list of smaller items without anchors; split it", maxPieceBytes>>20)
+	f.Fail(f.Source.Line(above+1, 1), "from here the file is over the limit of %d MiB for YAML that is not "+
+		"a plain list of smaller items without anchors; split it", MaxPieceBytes>>20)
 }
 
-func standsAlone(roots []*yaml.Node) bool {
+func standsAlone(roots []*Node) bool {
 	if len(roots) == 0 {
 		return false
 	}
@@ -116,7 +143,7 @@ func standsAlone(roots []*yaml.Node) bool {
 	return last.Kind == yaml.SequenceNode && last.Style == 0 && last.Column == 1 && !hasAnchor(roots)
 }
 
-func hasAnchor(nodes []*yaml.Node) bool {
+func hasAnchor(nodes []*Node) bool {
 	for _, n := range nodes {
 		if n.Anchor != "" || hasAnchor(n.Content) {
 			return true
@@ -125,7 +152,7 @@ func hasAnchor(nodes []*yaml.Node) bool {
 	return false
 }
 
-func parseDocuments(text string) (roots []*yaml.Node, err error) {
+func parseDocuments(text string) (roots []*Node, err error) {
 	defer func() { // yaml.v3 is known to panic on some malformed input.
 		if p := recover(); p != nil {
 			roots, err = nil, fmt.Errorf("%v", p)
@@ -135,9 +162,11 @@ func parseDocuments(text string) (roots []*yaml.Node, err error) {
 	decoder := yaml.NewDecoder(strings.NewReader(strings.TrimSuffix(text, "\n") + "\n"))
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return roots, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		roots = append(roots, document.Content...)

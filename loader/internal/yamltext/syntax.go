@@ -1,8 +1,9 @@
-package loader
+package yamltext
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -13,14 +14,14 @@ func problem(err error) string { return errorPrefix.ReplaceAllString(err.Error()
 
 // failSyntax finds the line at fault as the end of the shortest start of the text that has the same problem, since
 // yaml.v3 often names the line where the enclosing block began.
-func (f *file) failSyntax(text string, above int, err error) {
+func (f *File) failSyntax(text string, above int, err error) {
 	lines := strings.SplitAfter(text, "\n")
 	i := sort.Search(len(lines)-1, func(i int) bool {
 		_, other := parseDocuments(strings.Join(lines[:i+1], ""))
 		return other != nil && problem(other) == problem(err)
 	})
 	line, message := diagnose(lines[:i+1], problem(err))
-	f.fail(f.placeAt(above+line+1, margin(lines[line])+1), "%s", message)
+	f.Fail(f.placeAt(above+line+1, margin(lines[line])+1), "%s", message)
 }
 
 func margin(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
@@ -46,18 +47,29 @@ func diagnose(lines []string, problem string) (line int, message string) {
 	} else if strings.HasPrefix(text, "//") {
 		return line, "a comment starts with #, not //"
 	}
-	misplaced := strings.Contains(problem, "mapping values") || strings.Contains(problem, "expected key")
-	if before >= 0 && misplaced && strings.Count(text+" ", ": ") == 1 {
+	if before >= 0 && strings.Count(text+" ", ": ") == 1 {
 		// A key that lacks its colon is text, which runs on into the next line.
-		if text := strings.TrimRight(lines[before], "\n"); tightColon.MatchString(text) {
+		above := strings.TrimRight(lines[before], "\n")
+		if tightColon.MatchString(above) && parsesWith(lines, before, ":", ": ") {
 			return before, "put a space after the colon"
-		} else if match := nameAlone.FindStringSubmatch(text); match != nil && margin(lines[line]) > margin(text) {
+		}
+		match := nameAlone.FindStringSubmatch(above)
+		if match != nil && margin(lines[line]) > margin(above) && parsesWith(lines, before, match[1], match[1]+":") {
 			return before, fmt.Sprintf("%s needs a colon after it, since the next line is indented below it", match[1])
 		}
 	}
 	return line, "this is not valid YAML: " + problem + advice(problem)
 }
 
+// parsesWith reports whether the lines are valid YAML once typed is replaced in one of them.
+func parsesWith(lines []string, line int, typed, mended string) bool {
+	lines = slices.Clone(lines)
+	lines[line] = strings.Replace(lines[line], typed, mended, 1)
+	_, err := parseDocuments(strings.Join(lines, ""))
+	return err == nil
+}
+
+// advice adds plain words to the parser's own. It only words the message: yaml.v3 has no codes for its errors.
 func advice(problem string) string {
 	for _, known := range [][2]string{
 		{"mapping values", `check the indentation, and put text that holds ": " in quotes`},

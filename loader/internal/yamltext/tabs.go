@@ -1,13 +1,13 @@
-package loader
-
-import "gopkg.in/yaml.v3"
+package yamltext
 
 // settleTabs reads tabs in indentation at each usual width, and accepts them if those that give valid YAML agree.
-func (f *file) settleTabs(text string) bool {
-	if f.respaced = respace(text, 4); f.firstTab == 0 {
+func (f *File) settleTabs(text string) bool {
+	f.respaced = respace(text, 4)
+	if f.firstTab == 0 {
 		return true
-	} else if len(text) > maxPieceBytes {
-		f.fail(place{f.path, f.firstTab, 1}, "a file of over %d MiB cannot be indented with tabs; use spaces", maxPieceBytes>>20)
+	}
+	if len(text) > MaxPieceBytes {
+		f.Fail(f.Source.Line(f.firstTab, 1), "a file of over %d MiB cannot be indented with tabs; use spaces", MaxPieceBytes>>20)
 		return false
 	}
 	var agreed []landmark
@@ -17,15 +17,17 @@ func (f *file) settleTabs(text string) bool {
 		if err != nil {
 			continue
 		}
-		if shape := outline([]landmark{}, roots, 0, false); agreed == nil {
-			f.respaced, agreed = candidate, shape
+		shape := outline([]landmark{}, roots, 0, false)
+		if agreed == nil {
+			f.respaced = candidate
+			agreed = shape
 		} else if line := firstDifference(agreed, shape); line > 0 {
-			f.fail(place{f.path, line, 1}, "where this line belongs depends on how wide a tab is; indent with spaces")
+			f.Fail(f.Source.Line(line, 1), "where this line belongs depends on how wide a tab is; indent with spaces")
 			return false
 		}
 	}
 	if agreed == nil {
-		f.warn(place{f.path, f.firstTab, 1}, "this line is indented with a tab, which may be the cause of the next fault; indent with spaces")
+		f.Warn(f.Source.Line(f.firstTab, 1), "this line is indented with a tab, which may be the cause of the next fault; indent with spaces")
 	}
 	return true
 }
@@ -33,14 +35,14 @@ func (f *file) settleTabs(text string) bool {
 // A landmark is where a scalar stands in the structure.
 type landmark struct{ line, depth int }
 
-func outline(marks []landmark, nodes []*yaml.Node, depth int, items bool) []landmark {
+func outline(marks []landmark, nodes []*Node, depth int, items bool) []landmark {
 	for _, n := range nodes {
 		switch {
-		case items && isUnderIndented(n):
+		case items && IsUnderIndented(n):
 			marks = outline(outline(marks, n.Content[:1], depth+1, false), n.Content[2:], depth+2, false)
 		case len(n.Content) > 0:
-			marks = outline(marks, n.Content, depth+1, n.Kind == yaml.SequenceNode)
-		case !isEmpty(n):
+			marks = outline(marks, n.Content, depth+1, n.Kind == SequenceNode)
+		case !IsEmpty(n):
 			marks = append(marks, landmark{n.Line, depth})
 		}
 	}

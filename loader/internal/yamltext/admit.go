@@ -1,4 +1,4 @@
-package loader
+package yamltext
 
 import (
 	"slices"
@@ -7,47 +7,48 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// unsetTag marks a field that a template leaves to its entities.
-const unsetTag = "!unset"
+// UnsetTag marks a field that a template leaves to its entities.
+const UnsetTag = "!unset"
 
-var knownTags = []string{unsetTag, "!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!!seq", "!!map", "!!merge"}
+var knownTags = []string{UnsetTag, "!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!!seq", "!!map", "!!merge"}
 
 // An extent is how large a node is once its aliases are followed.
 type extent struct{ values, depth int }
 
 // admit makes a parsed document safe to walk: it refuses one that is beyond the limits or contains itself. On the way
 // it moves the nodes down by the lines above their piece, and mends what commas tore apart.
-func (f *file) admit(root *yaml.Node, above int) bool {
-	a := admission{file: f, above: above, anchors: map[*yaml.Node]extent{}}
+func (f *File) admit(root *Node, above int) bool {
+	a := admission{File: f, above: above, anchors: map[*Node]extent{}}
 	_, ok := a.measure(root, 1)
 	return ok
 }
 
 type admission struct {
-	*file
+	*File
 	above   int
-	anchors map[*yaml.Node]extent // those that are complete
+	anchors map[*Node]extent // those that are complete
 }
 
-func (a admission) measure(n *yaml.Node, depth int) (size extent, ok bool) {
+func (a admission) measure(n *Node, depth int) (size extent, ok bool) {
 	n.Line += a.above
 	size = extent{1 + len(n.Value)/64, 1}
 	if n.Kind == yaml.AliasNode {
-		if size, ok = a.anchors[n.Alias]; !ok {
-			a.fail(a.at(n), "the alias *%s must come after the whole of its anchor, in the same document", n.Value)
+		size, ok = a.anchors[n.Alias]
+		if !ok {
+			a.Fail(a.At(n), "the alias *%s must come after the whole of its anchor, in the same document", n.Value)
 			return size, false
 		}
 		a.aliased += size.values
 	}
 	switch {
 	case depth+size.depth-1 > maxDepth:
-		a.fail(a.at(n), "this is nested deeper than the limit of %d", maxDepth)
+		a.Fail(a.At(n), "this is nested deeper than the limit of %d", maxDepth)
 		return size, false
 	case a.aliased > maxAliased:
-		a.fail(a.at(n), "the aliases of this file expand to over the limit of %d values", maxAliased)
+		a.Fail(a.At(n), "the aliases of this file expand to over the limit of %d values", maxAliased)
 		return size, false
 	case n.Style&yaml.TaggedStyle != 0 && !slices.Contains(knownTags, n.Tag):
-		a.fail(a.at(n), "YAML takes %q for a tag; put the text in quotes", n.Tag)
+		a.Fail(a.At(n), "YAML takes %q for a tag; put the text in quotes", n.Tag)
 	}
 	for _, child := range n.Content {
 		inner, ok := a.measure(child, depth+1)
@@ -66,17 +67,18 @@ func (a admission) measure(n *yaml.Node, depth int) (size extent, ok bool) {
 }
 
 // rejoinNumbers mends {at: (1, 2)} and {speed: 1,5}, where YAML takes what follows the comma for a key without a value.
-func rejoinNumbers(n *yaml.Node) {
-	var kept []*yaml.Node
+func rejoinNumbers(n *Node) {
+	var kept []*Node
 	for i, joined := 0, 0; i < len(n.Content); i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
-		if len(kept) == 0 || joined > 2 || !isEmpty(value) || !isPlain(key) || !isPlain(kept[len(kept)-1]) ||
+		if len(kept) == 0 || joined > 2 || !IsEmpty(value) || !IsPlain(key) || !IsPlain(kept[len(kept)-1]) ||
 			!startsNumber(key.Value) || !startsNumber(strings.TrimLeft(kept[len(kept)-1].Value, "( ")) {
-			kept, joined = append(kept, key, value), 0
+			kept = append(kept, key, value)
+			joined = 0
 			continue
 		}
 		last := kept[len(kept)-1]
-		last.Value += comma(last, key) + key.Value
+		last.Value += Comma(last, key) + key.Value
 		joined++
 	}
 	n.Content = kept

@@ -1,13 +1,15 @@
-package loader
+package yamltext
 
 import (
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ecsql/ecsql/loader/internal/source"
 )
 
-const blanks = " \t" + oddSpaces
+const blanks = " \t" + source.OddSpaces
 
 var (
 	// indentation includes the dashes of list items, since what follows them is indented by them.
@@ -25,7 +27,7 @@ type respaced struct {
 
 // respace replaces tabs in indentation, and odd spaces in it and around values. It leaves alone what is inside values.
 func respace(text string, tabWidth int) respaced {
-	if !strings.Contains(text, "\t") && !strings.ContainsAny(text, oddSpaces) {
+	if !strings.Contains(text, "\t") && !strings.ContainsAny(text, source.OddSpaces) {
 		return respaced{text: text}
 	}
 	out := respaced{shift: map[int]int{}}
@@ -79,7 +81,8 @@ func (b *blockScalar) open(spaces, rest string) {
 	if strings.HasPrefix(rest, "#") || !strings.ContainsAny(rest, "|>") || !blockHeader.MatchString(rest) {
 		return
 	}
-	if b.parent = len(spaces); rest[0] == '|' || rest[0] == '>' {
+	b.parent = len(spaces)
+	if rest[0] == '|' || rest[0] == '>' {
 		b.parent = strings.LastIndexByte(spaces, '-')
 	}
 }
@@ -104,7 +107,8 @@ func (b *blockScalar) margin(line string, tabWidth int) (lead string, inside boo
 
 // respaceValue makes plain the odd spaces after a line's key, at its end, and around the punctuation of { } and [ ].
 func respaceValue(rest string) string {
-	if rest = strings.TrimRight(rest, blanks); !strings.ContainsAny(rest, oddSpaces) {
+	rest = strings.TrimRight(rest, blanks)
+	if !strings.ContainsAny(rest, source.OddSpaces) {
 		return rest
 	}
 	key := keyAndSpace.FindString(rest)
@@ -126,8 +130,8 @@ func respaceValue(rest string) string {
 			last = c
 		case i+1 < len(value) && (value[i+1] == '#' || flow && strings.ContainsRune("}]", value[i+1])),
 			flow && strings.ContainsRune(":,{[", last):
-			value[i] = plainSpace(c)
+			value[i] = source.PlainSpace(c)
 		}
 	}
-	return strings.Map(plainSpace, key) + string(value)
+	return strings.Map(source.PlainSpace, key) + string(value)
 }

@@ -13,6 +13,7 @@ import (
 type catalog struct {
 	World struct {
 		Title      string          `json:"title"`
+		Colour     string          `json:"colour"`
 		Writable   bool            `json:"writable"`
 		Access     string          `json:"access"` // says why
 		Components []componentInfo `json:"components"`
@@ -39,8 +40,9 @@ type fieldInfo struct {
 	Type        schema.Type `json:"type"`
 	Description string      `json:"description"`
 	Values      []string    `json:"values"`
-	Columns     []string    `json:"columns"`
 	Rules       string      `json:"rules"`
+	Initial     value       `json:"initial"`
+	traits
 }
 
 type templateInfo struct {
@@ -49,18 +51,32 @@ type templateInfo struct {
 	Description string `json:"description"`
 }
 
-func (h *handler) catalog(ctx context.Context, _ nothing) (c catalog, err error) {
-	c.World.Title, c.World.Writable, c.World.Access = h.Title, true, "edits and SQL change the world, between ticks"
+func (h *handler) catalog(ctx context.Context, at moment) (c catalog, err error) {
+	c.World.Title = h.Title
+	c.World.Colour = h.Colour
+	c.World.Access = "edits and SQL change the world, between ticks"
+	c.World.Writable = true
 	if err := h.mayWrite(); err != nil {
-		c.World.Writable, c.World.Access = false, err.Error()
+		c.World.Access = err.Error()
+		c.World.Writable = false
 	}
-	err = h.world.ViewContext(ctx, func(tx *store.Tx) (err error) {
-		c.World.Components, c.World.Templates = describeComponents(tx.Schema()), describeTemplates(tx.Schema())
-		c.Counts.Rows, err = countRows(tx) // first, since it reads the newest version, which is soon no longer this one
+	err = h.view(ctx, at, func(tx *store.Tx) (err error) {
+		c.Counts.Rows, err = countRows(tx)
 		c.Counts.Made = countTemplates(tx)
+		c.World.Components = describeComponents(tx.Schema())
+		c.World.Templates = describeTemplates(tx.Schema())
+		if declared, f, err := namedField(tx.Schema(), h.Colour); err == nil {
+			c.World.Colour = declared.Name + "." + f.Name
+		}
 		return err
 	})
 	return c, err
+}
+
+// namedField finds "component.field", in any spelling.
+func namedField(s *schema.Schema, name string) (schema.Component, schema.Field, error) {
+	component, field, _ := strings.Cut(name, ".")
+	return declaredField(s, component, field)
 }
 
 func describeComponents(s *schema.Schema) []componentInfo {
@@ -68,7 +84,7 @@ func describeComponents(s *schema.Schema) []componentInfo {
 	for _, c := range s.Components() {
 		fields := make([]fieldInfo, len(c.Fields))
 		for i, f := range c.Fields {
-			fields[i] = fieldInfo{f.Name, f.Type, f.Description, f.Values, c.Columns(f), rulesOf(f)}
+			fields[i] = fieldInfo{f.Name, f.Type, f.Description, f.Values, rulesOf(f), fieldValue(f, f.Initial()), traitsOf(f)}
 		}
 		infos = append(infos, componentInfo{c.Name, c.Description, c.Storage, c.Multiple, c.Singleton, c.Required, fields})
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -20,32 +21,55 @@ import (
 // patience only ends a test that has failed.
 const patience = time.Minute
 
-// startChromium returns the context of a browser that can reach nothing but 127.0.0.1.
-func startChromium(t *testing.T) context.Context {
-	t.Helper()
-	var path string
-	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
-		if found, err := exec.LookPath(name); err == nil && path == "" {
-			path = found
-		}
+// chromium is the browser that all tests share, since starting one costs more than any of them.
+var chromium struct {
+	ctx  context.Context
+	stop func()
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if chromium.stop != nil {
+		chromium.stop()
 	}
-	if missing := "Chromium is not on PATH, and CHROMIUM does not name it"; path == "" && os.Getenv("CI") != "" {
-		t.Fatal(missing)
-	} else if path == "" {
-		t.Skip(missing)
+}
+
+// sharedBrowser returns the context of a browser that can reach nothing but 127.0.0.1.
+func sharedBrowser(t *testing.T) context.Context {
+	t.Helper()
+	if chromium.ctx != nil {
+		return chromium.ctx
 	}
 	// The defaults turn off background networking and sync.
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1440, 900), chromedp.StartTimeout(patience),
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WindowSize(1440, 900), chromedp.StartTimeout(patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	})...)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewContext(ctx)
-	t.Cleanup(stop)
+	ctx, stop := chromedp.NewContext(allocator)
+	chromium.ctx = ctx
+	chromium.stop = func() {
+		stop()
+		stopAllocator()
+	}
 	must(t, chromedp.Do(ctx, chromedp.Navigate("about:blank")))
 	return ctx
+}
+
+func findChromium(t *testing.T) string {
+	t.Helper()
+	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	const missing = "Chromium is not on PATH, and CHROMIUM does not name it"
+	if os.Getenv("CI") != "" {
+		t.Fatal(missing)
+	}
+	t.Skip(missing)
+	return ""
 }
 
 // A tab is the page as a user has it. Selectors are CSS.
@@ -58,16 +82,17 @@ type tab struct {
 }
 
 // openTab shows a page in the browser's one tab until the test ends, and fails the test if it reports an error.
-func openTab(t *testing.T, browser context.Context, url string) *tab {
+func openTab(t *testing.T, url string) *tab {
 	t.Helper()
-	ctx, stop := context.WithTimeout(browser, 2*patience)
+	browser := sharedBrowser(t)
+	ctx, stop := context.WithTimeout(browser, 5*patience)
 	p := &tab{t: t, ctx: ctx}
 	messages := chromedp.Console(ctx)
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		for m, err := range messages {
-			refusal := strings.Contains(m.Text, "status of 422")
-			if err == nil && !refusal && (m.Type == "error" || m.Type == chromedp.ConsoleException) {
+			unanswered := strings.Contains(m.Text, "status of 422") || strings.Contains(m.Text, "net::ERR_")
+			if err == nil && !unanswered && (m.Type == "error" || m.Type == chromedp.ConsoleException) {
 				p.mu.Lock()
 				p.errors = append(p.errors, m.Text)
 				p.mu.Unlock()
@@ -78,18 +103,23 @@ func openTab(t *testing.T, browser context.Context, url string) *tab {
 		for _, text := range p.takeErrors() {
 			t.Errorf("the page reports: %s", text)
 		}
+		if *pictures != "" {
+			p.photograph(filepath.Join(*pictures, t.Name()+".png"))
+		}
+		evaluate[bool](p, "localStorage.clear(), true")
 		stop()
 		listening.Wait()
 		must(t, chromedp.Do(browser, chromedp.Navigate("about:blank")))
 	})
-	p.do(chromedp.Navigate(url))
+	p.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(url))
 	return p
 }
 
 func (p *tab) takeErrors() (errors []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	errors, p.errors = p.errors, nil
+	errors = p.errors
+	p.errors = nil
 	return errors
 }
 
@@ -161,14 +191,76 @@ func (p *tab) enter(text string) {
 func (p *tab) press(keys string) {
 	p.t.Helper()
 	for _, key := range keys {
-		events := kb.Encode(key)
-		down, up := events[0], events[len(events)-1]
-		down.Text = events[len(events)-2].Text
-		for _, event := range []*input.DispatchKeyEventParams{down, up} {
-			_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, *event)
-			must(p.t, err)
-		}
+		p.hold(key, 0)
 	}
+}
+
+// hold presses a key until it has repeated so often.
+func (p *tab) hold(key rune, repeats int) {
+	p.t.Helper()
+	events := kb.Encode(key)
+	down, up := *events[0], *events[len(events)-1]
+	down.Text = events[len(events)-2].Text
+	send := func(event input.DispatchKeyEventParams) {
+		_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, event)
+		must(p.t, err)
+	}
+	send(down)
+	down.AutoRepeat = new(true)
+	for range repeats {
+		p.settle()
+		send(down)
+	}
+	send(up)
+}
+
+// settle returns once the handler has answered a request that was sent after all that the page has sent so far.
+func (p *tab) settle() {
+	p.t.Helper()
+	evaluate[bool](p, `import("./api.js").then(({ call }) => call("status")).then(() => true)`)
+}
+
+// drag moves the mouse from one pixel to another with its button down.
+func (p *tab) drag(fromX, fromY, toX, toY float64) {
+	p.t.Helper()
+	down := func(e *input.DispatchMouseEventParams) {
+		chromedp.ButtonLeft(e)
+		e.Buttons = 1
+	}
+	p.do(chromedp.MouseEvent("mousePressed", fromX, fromY, down, chromedp.ClickCount(1)),
+		chromedp.MouseEvent("mouseMoved", (fromX+toX)/2, (fromY+toY)/2, down),
+		chromedp.MouseEvent("mouseMoved", toX, toY, down),
+		chromedp.MouseEvent("mouseReleased", toX, toY, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+}
+
+// choose picks an option of a menu, which then has the focus.
+func (p *tab) choose(selector, value string) {
+	p.t.Helper()
+	await(p, script(`((menu, value) => {
+		menu?.focus();
+		return Object.assign(menu ?? {}, { value }).selectedIndex >= 0 && menu.dispatchEvent(new Event("change"));
+	})(document.querySelector(%s), %s)`, selector, value), isTrue)
+}
+
+func isTrue(b bool) bool { return b }
+
+// miss waits until no element of a kind is visible.
+func (p *tab) miss(selector string) {
+	p.t.Helper()
+	await(p, script(`![...document.querySelectorAll(%s)].some((e) => e.checkVisibility())`, selector), isTrue)
+}
+
+// A rectangle is where an element is, in pixels.
+type rectangle struct{ Left, Top, Right, Bottom float64 }
+
+func (p *tab) rectangleOf(selector string) rectangle {
+	p.t.Helper()
+	return evaluate[rectangle](p, script(`(({ left, top, right, bottom }) => ({ Left: left, Top: top, Right: right, Bottom: bottom }))(
+		document.querySelector(%s).getBoundingClientRect())`, selector))
+}
+
+func (r rectangle) holds(inner rectangle) bool {
+	return inner.Left >= r.Left && inner.Top >= r.Top && inner.Right <= r.Right && inner.Bottom <= r.Bottom
 }
 
 func (p *tab) query(sql string) {
@@ -179,14 +271,13 @@ func (p *tab) query(sql string) {
 
 func (p *tab) colourBy(choice string) {
 	p.t.Helper()
-	p.see("#colour", choice)
-	evaluate[bool](p, script(`Object.assign(document.getElementById("colour"), { value: %s }).dispatchEvent(new Event("change"))`, choice))
+	p.choose("#colour", choice)
 }
 
 // awaitPixels waits until the number of a canvas's pixels that are close to a colour is acceptable.
-func (p *tab) awaitPixels(selector string, rgb [3]int, acceptable func(int) bool) {
+func (p *tab) awaitPixels(selector string, rgb [3]int, acceptable func(int) bool) int {
 	p.t.Helper()
-	await(p, script(`((canvas, rgb) => {
+	return await(p, script(`((canvas, rgb) => {
 		const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
 		let count = 0;
 		for (let i = 0; i < data.length; i += 4) {

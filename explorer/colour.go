@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math"
 
 	"github.com/ecsql/ecsql/schema"
@@ -20,16 +21,11 @@ type colourRequest struct {
 
 // colour gives each dot a code: numbers and the lengths of vectors along a range, and all else by label.
 func (f *frame) colour(tx *store.Tx, request colourRequest) error {
-	f.codes = make([]byte, len(f.handles))
 	if request.Component == "" {
-		label(f, "", func(h store.Handle) string { return tx.Entity(h).Template() }, func(name string) string { return name })
+		f.codes, f.Labels = labelByTemplate(tx, f.handles)
 		return nil
 	}
-	c, err := tx.Schema().Component(request.Component)
-	if err != nil {
-		return err
-	}
-	field, err := c.Field(request.Field)
+	c, field, err := declaredField(tx.Schema(), request.Component, request.Field)
 	if err != nil {
 		return err
 	}
@@ -37,30 +33,70 @@ func (f *frame) colour(tx *store.Tx, request colourRequest) error {
 		values, _ := tx.Entity(h).Get(c.Name)
 		return values[field.Name]
 	}
-	switch field.Type {
-	case schema.TypeGo, schema.TypeBytes:
-		return fmt.Errorf("the map cannot be coloured by %s.%s, a field of type %s", c.Name, field.Name, field.Type)
-	case schema.TypeBool, schema.TypeEnum, schema.TypeString, schema.TypeRef:
-		label(f, nil, read, func(v any) string { return fmt.Sprintf("%.60s", fieldValue(field, v).Text) })
-	default:
+	switch traitsOf(field).Colouring {
+	case byLabel:
+		f.codes, f.Labels = label(f.handles, nil, read, func(v any) string { return shorten(fieldValue(field, v).Text) })
+	case byScale:
 		f.grade(read, request.Range)
+	default:
+		return fmt.Errorf("the map cannot be coloured by %s.%s, a field of type %s", c.Name, field.Name, field.Type)
 	}
+	return f.nameLacking(tx, c.Name)
+}
+
+// nameLacking tells the dots without a colour apart by their templates.
+func (f *frame) nameLacking(tx *store.Tx, component string) error {
+	c, err := tx.World().Component(component)
+	if err != nil {
+		return err
+	}
+	without := store.Without(c)
+	var handles []store.Handle
+	for i, h := range f.handles {
+		switch {
+		case f.codes[i] != noValue:
+		case len(f.Labels) == noValue && !tx.Matches(h, without):
+			handles = append(handles, 0) // It has a value, for which no code was left.
+		default:
+			handles = append(handles, h)
+		}
+	}
+	f.lacking, f.Templates = labelByTemplate(tx, handles)
 	return nil
 }
 
-func label[T comparable](f *frame, missing T, read func(store.Handle) T, name func(T) string) {
-	f.Labels = []string{}
-	codes := map[T]byte{missing: noValue}
-	for i, h := range f.handles {
+func labelByTemplate(tx *store.Tx, handles []store.Handle) (codes []byte, labels []string) {
+	template := func(h store.Handle) string { return tx.Entity(h).Template() }
+	return label(handles, "", template, func(name string) string { return name })
+}
+
+// label numbers the values that read gives, in the order in which they come.
+func label[T comparable](handles []store.Handle, missing T, read func(store.Handle) T, name func(T) string) (codes []byte, labels []string) {
+	codes = make([]byte, len(handles))
+	labels = []string{}
+	codeOf := map[T]byte{missing: noValue}
+	for i, h := range handles {
 		v := read(h)
-		code, known := codes[v]
+		code, known := codeOf[v]
 		if !known {
-			if code = byte(len(f.Labels)); code < noValue {
-				codes[v], f.Labels = code, append(f.Labels, name(v))
-			}
+			code = byte(len(labels))
 		}
-		f.codes[i] = code
+		if !known && code < noValue {
+			codeOf[v] = code
+			labels = append(labels, name(v))
+		}
+		codes[i] = code
 	}
+	return codes, labels
+}
+
+// shorten ends a long label with its checksum, since the page gives one colour to labels that are the same.
+func shorten(label string) string {
+	start := fmt.Sprintf("%.60s", label)
+	if start == label {
+		return label
+	}
+	return fmt.Sprintf("%s… %08x", start, crc32.ChecksumIEEE([]byte(label)))
 }
 
 func (f *frame) grade(read func(store.Handle) any, last *[2]float64) {
@@ -68,9 +104,11 @@ func (f *frame) grade(read func(store.Handle) any, last *[2]float64) {
 	if last != nil {
 		low, high = last[0], last[1]
 	}
+	f.codes = make([]byte, len(f.handles))
 	sizes := make([]float64, len(f.handles))
 	for i, h := range f.handles {
-		if sizes[i] = magnitude(read(h)); !math.IsNaN(sizes[i]) {
+		sizes[i] = magnitude(read(h))
+		if !math.IsNaN(sizes[i]) {
 			low, high = min(low, sizes[i]), max(high, sizes[i])
 		}
 	}

@@ -2,7 +2,6 @@ package explorer
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -15,6 +14,7 @@ const (
 )
 
 type entityRequest struct {
+	moment
 	Handle store.Handle `json:"handle"`
 }
 
@@ -46,8 +46,9 @@ type referrer struct {
 }
 
 func (h *handler) entity(ctx context.Context, request entityRequest) (e entity, err error) {
-	err = h.world.ViewContext(ctx, func(tx *store.Tx) error {
-		if e.Alive = tx.Alive(request.Handle); !e.Alive {
+	err = h.view(ctx, request.moment, func(tx *store.Tx) error {
+		e.Alive = tx.Alive(request.Handle)
+		if !e.Alive {
 			return nil
 		}
 		e.Template = tx.Entity(request.Handle).Template()
@@ -87,7 +88,8 @@ func componentsOf(tx *store.Tx, e store.Entity) ([]component, error) {
 		for i, row := range rows[:len(rows)-c.More] {
 			var original schema.Values
 			if i < len(originals[name]) {
-				if original, err = declared.Complete(originals[name][i]); err != nil {
+				original, err = declared.Complete(originals[name][i])
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -112,49 +114,32 @@ func fieldsOf(tx *store.Tx, c schema.Component, row, original schema.Values) []f
 	return fields
 }
 
-type setRequest struct {
-	Handle    store.Handle `json:"handle"`
-	Component string       `json:"component"`
-	Instance  int          `json:"instance"`
-	Field     string       `json:"field"`
-	Text      string       `json:"text"`
+type valueRequest struct {
+	entityRequest
+	Component string `json:"component"`
+	Field     string `json:"field"`
 }
 
-func (h *handler) set(ctx context.Context, request setRequest) (nothing, error) {
-	if err := h.mayWrite(); err != nil {
-		return nothing{}, err
-	}
-	return nothing{}, h.limited(ctx, func(ctx context.Context) error { return h.world.UpdateContext(ctx, request.apply) })
+// value returns one field exactly, for the map's tooltip, or nil if the entity lacks it.
+func (h *handler) value(ctx context.Context, request valueRequest) (v *value, err error) {
+	err = h.view(ctx, request.moment, func(tx *store.Tx) error {
+		c, f, err := declaredField(tx.Schema(), request.Component, request.Field)
+		if err != nil {
+			return err
+		}
+		if values, has := tx.Entity(request.Handle).Get(c.Name); has {
+			v = new(fieldValue(f, values[f.Name]))
+		}
+		return nil
+	})
+	return v, err
 }
 
-// apply changes one field, and never adds a component that the game has removed since the page showed it.
-func (r setRequest) apply(tx *store.Tx) error {
-	c, err := tx.Schema().Component(r.Component)
+func declaredField(s *schema.Schema, component, field string) (schema.Component, schema.Field, error) {
+	c, err := s.Component(component)
 	if err != nil {
-		return err
+		return c, schema.Field{}, err
 	}
-	f, err := c.Field(r.Field)
-	if err != nil {
-		return err
-	}
-	v, err := parseField(f, r.Text)
-	if err != nil {
-		return err
-	}
-	if !tx.Alive(r.Handle) {
-		return fmt.Errorf("there is no entity %d", r.Handle)
-	}
-	e := tx.Entity(r.Handle)
-	switch rows := e.List(c.Name); {
-	case len(rows) == 0:
-		return fmt.Errorf("entity %d has no %s", r.Handle, c.Name)
-	case r.Instance < 0 || r.Instance >= len(rows):
-		return fmt.Errorf("entity %d has no instance %d of %s", r.Handle, r.Instance, c.Name)
-	case c.Multiple:
-		rows[r.Instance][f.Name] = v
-		e.SetList(c.Name, rows)
-	default:
-		e.Set(c.Name, schema.Values{f.Name: v})
-	}
-	return nil
+	f, err := c.Field(field)
+	return c, f, err
 }

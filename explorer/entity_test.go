@@ -26,28 +26,37 @@ func TestEntity(t *testing.T) {
 			{Name: "position", Rows: [][]field{{shown("(10, 20, 0)", kindNumber, "(0, 0, 0)")}}},
 		},
 	}
-	if diff := cmp.Diff(want, ask[entity](t, h, "entity", entityRequest{barge}), cmp.AllowUnexported(field{})); diff != "" {
+	if diff := cmp.Diff(want, ask[entity](t, h, "entity", entityRequest{Handle: barge}), cmp.AllowUnexported(field{})); diff != "" {
 		t.Error(diff)
 	}
-	if ref := ask[entity](t, h, "entity", entityRequest{tug}).Components[0].Rows[0][4]; ref.Text != "1" || ref.Kind != kindHandle || ref.Template != "barge" {
+	if ref := ask[entity](t, h, "entity", entityRequest{Handle: tug}).Components[0].Rows[0][4]; ref.Text != "1" || ref.Kind != kindHandle || ref.Template != "barge" {
 		t.Errorf("the tug's ref is %+v", ref)
 	}
-	if got := ask[entity](t, h, "entity", entityRequest{-5}); got.Alive {
+	if got := ask[entity](t, h, "entity", entityRequest{Handle: -5}); got.Alive {
 		t.Errorf("entity -5 is %+v", got)
 	}
+}
+
+// A typing is the least that a request to set a field holds.
+type typing struct {
+	Handle    store.Handle
+	Component string
+	Instance  int
+	Field     string
+	Text      string
 }
 
 func TestSet(t *testing.T) {
 	w := openHarbour(t, store.Memory)
 	h := New(w, Options{Writable: true})
-	for _, request := range []setRequest{
+	for _, request := range []typing{
 		{tug, "hull", 0, "plates", "9223372036854775807"}, {tug, "hull", 0, "name", `"two\nlines"`}, {tug, "hull", 0, "seal", "X'C0fe'"},
 		{tug, "hull", 0, "tows", "none"}, {barge, "order", 1, "crates", "9"},
 	} {
 		ask[nothing](t, h, "set", request)
 	}
 	before := version(w)
-	for request, want := range map[setRequest]string{
+	for request, want := range map[typing]string{
 		{tug, "hull", 0, "plates", "-1"}:    "below its min",
 		{tug, "hull", 0, "plates", "1.5"}:   "not an int",
 		{tug, "hull", 0, "plats", "1"}:      "plates",
@@ -87,11 +96,11 @@ func TestFieldsOfGoTypesAreNamedAndKept(t *testing.T) {
 	defer w.Close()
 	routes, h := store.MustBindList[Route](w), New(w, Options{Writable: true})
 	must(t, w.Update(func(tx *store.Tx) error { routes.Append(tx, tx.Spawn(), Route{[]int{7}, 1}); return nil }))
-	if got := ask[entity](t, h, "entity", entityRequest{1}).Components[0].Rows[0]; got[0].Text != "[]int" || got[1].Text != "1" {
+	if got := ask[entity](t, h, "entity", entityRequest{Handle: 1}).Components[0].Rows[0]; got[0].Text != "[]int" || got[1].Text != "1" {
 		t.Errorf("the route is shown as %+v", got)
 	}
-	refused(t, h, "set", setRequest{1, "route", 0, "stops", "[]"}, `type "go"`)
-	ask[nothing](t, h, "set", setRequest{1, "route", 0, "speed", "2"})
+	refused(t, h, "set", typing{1, "route", 0, "stops", "[]"}, `type "go"`)
+	ask[nothing](t, h, "set", typing{1, "route", 0, "speed", "2"})
 	must(t, w.View(func(tx *store.Tx) error {
 		if diff := cmp.Diff([]Route{{[]int{7}, 2}}, routes.Get(tx, 1)); diff != "" {
 			t.Error(diff)

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,8 @@ type Options struct {
 	Writable bool
 	// Title names the world on the page.
 	Title string
+	// Colour is the field that the map is first coloured by, as "component.field". The default is the template.
+	Colour string
 	// Hosts are the names, without ports, by which browsers may reach the explorer besides localhost and IP addresses.
 	// Any other is refused, since a hostile site can point a name of its own at your machine.
 	Hosts []string
@@ -43,6 +46,7 @@ type handler struct {
 	follower follower
 	tickTime atomic.Int64  // of the running loop lately, in nanoseconds
 	queries  chan struct{} // holds a token for each running query
+	running  sync.Map      // what cancels each of the page's queries, by its ID
 }
 
 // New returns the explorer of a world. It works under any prefix that ends in a slash, with or without
@@ -58,15 +62,22 @@ func New(w *store.World, o Options) http.Handler {
 	o.Hosts = slices.Clone(o.Hosts)
 	h := &handler{Options: o, world: w, position: store.MustBind[store.Position](w), queries: make(chan struct{}, maxQueries)}
 	h.routes = map[string]route{
-		"frame":  h.paced(mapRest, takes(h.frame)),
-		"world":  h.paced(panelRest, takes(h.catalog)),
-		"entity": h.paced(panelRest, takes(h.entity)),
-		"query":  h.paced(panelRest, takes(h.query)),
-		"status": takes(h.status),
-		"set":    takes(h.set),
-		"pause":  h.control(pause),
-		"resume": h.control(resume),
-		"step":   h.control(step),
+		"frame":    h.paced(mapRest, takes(h.frame)),
+		"world":    h.paced(panelRest, takes(h.catalog)),
+		"entity":   h.paced(panelRest, takes(h.entity)),
+		"query":    h.paced(panelRest, takes(h.query)),
+		"value":    takes(h.value),
+		"status":   takes(h.status),
+		"cancel":   takes(h.cancel),
+		"complete": takes(h.complete),
+		"set":      edits[setRequest](h),
+		"add":      edits[addRequest](h),
+		"remove":   edits[removeRequest](h),
+		"spawn":    edits[spawnRequest](h),
+		"despawn":  edits[despawnRequest](h),
+		"pause":    h.control(pause),
+		"resume":   h.control(resume),
+		"step":     h.control(step),
 	}
 	return h
 }
@@ -91,7 +102,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request, name string) {
-	if asked, _, _ := strings.Cut(r.RequestURI, "?"); name == "" && asked != "" && !strings.HasSuffix(asked, "/") {
+	asked, _, _ := strings.Cut(r.RequestURI, "?")
+	if name == "" && asked != "" && !strings.HasSuffix(asked, "/") {
 		// The page's links are relative, so its address must end in a slash. http.Redirect would resolve this one
 		// against the stripped path.
 		w.Header().Set("Location", "./"+path.Base(asked)+"/")

@@ -20,6 +20,7 @@ const (
 )
 
 type frameRequest struct {
+	moment
 	Box    edges          `json:"box"`
 	Width  float64        `json:"width"` // of the box, in pixels
 	Colour colourRequest  `json:"colour"`
@@ -40,6 +41,7 @@ type frame struct {
 	Density     bool        `json:"density"`
 	Labels      []string    `json:"labels"` // of the colour codes; nil if they are steps along Range
 	Range       *[2]float64 `json:"range"`
+	Templates   []string    `json:"templates"` // of the dots that lack the field; nil if the colour is the template
 	Dots        int         `json:"dots"`
 	MarkCount   int         `json:"markCount"`
 	LineCount   int         `json:"lineCount"`
@@ -52,6 +54,7 @@ type frame struct {
 	places  []uint16 // column and row
 	lines   []uint16 // two places each
 	codes   []byte
+	lacking []byte // a code among Templates for each dot whose code is noValue
 }
 
 // A grid cuts a box into columns and rows.
@@ -66,7 +69,7 @@ func (h *handler) frame(ctx context.Context, request frameRequest) (encoded []by
 	if !request.valid() {
 		return nil, refusal{http.StatusBadRequest, "the map's box is empty or too large"}
 	}
-	err = h.world.ViewContext(ctx, func(tx *store.Tx) error {
+	err = h.view(ctx, request.moment, func(tx *store.Tx) error {
 		f := frame{Stamp: fmt.Sprint(tx.Counters()), WideHandles: tx.Counters().NextHandle > math.MaxUint32}
 		if f.Stamp == request.Have {
 			return nil
@@ -132,13 +135,15 @@ func (h *handler) plot(tx *store.Tx, f *frame, request frameRequest) {
 	f.Bounds, inside = h.survey(tx, request.Box.box())
 	f.grid = grid{request.Box, steps, steps}
 	var dotOf []int32 // by bin, counting from 1
-	if f.Density = inside > maxDots; f.Density {
+	f.Density = inside > maxDots
+	if f.Density {
 		f.grid = request.bins()
 		dotOf = make([]int32, f.Columns*f.Rows)
 		inside = min(inside, len(dotOf))
 		f.weights = make([]uint32, 0, inside)
 	}
-	f.handles, f.places = make([]store.Handle, 0, inside), make([]uint16, 0, 2*inside)
+	f.handles = make([]store.Handle, 0, inside)
+	f.places = make([]uint16, 0, 2*inside)
 	box := f.Box.box()
 	perX, perY := float64(f.Columns)/(box.MaxX-box.MinX), float64(f.Rows)/(box.MaxY-box.MinY)
 	store.Runs1(tx, h.position, func(handles []store.Handle, positions store.Slice[store.Position]) {
@@ -157,7 +162,8 @@ func (h *handler) plot(tx *store.Tx, f *frame, request frameRequest) {
 				f.weights = append(f.weights, 1)
 				*dot = int32(len(f.weights))
 			}
-			f.handles, f.places = append(f.handles, handle), append(f.places, column, row)
+			f.handles = append(f.handles, handle)
+			f.places = append(f.places, column, row)
 		}
 	})
 }
@@ -166,7 +172,8 @@ func (h *handler) plot(tx *store.Tx, f *frame, request frameRequest) {
 // old entities nor new, and does not flicker.
 func (f *frame) join(dot int, h store.Handle) {
 	const golden = 0x9e3779b97f4a7c15
-	if f.weights[dot]++; uint64(h)*golden < uint64(f.handles[dot])*golden {
+	f.weights[dot]++
+	if uint64(h)*golden < uint64(f.handles[dot])*golden {
 		f.handles[dot] = h
 	}
 }
@@ -187,7 +194,9 @@ func (h *handler) mark(tx *store.Tx, f *frame, handles []store.Handle) {
 
 // encode writes the length of a JSON header, the header, and then the arrays, widest first so that each is aligned.
 func (f *frame) encode() ([]byte, error) {
-	f.Dots, f.MarkCount, f.LineCount = len(f.handles), len(f.marks)/2, len(f.lines)/4
+	f.Dots = len(f.handles)
+	f.MarkCount = len(f.marks) / 2
+	f.LineCount = len(f.lines) / 4
 	header, err := json.Marshal(f)
 	if err != nil {
 		return nil, err
@@ -196,8 +205,9 @@ func (f *frame) encode() ([]byte, error) {
 		header = append(header, ' ')
 	}
 	order := binary.LittleEndian
-	out := make([]byte, 0, 4+len(header)+16*f.MarkCount+13*f.Dots+8*f.LineCount)
-	out = append(order.AppendUint32(out, uint32(len(header))), header...)
+	out := make([]byte, 0, 4+len(header)+16*f.MarkCount+14*f.Dots+8*f.LineCount)
+	out = order.AppendUint32(out, uint32(len(header)))
+	out = append(out, header...)
 	for _, x := range f.marks {
 		out = order.AppendUint64(out, math.Float64bits(x))
 	}
@@ -216,5 +226,6 @@ func (f *frame) encode() ([]byte, error) {
 			out = order.AppendUint16(out, place)
 		}
 	}
-	return append(out, f.codes...), nil
+	out = append(out, f.codes...)
+	return append(out, f.lacking...), nil
 }

@@ -42,7 +42,12 @@ func askFrame(t *testing.T, h http.Handler, request frameRequest) (f frame) {
 	if f.Density {
 		f.weights = take[uint32](t, w.Body, f.Dots)
 	}
-	f.places, f.lines, f.codes = take[uint16](t, w.Body, 2*f.Dots), take[uint16](t, w.Body, 4*f.LineCount), take[byte](t, w.Body, f.Dots)
+	f.places = take[uint16](t, w.Body, 2*f.Dots)
+	f.lines = take[uint16](t, w.Body, 4*f.LineCount)
+	f.codes = take[byte](t, w.Body, f.Dots)
+	if f.Templates != nil {
+		f.lacking = take[byte](t, w.Body, bytes.Count(f.codes, []byte{noValue}))
+	}
 	if w.Body.Len() > 0 {
 		t.Fatalf("%d bytes follow the frame", w.Body.Len())
 	}
@@ -136,7 +141,8 @@ func TestColoursMarksAndWideHandles(t *testing.T) {
 	if !slices.Equal(f.marks[:2], []float64{-30, 5}) || !math.IsNaN(f.marks[2]) {
 		t.Errorf("the marks are %v", f.marks)
 	}
-	if request.Have = f.Stamp; post(t, h, "frame", request).Body.Len() != 0 {
+	request.Have = f.Stamp
+	if post(t, h, "frame", request).Body.Len() != 0 {
 		t.Error("a frame was sent again though nothing has changed")
 	}
 	refused(t, h, "frame", frameRequest{Box: request.Box, Width: 500, Colour: colourRequest{"hull", "seal", nil}}, "cannot be coloured")

@@ -17,9 +17,9 @@ func TestOtherSitesCannotUseABareHandler(t *testing.T) {
 	loop := subsystems.NewLoop(w, subsystems.Options{})
 	h := New(w, Options{Loop: loop, Writable: true})
 	requests := map[string]any{
-		"pause": nothing{}, "step": nothing{}, "entity": entityRequest{barge},
+		"pause": nothing{}, "step": nothing{}, "entity": entityRequest{Handle: barge},
 		"query": queryRequest{SQL: "DELETE FROM entity"},
-		"set":   setRequest{Handle: barge, Component: "hull", Field: "plates", Text: "1"},
+		"set":   typing{barge, "hull", 0, "plates", "1"},
 	}
 	changes := map[string]func(*http.Request){
 		"cross-site":     func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "cross-site") },
@@ -61,7 +61,8 @@ func TestHosts(t *testing.T) {
 		"": 403, "other.test": 403, "a.game.test": 403, "127.0.0.1.other.test": 403,
 	} {
 		r := httptest.NewRequest(http.MethodGet, "/", nil)
-		if r.Host = host; record(h, r).Code != want {
+		r.Host = host
+		if record(h, r).Code != want {
 			t.Errorf("Host %q: want status %d", host, want)
 		}
 	}
@@ -137,7 +138,8 @@ func TestListen(t *testing.T) {
 	must(t, s.Close())
 	again, err := Listen(address.Host, w, Options{})
 	must(t, err)
-	if must(t, again.Close()); again.URL() == s.URL() {
+	must(t, again.Close())
+	if again.URL() == s.URL() {
 		t.Error("two servers have the same token")
 	}
 }

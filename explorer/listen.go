@@ -7,9 +7,11 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,14 +35,14 @@ type Server struct {
 // which holds a random token.
 //
 // The address is a port, or a loopback host and a port: "7070", ":7070", "localhost:7070" or "[::1]:7070". Without a
-// host it is 127.0.0.1, and "" or port 0 picks a free port. Any other host is an error; to reach the explorer from
-// another machine, forward the port or mount [New] behind your own authentication.
+// host it is 127.0.0.1, and "" or port 0 picks a free port, the same as last time if it can. Any other host is an error;
+// to reach the explorer from another machine, forward the port or mount [New] behind your own authentication.
 func Listen(address string, w *store.World, o Options) (*Server, error) {
 	loopback, err := loopbackAddress(address)
 	if err != nil {
 		return nil, fmt.Errorf("explorer: cannot listen on %q: %w", address, err)
 	}
-	listener, err := net.Listen("tcp", loopback.String())
+	listener, err := listenOn(loopback, o.Title)
 	if err != nil {
 		return nil, fmt.Errorf("explorer: %w", err)
 	}
@@ -63,6 +65,21 @@ func Listen(address string, w *store.World, o Options) (*Server, error) {
 		return err
 	})
 	return s, nil
+}
+
+// listenOn takes, for port 0, the same port each time that a game starts in the same folder, unless that one is taken.
+// A browser keeps what the page remembers by port.
+func listenOn(address netip.AddrPort, title string) (net.Listener, error) {
+	if address.Port() == 0 {
+		const firstDynamic, count = 49152, 16384
+		folder, _ := os.Getwd() // Without it, the title alone chooses.
+		usual := firstDynamic + crc32.ChecksumIEEE([]byte(folder+title))%count
+		listener, err := net.Listen("tcp", netip.AddrPortFrom(address.Addr(), uint16(usual)).String())
+		if err == nil {
+			return listener, nil
+		}
+	}
+	return net.Listen("tcp", address.String())
 }
 
 func loopbackAddress(address string) (netip.AddrPort, error) {

@@ -37,7 +37,9 @@ type pacer struct {
 func (p *pacer) charge(now time.Time, price time.Duration) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	price, p.last = min(price, 3*p.last), price
+	limit := 3 * p.last
+	p.last = price
+	price = min(price, limit)
 	rest := price + min(max(p.free.Sub(now), 0), (sharers-1)*price)
 	p.free = now.Add(rest)
 	return rest

@@ -28,13 +28,6 @@ var (
 func some(n int) bool { return n > 20 }
 func none(n int) bool { return n == 0 }
 
-func TestPage(t *testing.T) {
-	browser := startChromium(t)
-	t.Run("skirmish", func(t *testing.T) { testSkirmish(t, browser) })
-	t.Run("awkward values", func(t *testing.T) { testAwkwardValues(t, browser) })
-	t.Run("density", func(t *testing.T) { testDensity(t, browser) })
-}
-
 func openSkirmish(t *testing.T) *subsystems.Loop {
 	t.Helper()
 	game, err := loader.Load(os.DirFS("../examples/skirmish"))
@@ -82,10 +75,10 @@ func runLoop(t *testing.T, loop *subsystems.Loop) (stop func()) {
 	return stop
 }
 
-func testSkirmish(t *testing.T, browser context.Context) {
+func TestPageOfTheSkirmish(t *testing.T) {
 	loop := openSkirmish(t)
 	w := loop.World()
-	p := openTab(t, browser, listen(t, w, Options{Loop: loop}))
+	p := openTab(t, listen(t, w, Options{Loop: loop}))
 	p.see("#access", "read-only")
 	stop := runLoop(t, loop)
 
@@ -150,13 +143,13 @@ func (p *tab) pixelOf(x, y float64) (px, py float64) {
 	return px + apart*(2*(x-x0)/(x1-x0)-1), py + apart*(2*(y-y0)/(y1-y0)-1)
 }
 
-func testAwkwardValues(t *testing.T, browser context.Context) {
+func TestPageOfAwkwardValues(t *testing.T) {
 	w := openHarbour(t, store.Memory)
 	mux := http.NewServeMux()
 	mux.Handle("/debug/world/", New(w, Options{Title: markup, Writable: true, QueryTimeout: patience}))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	p := openTab(t, browser, server.URL+"/debug/world#2")
+	p := openTab(t, server.URL+"/debug/world#2")
 
 	p.see(`#entity [data-field="name"]`, `"a\x00b\n\u202e"`)
 	p.click(`#entity [data-field="tows"] a`)
@@ -209,8 +202,6 @@ func testAwkwardValues(t *testing.T, browser context.Context) {
 	p.see("#entity", "has despawned")
 
 	p.press(kb.ArrowUp + " JOIN ord\t")
-	p.see("#completions", `"order"`)
-	p.press("\r")
 	p.see("#painted", `SELECT handle FROM moored JOIN "order"`)
 
 	if errors := p.takeErrors(); len(errors) > 0 {
@@ -222,7 +213,7 @@ func testAwkwardValues(t *testing.T, browser context.Context) {
 	await(p, "0", func(int) bool { return strings.Contains(strings.Join(p.takeErrors(), ""), "TrustedHTML") })
 }
 
-func testDensity(t *testing.T, browser context.Context) {
+func TestPageOfADensity(t *testing.T) {
 	s, err := schema.New()
 	must(t, err)
 	s, err = s.WithTemplates(schema.Template{Name: "mote"})
@@ -236,7 +227,7 @@ func testDensity(t *testing.T, browser context.Context) {
 	}})
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })
-	p := openTab(t, browser, listen(t, w, Options{}))
+	p := openTab(t, listen(t, w, Options{}))
 	p.see("#in-view", "100,000 in view, as density")
 	p.click("#map")
 	p.see("#entity .identity", "mote")

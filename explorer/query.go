@@ -21,7 +21,9 @@ const (
 )
 
 type queryRequest struct {
+	moment
 	SQL   string `json:"sql"`
+	ID    string `json:"id"`    // by which it can be cancelled
 	Again bool   `json:"again"` // the page repeats it unprompted, so it must not write
 }
 
@@ -30,6 +32,7 @@ type result struct {
 	Columns      []string  `json:"columns"`
 	Rows         [][]value `json:"rows"`
 	Limited      bool      `json:"limited"`
+	Cancelled    bool      `json:"cancelled"` // in time, so nothing was changed
 	Wrote        bool      `json:"wrote"`
 	Changed      int64     `json:"changed"`
 	Tick         int64     `json:"tick"`
@@ -39,6 +42,12 @@ type result struct {
 // query runs a script as one transaction, and takes the writer's turn only once the script has tried to write.
 func (h *handler) query(ctx context.Context, request queryRequest) (r result, err error) {
 	start := time.Now()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if request.ID != "" {
+		h.running.Store(request.ID, cancel)
+		defer h.running.Delete(request.ID)
+	}
 	var offset int // of the statement that was reached
 	run := func(tx *store.Tx) error {
 		r = result{Columns: []string{}, Rows: [][]value{}, Tick: tx.Counters().Tick}
@@ -48,19 +57,34 @@ func (h *handler) query(ctx context.Context, request queryRequest) (r result, er
 				return err
 			}
 		}
-		return nil
+		return tx.Context().Err() // the last moment at which a write can be called off
 	}
 	err = h.limited(ctx, func(ctx context.Context) error {
-		if err := h.world.ViewContext(ctx, run); !errors.Is(err, store.ErrReadOnly) || request.Again {
+		err := h.view(ctx, request.moment, run)
+		if !errors.Is(err, store.ErrReadOnly) || request.Again {
 			return err
 		}
-		if err := h.mayWrite(); err != nil {
-			return err
-		}
-		return h.world.UpdateContext(ctx, run)
+		return h.update(ctx, request.moment, run)
 	})
 	r.Milliseconds = milliseconds(time.Since(start))
+	if err != nil && errors.Is(context.Cause(ctx), errCancelled) {
+		return result{Cancelled: true}, nil
+	}
 	return r, placeIn(request.SQL, offset, err)
+}
+
+var errCancelled = errors.New("cancelled")
+
+type cancelRequest struct {
+	ID string `json:"id"`
+}
+
+// cancel only asks. The query's own answer says whether it was in time.
+func (h *handler) cancel(_ context.Context, request cancelRequest) (nothing, error) {
+	if cancel, running := h.running.Load(request.ID); running {
+		cancel.(context.CancelCauseFunc)(errCancelled)
+	}
+	return nothing{}, nil
 }
 
 // limited runs what a user typed, under the time limit.
@@ -103,7 +127,8 @@ func (r *result) exec(tx *store.Tx, statement string) error {
 		return err
 	}
 	changed, err := outcome.RowsAffected()
-	r.Wrote, r.Changed = true, r.Changed+changed
+	r.Wrote = true
+	r.Changed += changed
 	return err
 }
 
@@ -113,16 +138,19 @@ func (r *result) read(tx *store.Tx, statement string, maxRows int) error {
 		return err
 	}
 	defer rows.Close()
-	if r.Columns, err = rows.Columns(); err != nil {
+	r.Columns, err = rows.Columns()
+	if err != nil {
 		return err
 	}
 	if r.Columns == nil {
 		r.Columns = []string{}
 	}
 	handles := handleColumns(tx.Schema(), r.Columns)
-	r.Rows, r.Limited = [][]value{}, false
+	r.Rows = [][]value{}
+	r.Limited = false
 	for room := maxResultBytes; rows.Next(); {
-		if r.Limited = len(r.Rows) == maxRows; r.Limited {
+		if len(r.Rows) == maxRows {
+			r.Limited = true
 			break
 		}
 		cells, err := rows.SliceScan()
@@ -134,7 +162,8 @@ func (r *result) read(tx *store.Tx, statement string, maxRows int) error {
 			row[i] = sqlValue(cell, handles[i])
 			room -= len(row[i].Text) + valueOverhead
 		}
-		if r.Limited = room < 0; r.Limited {
+		if room < 0 {
+			r.Limited = true
 			break
 		}
 		r.Rows = append(r.Rows, row)

@@ -88,7 +88,7 @@ func TestWritingIsOffUnlessTurnedOn(t *testing.T) {
 		refused(t, h, "query", queryRequest{SQL: sql}, "writing was not turned on")
 		refused(t, New(w, Options{Writable: true}), "query", queryRequest{SQL: sql, Again: true}, "")
 	}
-	refused(t, h, "set", setRequest{Handle: barge, Component: "hull", Field: "plates", Text: "1"}, "writing was not turned on")
+	refused(t, h, "set", typing{barge, "hull", 0, "plates", "1"}, "writing was not turned on")
 	refused(t, h, "pause", nothing{}, "not attached to a loop")
 	if version(w) != before {
 		t.Error("the world changed")
@@ -102,7 +102,8 @@ func TestAScriptIsOneTransaction(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	refused(t, h, "query", queryRequest{SQL: "UPDATE hull SET plates = 8; UPDATE hull SET plates = -1 WHERE handle = 2"}, "below its min")
-	if got = ask[result](t, h, "query", queryRequest{SQL: "SELECT sum(plates) FROM hull"}); got.Wrote || got.Rows[0][0].Text != "14" {
+	got = ask[result](t, h, "query", queryRequest{SQL: "SELECT sum(plates) FROM hull"})
+	if got.Wrote || got.Rows[0][0].Text != "14" {
 		t.Errorf("after a script that broke a rule: %+v", got)
 	}
 }

@@ -58,7 +58,8 @@ func (answer route) serve(w http.ResponseWriter, r *http.Request) {
 	body, raw := value.([]byte)
 	if !raw {
 		kind = "application/json"
-		if body, err = json.Marshal(value); err != nil {
+		body, err = json.Marshal(value)
+		if err != nil {
 			fail(w, err)
 			return
 		}
@@ -68,7 +69,8 @@ func (answer route) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func fail(w http.ResponseWriter, err error) {
-	status, f := http.StatusUnprocessableEntity, failure{Error: err.Error()}
+	status := http.StatusUnprocessableEntity
+	f := failure{Error: err.Error()}
 	if r, ok := errors.AsType[refusal](err); ok {
 		status = r.status
 	} else if errors.Is(err, store.ErrClosed) {

@@ -12,7 +12,17 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-var screenshot = flag.String("screenshot", "", "write the picture for the README to this `file`")
+var (
+	screenshot = flag.String("screenshot", "", "write the picture for the README to this `file`")
+	pictures   = flag.String("pictures", "", "write how each test leaves the page into this `folder`")
+)
+
+func (p *tab) photograph(path string) {
+	p.t.Helper()
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	must(p.t, err)
+	must(p.t, os.WriteFile(path, picture, 0o644))
+}
 
 func TestScreenshot(t *testing.T) {
 	if *screenshot == "" {
@@ -23,7 +33,7 @@ func TestScreenshot(t *testing.T) {
 		must(t, loop.Step())
 	}
 	loop.Pause()
-	p := openTab(t, startChromium(t), listen(t, loop.World(), Options{Loop: loop, Title: "skirmish", Writable: true}))
+	p := openTab(t, listen(t, loop.World(), Options{Loop: loop, Title: "skirmish", Writable: true}))
 	p.do(chromedp.EmulateViewport(1440, 900, chromedp.EmulateScale(2)))
 	p.colourBy("soldier.army")
 	p.click("#cells")
@@ -43,8 +53,5 @@ func TestScreenshot(t *testing.T) {
 	p.enter(fmt.Sprint(archer))
 	p.see("#entity .identity", fmt.Sprint(archer))
 	p.do(chromedp.MouseClickXY(p.middle("#title")), chromedp.Sleep(2*time.Second))
-
-	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-	must(t, err)
-	must(t, os.WriteFile(*screenshot, picture, 0o644))
+	p.photograph(*screenshot)
 }

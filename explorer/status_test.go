@@ -19,7 +19,7 @@ func TestReadingNeverWaitsForATick(t *testing.T) {
 		seen := []int{
 			ask[status](t, h, "status", nothing{}).Entities,
 			ask[catalog](t, h, "world", nothing{}).Counts.Rows["position"],
-			len(ask[entity](t, h, "entity", entityRequest{barge}).Components),
+			len(ask[entity](t, h, "entity", entityRequest{Handle: barge}).Components),
 			len(ask[result](t, h, "query", queryRequest{SQL: "SELECT * FROM entity"}).Rows),
 			askFrame(t, h, frameRequest{Box: edges{-50, -50, 50, 50}, Width: 500, Cells: true}).Dots,
 		}
@@ -37,7 +37,8 @@ func TestPauseStepAndResume(t *testing.T) {
 	h := New(w, Options{Loop: loop})
 	ask[nothing](t, h, "step", nothing{})
 	must(t, loop.Add(subsystems.Func("tide", func(t *subsystems.Tick) error {
-		if time.Sleep(time.Millisecond); t.Number == 3 {
+		time.Sleep(time.Millisecond)
+		if t.Number == 3 {
 			return errors.New("aground")
 		}
 		return nil
@@ -51,7 +52,8 @@ func TestPauseStepAndResume(t *testing.T) {
 	if ticks := s.Loop.Ticks; len(ticks) != 2 || ticks[0].Times[0] != 0 || ticks[1].Times[0] < 1 || ticks[1].Number != 2 {
 		t.Errorf("the ticks are %+v; want the tide in only the second", ticks)
 	}
-	if ask[nothing](t, h, "resume", nothing{}); loop.Paused() {
+	ask[nothing](t, h, "resume", nothing{})
+	if loop.Paused() {
 		t.Error("the loop is still paused")
 	}
 }
@@ -68,7 +70,7 @@ func TestFollowsARunningGame(t *testing.T) {
 	}
 	refused(t, h, "query", queryRequest{SQL: "DELETE FROM entity"}, "open read-only")
 	must(t, w.Close())
-	refused(t, h, "entity", entityRequest{barge}, "closed")
+	refused(t, h, "entity", entityRequest{Handle: barge}, "closed")
 }
 
 func TestPagesShareOnePace(t *testing.T) {

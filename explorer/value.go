@@ -84,6 +84,8 @@ func parseField(f schema.Field, text string) (any, error) {
 			return nil, fmt.Errorf(`%.60s starts with a quote, so it must be a quoted string, such as "say \"hi\"\n"`, text)
 		}
 		return f.Convert(s)
+	case f.Type == schema.TypeRef:
+		return f.Parse(strings.TrimPrefix(strings.TrimSpace(text), "#"))
 	case f.Type == schema.TypeBytes:
 		digits, opened := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "x'")
 		digits, closed := strings.CutSuffix(digits, "'")

@@ -9,12 +9,11 @@ export class Refusal extends Error {
 }
 
 /** Returns the answer, and the milliseconds for which the handler wants this route left alone. */
-export async function call(route, request = {}, signal = undefined) {
+export async function call(route, request = {}) {
   const response = await fetch(route, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(request),
-    signal,
   });
   const json = response.headers.get("Content-Type")?.startsWith("application/json");
   if (!response.ok) throw new Refusal(json ? await response.json() : { error: (await response.text()).trim() });

@@ -1,20 +1,22 @@
-// The bar at the top: the world's figures, and pause, step and resume.
+// The bar at the top: the world's figures, whether the game runs, and pause, step and resume.
 
 import { call, explain } from "./api.js";
 import { Chart } from "./chart.js";
 import { byId, setText } from "./dom.js";
-import { count, duration } from "./format.js";
+import { count, duration, rounded } from "./format.js";
+import { RateMeter } from "./rate.js";
 
-const rateWindow = 2000;
+const patience = 3000; // for an answer that costs nothing; a suspended process takes the request and says no more
 
 export class Bar {
   #chart = new Chart();
-  #samples = []; // { time, tick } over the last rateWindow, or else the last two
-  #shown = "";
+  #meter = new RateMeter();
+  #heard;
 
-  /** acted is called after a button has done its work, with its error's message or "". */
-  constructor(poller, acted) {
+  /** acted is called after a button has done its work, with its error's message or "". heard gets each status. */
+  constructor(poller, acted, heard) {
     this.refresh = poller.every(400, () => this.#fetch());
+    this.#heard = heard;
     for (const action of ["pause", "resume", "step"]) {
       byId(action).addEventListener("click", () => call(action).then(() => acted(""), (error) => acted(explain(error))));
     }
@@ -28,34 +30,52 @@ export class Bar {
   }
 
   async #fetch() {
-    const { answer, rest } = await call("status");
-    const { tick, entities, loop } = answer;
-    setText(byId("tick"), count(tick));
-    setText(byId("entities"), count(entities));
-    this.#showRate(tick, loop?.paused);
-    if (loop) this.#showLoop(tick, loop);
-    return rest;
+    const timer = setTimeout(() => this.#showHalt("not answering"), patience);
+    try {
+      const { answer, rest } = await call("status");
+      this.#show(answer);
+      this.#heard(answer);
+      return rest;
+    } catch (error) {
+      this.#showHalt("not answering");
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
-  #showRate(tick, paused) {
-    const time = performance.now();
-    const counts = (s, i, all) => s.tick <= tick && (s.time > time - rateWindow || i === all.length - 1);
-    this.#samples = paused ? [] : [...this.#samples.filter(counts), { time, tick }];
-    const [first] = this.#samples;
-    const rate = this.#samples.length > 1 ? (1000 * (tick - first.tick)) / (time - first.time) : 0;
-    setText(byId("rate"), rate ? rate.toFixed(rate < 9.95 ? 1 : 0) : "–");
+  #show({ tick, entities, loop }) {
+    setText(byId("tick"), count(tick));
+    setText(byId("entities"), count(entities));
+    byId("halt").hidden = true;
+    this.#showRate(loop ? loop.rate : this.#meter.measure(tick, performance.now()));
+    if (!loop) return;
+    byId("median").parentElement.hidden = false;
+    setText(byId("median"), loop.median ? duration(loop.median) : "–");
+    this.#chart.show(loop);
+    if (loop.ended) this.#showHalt(loop.error ? `ended: ${loop.error}` : "ended");
+    else this.#showTransport(loop.paused);
+  }
+
+  #showRate(rate) {
+    setText(byId("rate"), rate ? rounded(rate, rate < 99.5 ? 2 : 3) : "–");
     if (rate) byId("rate").parentElement.hidden = false;
   }
 
-  #showLoop(tick, loop) {
-    const [on, off] = (loop.paused ? ["resume", "pause"] : ["pause", "resume"]).map(byId);
+  #showTransport(paused) {
+    const [on, off] = (paused ? ["resume", "pause"] : ["pause", "resume"]).map(byId);
     const focused = document.activeElement === off;
-    byId("transport").hidden = byId("median").parentElement.hidden = on.hidden = false;
+    byId("transport").hidden = false;
+    on.hidden = false;
     off.hidden = true;
     if (focused) on.focus();
-    setText(byId("median"), loop.median ? duration(loop.median) : "–");
-    const state = `${tick} ${loop.ticks.at(-1)?.number} ${loop.names.length}`;
-    if (state !== this.#shown) this.#chart.show(loop);
-    this.#shown = state;
+  }
+
+  /** A game that plays no more has no rate, and nothing to pause. */
+  #showHalt(reason) {
+    Object.assign(byId("halt"), { hidden: false, title: reason });
+    setText(byId("halt"), reason);
+    byId("transport").hidden = true;
+    this.#showRate(0);
   }
 }

@@ -1,6 +1,5 @@
 // The components and the tree of templates, with their counts.
 
-import { colourable } from "./colouring.js";
 import { byId, el, setText } from "./dom.js";
 import { count } from "./format.js";
 import { identifier, literal } from "./sql.js";
@@ -72,7 +71,7 @@ export class Catalog {
     const colour = () => this.#colouring.choose(`${component}.${name}`);
     return el("div", {},
       el("div.line", {},
-        colourable(field) ? el("button.plain", { title: "Colour the map by this field", onclick: colour }, name) : name,
+        field.colouring ? el("button.plain", { title: "Colour the map by this field", onclick: colour }, name) : name,
         el("span.type", {}, type)),
       [description, values?.join(" | "), rules].map((text) => text && el("p.note", {}, text)));
   }

@@ -1,7 +1,7 @@
 // The chart of recent ticks, each a bar stacked from its subsystems.
 
 import { byId, el, freshContext, setText, swatch } from "./dom.js";
-import { count, duration, roundStep } from "./format.js";
+import { count, duration, plural, roundStep } from "./format.js";
 import { css, grey, Palette } from "./palette.js";
 
 const axis = 50; // pixels for the labels
@@ -17,8 +17,8 @@ const quantile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floo
 export class Chart {
   #canvas = byId("chart");
   #palette = new Palette();
-  #names = [];
-  #ticks = []; // { number, times }, with milliseconds in the order of the names
+  #timing = { names: [], ticks: [], remarks: [] }; // a tick is { number, times }, with milliseconds in the order of the names
+  #shown = "";
   #pointer = null;
   #waiting = null;
 
@@ -29,27 +29,35 @@ export class Chart {
     });
     this.#canvas.addEventListener("pointerleave", () => {
       this.#pointer = null;
-      this.show(this.#waiting ?? { names: this.#names, ticks: this.#ticks });
+      this.#timing = this.#waiting ?? this.#timing;
+      this.#waiting = null;
+      this.#draw();
     });
     new ResizeObserver(() => this.#draw()).observe(this.#canvas);
   }
 
   /** The chart holds still under the pointer, so that a spike can be read. */
-  show(timing) {
+  show({ names, ticks, remarks }) {
     byId("timing").hidden = false;
-    this.#waiting = this.#pointer === null ? null : timing;
-    if (this.#waiting) return;
-    [this.#names, this.#ticks] = [timing.names, timing.ticks];
+    const state = JSON.stringify([names, ticks.at(-1), remarks]);
+    if (state === this.#shown) return;
+    this.#shown = state;
+    if (this.#pointer !== null) {
+      this.#waiting = { names, ticks, remarks };
+      return;
+    }
+    this.#timing = { names, ticks, remarks };
     this.#draw();
   }
 
   /** The last part is the commit. */
   #colour(part) {
-    return css(part === this.#names.length - 1 ? grey : this.#palette.of(String(part)));
+    return css(part === this.#timing.names.length - 1 ? grey : this.#palette.of(String(part)));
   }
 
   #draw() {
-    const [ticks, { clientWidth: width, clientHeight: height }] = [this.#ticks, this.#canvas];
+    const { names, ticks } = this.#timing;
+    const { clientWidth: width, clientHeight: height } = this.#canvas;
     if (!width) return;
     const context = freshContext(this.#canvas, width, height);
     // One slow tick must not flatten the rest, so it may run off the top.
@@ -69,7 +77,7 @@ export class Chart {
       if (n && ticks.length) context.fillText(duration(n * step), axis - 6, y(n * step) + 4);
     }
     const below = ticks.map(() => 0);
-    this.#names.forEach((_, part) => {
+    names.forEach((_, part) => {
       context.fillStyle = this.#colour(part);
       ticks.forEach(({ times }, i) => {
         const [low, high] = [y(below[i]), y((below[i] += times[part]))];
@@ -81,14 +89,26 @@ export class Chart {
     this.#list(ticks[pointed]);
   }
 
+  /** Lists the parts, the slowest first, each with what is wrong with it. */
   #list(pointed) {
-    const times = pointed?.times ?? this.#names.map((_, part) => mean(this.#ticks.map((tick) => tick.times[part])));
-    const span = this.#ticks.length ? `mean of the last ${count(this.#ticks.length)}` : "no ticks yet";
+    const { names, ticks, remarks } = this.#timing;
+    const times = pointed?.times ?? names.map((_, part) => mean(ticks.map((tick) => tick.times[part])));
+    const span = ticks.length ? `mean of the last ${count(ticks.length)}` : "no ticks yet";
     setText(byId("span"), pointed ? `tick ${count(pointed.number)}: ${duration(sum(times))}` : span);
-    byId("parts").replaceChildren(...this.#names.map((name, part) => el("div.key", {},
-      swatch(this.#colour(part)),
-      el("bdi", {}, name),
-      el("span", {}, this.#ticks.length ? duration(times[part]) : "–"),
-      el("span.note", {}, `${Math.round((100 * times[part]) / (sum(times) || 1))}%`))));
+    const order = [...names.keys()].sort((a, b) => times[b] - times[a]);
+    byId("parts").replaceChildren(...order.map((part) => el("div.part", {},
+      el("div.key", {},
+        swatch(this.#colour(part)),
+        el("bdi", {}, names[part]),
+        el("span", {}, ticks.length ? duration(times[part]) : "–"),
+        el("span.note", {}, `${Math.round((100 * times[part]) / (sum(times) || 1))}%`)),
+      remarksOn(remarks?.[part] ?? {}))));
   }
+}
+
+function remarksOn({ failures, lastFailure, interpreted }) {
+  return [
+    failures && el("p.remark.error", {}, `Undone ${plural(failures, "time")}, last: ${lastFailure}`),
+    ...(interpreted ?? []).map((reason) => el("p.remark", {}, `Not compiled: ${reason}`)),
+  ];
 }

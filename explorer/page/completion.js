@@ -1,37 +1,31 @@
-// Tab completion of keywords, tables, columns and templates.
+// Tab completion. The handler finds the choices, as it does for the shell.
 
+import { call, explain } from "./api.js";
 import { byId, el } from "./dom.js";
-import { identifier, keywords, literal, tokens } from "./sql.js";
 
 export class Completion {
   #input;
   #list = byId("completions");
-  #columns = new Map(); // by table
-  #templates = [];
-  #offer = null; // { start, choices, at }
+  #offer = null; // { start, end, choices, at }
+  #asked = null; // the text before the cursor, while the handler thinks
+  #leaving = false;
 
   constructor(input) {
     this.#input = input;
     for (const type of ["input", "blur", "pointerdown"]) input.addEventListener(type, () => this.#close());
   }
 
-  declare({ components, templates }) {
-    this.#columns = new Map([
-      ["entity", ["handle", "template"]],
-      ["near", ["handle", "distance"]],
-      ["nearest", ["handle", "distance"]],
-      ...components.map((c) => [c.name, ["handle", ...(c.multiple ? ["instance"] : []), ...c.fields.flatMap((f) => f.columns ?? [])]]),
-    ]);
-    this.#templates = templates.map((t) => t.name);
-  }
-
-  isTable(name) {
-    return this.#columns.has(name);
-  }
-
-  /** Reports whether it used the key. A Tab with nothing to complete still moves the focus. */
+  /** Reports whether it used the key. Tab leaves the editor only with Shift, or straight after Escape. */
   handle({ key, shiftKey }) {
-    if (!this.#offer) return key === "Tab" && !shiftKey && this.#open();
+    if (this.#offer) return this.#choose(key, shiftKey);
+    const completes = key === "Tab" && !shiftKey && !this.#leaving;
+    this.#leaving = key === "Escape";
+    this.#close();
+    if (completes) this.#open();
+    return completes;
+  }
+
+  #choose(key, shiftKey) {
     const { choices, at } = this.#offer;
     const step = { ArrowDown: 1, ArrowUp: -1, Tab: shiftKey ? -1 : 1 }[key];
     if (step) this.#highlight((at + step + choices.length) % choices.length);
@@ -40,38 +34,30 @@ export class Completion {
     return Boolean(step) || key === "Enter" || key === "Escape";
   }
 
-  #candidates(before) {
-    const [second, last] = [{}, {}, ...tokens(before)].slice(-2);
-    if (last.kind === "string") return { typed: last.text, names: this.#templates.map(literal) };
-    if (last.text === ".") return { typed: "", names: this.#columnsOf(second.text) };
-    if (last.kind !== "word") return { typed: "", names: [] };
-    if (second.text === ".") return { typed: last.text, names: this.#columnsOf(tokens(before).at(-3)?.text) };
-    const tables = [...this.#columns.keys()].map(identifier);
-    return { typed: last.text, names: [...tables, ...this.#columnsOf(), ...Array.from(keywords, (word) => word.toUpperCase())] };
-  }
-
-  #columnsOf(table) {
-    return (this.#columns.get(table) ?? [...this.#columns.values()].flat()).map(identifier);
-  }
-
-  #open() {
-    const before = this.#input.value.slice(0, this.#input.selectionEnd);
-    const { typed, names } = this.#candidates(before);
-    const choices = [...new Set(names)].filter((name) => name.replace(/^"/, "").toLowerCase().startsWith(typed.toLowerCase()));
-    if (choices.length === 0) return false;
-    this.#offer = { start: before.length - typed.length, choices, at: 0 };
-    if (choices.length === 1) {
-      this.#accept(choices[0]);
-      return true;
-    }
+  /** Typing may go on while the handler thinks. Then only a single choice is still of use. */
+  async #open() {
+    const { value, selectionEnd: end } = this.#input;
+    const before = value.slice(0, end);
+    if (this.#asked === before) return;
+    this.#asked = before;
+    const { word, choices, problem } = await choicesFor(before, value.slice(end));
+    this.#asked = null;
+    if (!this.#input.value.startsWith(before) || document.activeElement !== this.#input) return;
+    if (choices.length !== 1 && this.#input.value !== value) return;
+    if (choices.length === 0) return this.#show([el("li.note", {}, problem ?? "Nothing to complete")]);
+    this.#offer = { start: end - word.length, end, choices, at: 0 };
+    if (choices.length === 1) return this.#accept(choices[0]);
     const onpointerdown = (event) => {
       event.preventDefault();
       this.#accept(event.target.textContent);
     };
-    this.#list.replaceChildren(...choices.map((choice) => el("li", { role: "option", onpointerdown }, choice)));
-    this.#list.hidden = false;
+    this.#show(choices.map((choice) => el("li", { role: "option", onpointerdown }, choice)));
     this.#highlight(0);
-    return true;
+  }
+
+  #show(items) {
+    this.#list.replaceChildren(...items);
+    this.#list.hidden = false;
   }
 
   #highlight(at) {
@@ -81,12 +67,22 @@ export class Completion {
   }
 
   #accept(choice) {
-    this.#input.setRangeText(choice, this.#offer.start, this.#input.selectionEnd, "end");
+    const { start, end } = this.#offer;
+    this.#input.setRangeText(choice, start, end, this.#input.selectionEnd === end ? "end" : "preserve");
     this.#input.dispatchEvent(new Event("input"));
   }
 
   #close() {
     this.#offer = null;
     this.#list.hidden = true;
+  }
+}
+
+async function choicesFor(before, after) {
+  try {
+    const { answer } = await call("complete", { before, after });
+    return { word: answer.word, choices: answer.choices ?? [] };
+  } catch (error) {
+    return { choices: [], problem: explain(error) };
   }
 }

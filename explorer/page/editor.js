@@ -2,31 +2,14 @@
 
 import { Completion } from "./completion.js";
 import { byId, el } from "./dom.js";
+import { recall, remember } from "./memory.js";
 import { keywords, tokens } from "./sql.js";
-
-const historyKey = "ecsql.history";
-
-// A browser may forbid storage, and then the history lasts only as long as the page.
-function storedHistory() {
-  try {
-    return JSON.parse(localStorage.getItem(historyKey)).filter((entry) => typeof entry === "string");
-  } catch {
-    return [];
-  }
-}
-
-function storeHistory(history) {
-  try {
-    localStorage.setItem(historyKey, JSON.stringify(history));
-  } catch {
-    // See storedHistory.
-  }
-}
 
 export class Editor {
   #input = byId("sql");
   #completion = new Completion(this.#input);
-  #history = storedHistory();
+  #tables = new Set();
+  #history = [recall("history")].flat().filter((entry) => typeof entry === "string");
   #recalled = 0; // how far back in the history the text is from
   #draft = "";
 
@@ -38,14 +21,14 @@ export class Editor {
         event.preventDefault();
       } else if (event.key === "Enter" && !event.shiftKey) {
         event.preventDefault();
-        submit();
+        if (!event.repeat) submit();
       }
     });
     this.#paint();
   }
 
-  declare(world) {
-    this.#completion.declare(world);
+  declare({ components }) {
+    this.#tables = new Set(["entity", "near", "nearest", ...components.map((c) => c.name)]);
     this.#paint();
   }
 
@@ -58,11 +41,17 @@ export class Editor {
     this.#paint();
   }
 
-  remember() {
-    this.#history = [...this.#history.filter((entry) => entry !== this.text), this.text].slice(-100);
-    this.#recalled = 1;
+  /** Whether the text has not been run, so that nothing else would bring it back. */
+  get drafting() {
+    return this.text.trim() !== "" && !this.#history.includes(this.text);
+  }
+
+  /** Adds a query to the history. */
+  remember(sql) {
+    this.#history = [...this.#history.filter((entry) => entry !== sql), sql].slice(-100);
+    this.#recalled = sql === this.text ? 1 : 0;
     this.#draft = "";
-    storeHistory(this.#history);
+    remember("history", this.#history);
   }
 
   /** The arrows walk the history from the first and the last line of the text. */
@@ -82,7 +71,7 @@ export class Editor {
   #paint() {
     const classOf = ({ kind, text }) => {
       if (kind !== "word") return kind;
-      if (this.#completion.isTable(text)) return "table";
+      if (this.#tables.has(text)) return "table";
       return keywords.has(text.toLowerCase()) ? "keyword" : kind;
     };
     byId("painted").replaceChildren(...tokens(this.text).map((t) => el(`span.${classOf(t)}`, {}, t.text)), "\n");

@@ -1,7 +1,8 @@
 // One field in the inspector: its value, kept current, and its editor.
 
-import { explain } from "./api.js";
 import { el } from "./dom.js";
+import { writingForm } from "./form.js";
+import { axesOf, FieldInput } from "./input.js";
 import { linkTo } from "./selection.js";
 
 export class FieldRow {
@@ -9,81 +10,73 @@ export class FieldRow {
   #save;
   #value;
   #shown = el("div.value");
-  #editor = null;
+  #editor = null; // { form, input }
 
-  /** save stores the text of a new value, and is null where nothing may be written. */
+  /** save stores what was typed, and is null where nothing may be written. */
   constructor(declared, save) {
     this.#declared = declared;
     this.#save = save;
     const title = [declared.type, declared.description].filter(Boolean).join(": ");
     this.element = el("div.field", {}, el("span", { title }, declared.name), this.#shown);
     this.element.dataset.field = declared.name;
-    this.#shown.addEventListener("click", (event) => event.target.closest("a") || this.#edit());
-    this.#shown.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.target !== this.#shown) return;
+    // A moving value may be replaced between the press and the release, and then there is no click.
+    this.#shown.addEventListener("mousedown", (event) => {
+      if (event.button !== 0 || event.target.closest("a") || !this.#editable) return;
       event.preventDefault();
-      this.#edit();
+      this.#edit(Number(event.target.closest("[data-axis]")?.dataset.axis ?? 0));
+    });
+    this.#shown.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.repeat || event.target !== this.#shown) return;
+      event.preventDefault();
+      this.#edit(0);
     });
   }
 
   get #editable() {
-    return Boolean(this.#save) && this.#declared.type !== "go" && !this.#value.cut;
+    return Boolean(this.#save) && this.#declared.editable && !this.#value.cut;
   }
 
   show(value) {
     if (JSON.stringify(value) === JSON.stringify(this.#value)) return;
     this.#value = value;
-    const { text, kind, cut, template, original } = value;
+    const { kind, cut, template, original } = value;
     const remark = cut ? `… ${cut} more bytes` : template;
     this.#shown.className = `value ${kind}${this.#editable ? " editable" : ""}`;
-    this.#shown.replaceChildren(this.#contentOf(text, kind), remark ? el("bdi.note", {}, remark) : "");
+    this.#shown.replaceChildren(this.#contentOf(value), remark ? el("bdi.note", {}, remark) : "");
     this.#shown.title = original ? `Its template has ${original}` : "";
     if (this.#editable) this.#shown.tabIndex = 0;
     this.element.classList.toggle("differs", Boolean(original));
+    this.#editor?.input.follow(value);
   }
 
   /** A vector has a line for each axis, so that the panel keeps its height as the digits change. */
-  #contentOf(text, kind) {
+  #contentOf({ text, kind }) {
     if (kind === "handle") return linkTo(text);
-    if (!this.#declared.type.startsWith("vec")) return text;
-    return el("div", {}, text.slice(1, -1).split(", ").map((number, i) => el("div", {}, el("span.axis", {}, `${"xyz"[i]} `), number)));
+    if (!this.#declared.axes) return text;
+    return el("div", {}, axesOf(text).map((number, i) => {
+      const line = el("div", {}, el("span.axis", {}, `${this.#declared.axes[i]} `), number);
+      line.dataset.axis = i;
+      return line;
+    }));
   }
 
-  #edit() {
+  #edit(axis) {
     if (!this.#editable || this.#editor) return;
-    const choices = this.#declared.type === "bool" ? ["false", "true"] : this.#declared.values;
-    const editor = choices
-      ? el("select", {}, choices.map((value) => el("option", { value }, value)))
-      : el("input", { spellcheck: false, autocomplete: "off" });
-    Object.assign(editor, { value: this.#value.text, ariaLabel: this.#declared.name });
-    editor.addEventListener("blur", () => this.#close(editor));
-    if (choices) editor.addEventListener("change", () => this.#commit(editor));
-    editor.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") this.#close(editor, true);
-      else if (event.key === "Enter" && !choices && !event.isComposing) this.#commit(editor);
-    });
-    this.#editor = editor;
+    const input = new FieldInput(this.#declared, this.#value);
+    const save = () => input.typed && this.#save(input.typed);
+    const close = () => this.#close(form, true);
+    const form = writingForm({ save, close }, input.element, el("p.note", {}, "Enter saves, Escape does not"));
+    form.addEventListener("focusout", ({ relatedTarget }) => form.contains(relatedTarget) || this.#close(form, false));
+    this.#editor = { form, input };
     this.#shown.hidden = true;
-    this.element.append(editor);
-    editor.focus();
-    editor.select?.();
+    this.element.append(form);
+    input.focus(axis);
   }
 
-  async #commit(editor) {
-    try {
-      await this.#save(editor.value);
-      this.#close(editor, true);
-    } catch (error) {
-      this.element.querySelector(".error")?.remove();
-      this.element.append(el("p.error", { role: "alert" }, explain(error)));
-    }
-  }
-
-  #close(editor, refocus = false) {
-    if (this.#editor !== editor) return;
+  #close(form, refocus) {
+    if (this.#editor?.form !== form) return;
     this.#editor = null;
-    editor.remove();
-    this.element.querySelector(".error")?.remove();
+    form.remove();
     this.#shown.hidden = false;
     if (refocus) this.#shown.focus();
   }

@@ -20,6 +20,13 @@ export function coordinate(x, step) {
   return rounded(x, Math.min(Math.max(digits, 1), 17));
 }
 
+/** Prints the ends of a scale to about a thousandth of its length. */
+export function ends([low, high]) {
+  const size = Math.max(Math.abs(low), Math.abs(high));
+  const digits = 4 + Math.max(Math.floor(Math.log10(size / (high - low))) || 0, 0);
+  return [low, high].map((end) => rounded(end, Math.min(digits, 17)));
+}
+
 /** Returns the least of 1, 2 or 5 times a power of ten that is at least x. */
 export function roundStep(x) {
   const power = 10 ** Math.floor(Math.log10(x));

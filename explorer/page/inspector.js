@@ -1,25 +1,27 @@
 // The inspector: every component of the selected entity, and who refers to it.
 
-import { call } from "./api.js";
 import { badgesOf } from "./catalog.js";
 import { byId, el } from "./dom.js";
+import { Edits } from "./edits.js";
 import { FieldRow } from "./field.js";
 import { count } from "./format.js";
+import { onTravel, read } from "./moment.js";
 import { linkTo, onSelect, parseHandle, select, selected } from "./selection.js";
 
 export class Inspector {
   #panel = byId("entity");
   #map;
-  #wrote;
+  #edits;
   #world = null;
-  #handle = 0;
+  #subject = ""; // what the cards were made for
   #cards = new Map(); // by what they show, so that one stays put, with its editor, while others come and go
 
   constructor(poller, map, wrote) {
     this.#map = map;
-    this.#wrote = wrote;
+    this.#edits = new Edits(() => map.middle, wrote);
     this.refresh = poller.every(200, () => this.#fetch());
     onSelect(this.refresh);
+    onTravel(this.refresh);
     byId("goto").addEventListener("submit", (event) => event.preventDefault());
     byId("handle").addEventListener("keydown", ({ key, target }) => {
       const handle = parseHandle(target.value);
@@ -32,6 +34,7 @@ export class Inspector {
 
   declare(world) {
     this.#world = world;
+    this.#edits.declare(world);
     this.#cards.clear();
     this.refresh();
   }
@@ -39,19 +42,25 @@ export class Inspector {
   async #fetch() {
     const handle = selected();
     if (!handle || !this.#world) return this.#showNone();
-    const { answer, rest } = await call("entity", { handle });
+    const { answer, rest, at } = await read("entity", { handle });
     if (handle !== selected()) return rest;
-    if (handle !== this.#handle) this.#cards.clear();
+    const subject = `${handle} ${at === null} ${this.#edits.allowed}`;
+    if (subject !== this.#subject) this.#cards.clear();
+    this.#subject = subject;
     if (answer.alive) this.#show(handle, answer);
-    else this.#showGone(handle);
-    this.#handle = handle;
+    else if (at === null) this.#showGone(handle);
+    else this.#showNotice(`There was no entity #${handle} at tick ${count(at)}.`);
     return rest;
   }
 
   #showNone() {
-    this.#handle = 0;
+    this.#subject = "";
+    this.#showNotice("Click an entity on the map, or a handle in a query's result.");
+  }
+
+  #showNotice(text) {
     this.#map.select(null);
-    this.#arrange([["none", () => ({ element: el("p.empty", {}, "Click an entity on the map, or a handle in a query's result.") })]]);
+    this.#arrange([[text, () => ({ element: el("p.empty", {}, text) })]]);
   }
 
   /** What an entity last was stays on show, since that is often what one wants to know. */
@@ -67,8 +76,9 @@ export class Inspector {
     const declared = (name) => this.#world.components.find((c) => c.name === name);
     const known = components.filter((c) => declared(c.name));
     const keyOf = (c) => `component ${c.name} ${c.rows.length} ${c.more}`;
+    const names = known.map((c) => c.name);
     this.#arrange([
-      [`identity ${template}`, () => this.#identity(handle, template)],
+      [`identity ${template} ${names}`, () => this.#identity(handle, template, names)],
       ...known.map((c) => [keyOf(c), () => this.#card(handle, declared(c.name), c)]),
       [JSON.stringify([referrers, moreReferrers]), () => referrersCard(referrers, moreReferrers)],
     ]);
@@ -101,23 +111,28 @@ export class Inspector {
     this.#panel.classList.toggle("gone", this.#cards.has("gone"));
   }
 
-  #identity(handle, template) {
+  #identity(handle, template, components) {
     const description = this.#world.templates.find((t) => t.name === template)?.description;
     const line = el("div.line", {}, el("bdi", {}, template || "entity"), el("span.handle", {}, `#${handle}`));
-    return { element: el("div.identity", {}, line, description && el("p.note", {}, description)) };
+    const actions = this.#edits.allowed && el("div.actions", {},
+      el("button", { id: "add", onclick: () => this.#edits.add(handle, components) }, "Add component"),
+      el("button", { id: "despawn", onclick: () => this.#edits.despawn(handle) }, "Despawn"));
+    return { element: el("div.identity", {}, line, description && el("p.note", {}, description), actions) };
   }
 
   #card(handle, declared, { name, rows, more }) {
+    const { allowed } = this.#edits;
     const instances = rows.map((_, instance) => declared.fields.map((field) => {
-      const save = async (text) => {
-        await call("set", { handle, component: name, instance, field: field.name, text });
-        this.#wrote();
-      };
-      return new FieldRow(field, this.#world.writable ? save : null);
+      const save = (typed) => this.#edits.set({ handle, component: name, instance, field: field.name, ...typed });
+      return new FieldRow(field, allowed ? save : null);
     }));
+    const remover = (instance) => {
+      const title = declared.multiple ? "Remove this instance" : `Remove ${name}`;
+      return allowed && el("button.remove", { title, ariaLabel: title, onclick: () => this.#edits.remove(handle, declared, instance) }, "×");
+    };
     const element = el("section.card", {},
-      el("h3.line", { title: declared.description }, name, badgesOf(declared)),
-      instances.map((fields) => el("div.instance", {}, fields.map((field) => field.element))),
+      el("h3.line", { title: declared.description }, el("span.name", {}, name), badgesOf(declared), !declared.multiple && remover(0)),
+      instances.map((fields, i) => el("div.instance", {}, declared.multiple && remover(i), fields.map((field) => field.element))),
       more && el("p.note", {}, `and ${count(more)} more instances`));
     element.dataset.component = name;
     return { element, fields: instances.flat() };

@@ -78,23 +78,20 @@ export function dotRadius(camera, inView) {
 
 /** Draws the dots for which shown is true. In a crowd they are squares, which cost a fraction of a circle. */
 export function drawDots(context, camera, frame, colours, radius, shown) {
-  const byCode = [];
+  const styles = colours.map(css);
+  let last = -1;
   frame.each(camera, radius, (i, x, y) => {
-    if (shown(frame.handles[i])) (byCode[frame.codes[i]] ??= []).push(x, y);
-  });
-  for (let code = byCode.length - 1; code >= 0; code--) {
-    const at = byCode[code] ?? [];
-    context.fillStyle = css(colours[code]);
-    for (let i = 0; i < at.length; i += 2) {
-      if (radius < 1.3) {
-        context.fillRect(at[i] - radius, at[i + 1] - radius, 2 * radius, 2 * radius);
-      } else {
-        context.beginPath();
-        context.arc(at[i], at[i + 1], radius, 0, turn);
-        context.fill();
-      }
+    if (!shown(frame.handles[i])) return;
+    if (frame.codes[i] !== last) context.fillStyle = styles[frame.codes[i]];
+    last = frame.codes[i];
+    if (radius < 1.3) {
+      context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+    } else {
+      context.beginPath();
+      context.arc(x, y, radius, 0, turn);
+      context.fill();
     }
-  }
+  }, frame.shuffled);
 }
 
 /** Returns an image with a pixel for each bin: the colour of one of its entities, the brighter the more it holds. */

@@ -1,12 +1,12 @@
 // Puts the page together.
 
-import { call } from "./api.js";
 import { Bar } from "./bar.js";
 import { Catalog } from "./catalog.js";
 import { Console } from "./console.js";
 import { byId, setText } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { WorldMap } from "./map.js";
+import { onTravel, read } from "./moment.js";
 import { Poller } from "./poll.js";
 import { select } from "./selection.js";
 import { enableShortcuts } from "./shortcuts.js";
@@ -32,12 +32,12 @@ const catalog = new Catalog(map.colouring, (sql) => sqlConsole.ask(sql));
 const bar = new Bar(poller, (message) => {
   report("action", message);
   worldChanged();
-});
+}, () => {});
 
 let declared = "";
 
 const refreshWorld = poller.every(1000, async () => {
-  const { answer: { world, counts }, rest } = await call("world");
+  const { answer: { world, counts }, rest } = await read("world");
   if (JSON.stringify(world) !== declared) {
     declared = JSON.stringify(world);
     map.colouring.declare(world, counts.made);
@@ -47,6 +47,7 @@ const refreshWorld = poller.every(1000, async () => {
   return rest;
 });
 
+onTravel(refreshWorld);
 byId("problem").addEventListener("click", () => report("action", ""));
 enableSplitters();
 enableShortcuts();

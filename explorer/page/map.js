@@ -1,13 +1,14 @@
 // The map: asks for what is in view, and redraws its last frame at once when the camera moves.
 
-import { call } from "./api.js";
 import { Camera } from "./camera.js";
 import { Colouring } from "./colouring.js";
 import { byId, freshContext, onToggle, press, pressed, setText } from "./dom.js";
-import { coordinate, count, plural } from "./format.js";
-import { Frame, noValue } from "./frame.js";
+import { coordinate, count } from "./format.js";
+import { Frame } from "./frame.js";
 import { listenForGestures } from "./gestures.js";
 import * as layers from "./layers.js";
+import { onTravel, past, read } from "./moment.js";
+import { Tip } from "./tip.js";
 
 const margin = 80; // pixels asked for beyond each edge, so that a pan has something to show
 // The browser may share its cores with the game, so it rests for its own work too.
@@ -17,6 +18,7 @@ export class WorldMap {
   colouring = new Colouring(() => this.refresh());
   #canvas = byId("map");
   #camera = new Camera();
+  #tip;
   #scene = null; // the last frame, with what was asked and what was worked out from it
   #selection = null; // { handle, label, links: [{ handle, outgoing }] }
   #lit = null; // { handles, places }
@@ -28,6 +30,8 @@ export class WorldMap {
 
   constructor(poller, select) {
     this.refresh = poller.every(25, () => this.#fetch());
+    this.#tip = new Tip(poller, () => this.#redraw());
+    onTravel(this.refresh);
     listenForGestures(this.#canvas, this.#camera, {
       panned: () => {
         press(byId("follow"), false);
@@ -46,6 +50,11 @@ export class WorldMap {
     this.#listenToTools();
     new ResizeObserver(() => this.#resize()).observe(this.#canvas);
     this.#resize();
+  }
+
+  /** The place in the middle, as the text of x and y. */
+  get middle() {
+    return [this.#camera.x, this.#camera.y].map((x) => coordinate(x, this.#camera.unit));
   }
 
   /** Marks an entity, or none. A new one is brought into view. */
@@ -106,9 +115,9 @@ export class WorldMap {
       cells: pressed(byId("cells")),
       marks: linked.concat(lit?.handles ?? []),
     };
-    const asked = JSON.stringify([request, fitting, selection, lit?.places, pressed(byId("follow"))]);
+    const asked = JSON.stringify([request, past(), fitting, selection, lit?.places, pressed(byId("follow"))]);
     const have = asked === this.#scene?.asked ? this.#scene.frame.stamp : "";
-    const { answer, rest } = await call("frame", { ...request, have });
+    const { answer, rest } = await read("frame", { ...request, have });
     if (answer.byteLength === 0) return Math.max(rest, 60); // nothing has changed
 
     const start = performance.now();
@@ -116,6 +125,7 @@ export class WorldMap {
     const colours = this.colouring.coloursOf(frame, request.colour);
     this.#scene = {
       asked, frame, colours, selection,
+      colour: request.colour,
       image: frame.density && layers.densityImage(frame, colours),
       at: selection && frame.mark(0),
       links: selection?.links.map((link, i) => ({ ...link, place: frame.mark(1 + i) })).filter((link) => link.place),
@@ -197,16 +207,11 @@ export class WorldMap {
   }
 
   #describePointer(dot) {
-    const [camera, at, { frame }, tip] = [this.#camera, this.#pointer, this.#scene, byId("tip")];
+    const [camera, at] = [this.#camera, this.#pointer];
     setText(byId("pointer"), at ? [camera.worldX(at.x), camera.worldY(at.y)].map((x) => coordinate(x, camera.unit)).join(", ") : "");
     this.#canvas.classList.toggle("over", Boolean(dot));
-    tip.hidden = !dot || frame.handles[dot.i] === this.#selection?.handle;
-    if (tip.hidden) return;
-    const [code, others] = [frame.codes[dot.i], (frame.weights?.[dot.i] ?? 1) - 1];
-    const label = code !== noValue && frame.labels?.[code];
-    setText(tip, [label, `#${frame.handles[dot.i]}`, others && `and ${plural(others, "other")}`].filter(Boolean).join(" "));
-    tip.style.left = `${Math.min(at.x + 14, camera.width - tip.offsetWidth - 4)}px`;
-    tip.style.top = `${Math.min(at.y + 14, camera.height - 28)}px`;
+    if (dot) this.#tip.show(this.#scene, dot.i, at, camera);
+    else this.#tip.hide();
   }
 }
 

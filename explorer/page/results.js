@@ -3,8 +3,10 @@
 import { explain } from "./api.js";
 import { byId, el } from "./dom.js";
 import { linkTo, onSelect, selected } from "./selection.js";
+import { tokens } from "./sql.js";
 
 const cellsAtOnce = 600;
+const reach = 40; // characters on either side of an error
 
 export class Results {
   #panel = byId("results");
@@ -32,9 +34,8 @@ export class Results {
   }
 
   showError(error, sql) {
-    const line = error.line && sql.split("\n")[error.line - 1];
-    const indent = line && [...line].slice(0, error.column - 1).map((c) => (c === "\t" ? c : " ")).join("");
-    this.#show(el("p.error", { role: "alert" }, explain(error)), line ? el("pre.error", {}, `${line}\n${indent}^`) : "");
+    this.#show(el("p.error", { role: "alert" }, explain(error)), error.line ? excerpt(sql, error) : "");
+    this.#panel.scrollTo(0, 0);
   }
 
   showExamples(examples, ask) {
@@ -65,4 +66,17 @@ export class Results {
 
 function cellOf({ text, kind, cut }) {
   return el(`td.value.${kind}`, {}, kind === "handle" ? linkTo(text, text) : text, cut && el("span.note", {}, `… ${cut} more bytes`));
+}
+
+/** Shows the text around an error's place, and marks the word there. */
+function excerpt(sql, { line, column }) {
+  const characters = [...(sql.split("\n")[line - 1] ?? "")];
+  const before = characters.slice(0, column - 1);
+  const word = tokens(characters.slice(column - 1, column - 1 + reach).join(""))[0]?.text ?? "";
+  const after = characters.slice(column - 1 + [...word].length);
+  return el("pre.error", {},
+    el("span.note", {}, `${line}:${column}  `),
+    before.length > reach && "…", before.slice(-reach).join(""),
+    el("mark", {}, word || " "),
+    after.slice(0, reach).join(""), after.length > reach && "…");
 }

@@ -19,9 +19,16 @@ const actions = new Map([
 export function enableShortcuts() {
   addEventListener("keydown", (event) => {
     const action = actions.get(event.key.toLowerCase());
-    const taken = event.target.matches(event.key === " " ? "input, textarea, select, button, summary" : "input, textarea, select");
-    if (!action || taken || event.ctrlKey || event.metaKey || event.altKey) return;
+    const typing = event.target.matches('input:not([type="range"]), textarea');
+    const pressing = event.key === " " && event.target.matches("button, summary");
+    if (!action || typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    action();
+    if (!event.repeat || event.key === ".") action();
   });
+  // Space presses a button that was reached by Tab, but not one that the mouse happened to leave focused.
+  addEventListener("click", ({ detail, target }) => detail && target.closest("button, summary")?.blur());
+  // A held Enter presses a button once.
+  addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
+  }, { capture: true });
 }

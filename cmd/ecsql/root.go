@@ -14,12 +14,15 @@ import (
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/shell"
+	"github.com/ecsql/ecsql/internal/remote"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/internal/suggest"
+	"github.com/ecsql/ecsql/store"
 )
 
 func rootCommand() *cobra.Command {
-	o := shell.Options{Open: openWorld, Messages: os.Stderr, Printer: stdoutPrinter()}
+	o := shell.Options{Messages: os.Stderr, Printer: stdoutPrinter()}
+	var interpret bool
 	cmd := &cobra.Command{
 		Use:   "ecsql FILE [SQL]",
 		Short: "An entity component system whose world is a SQLite file",
@@ -28,30 +31,46 @@ func rootCommand() *cobra.Command {
 With a FILE, it runs the SQL, or else a script from stdin, or else a shell, where
 .help lists the commands. Each statement is a transaction, unless it stands between
 BEGIN and COMMIT, and writes go through the world's rules. Beside a running game the
-world is read-only, and each statement sees the newest saved tick.`,
+world is read-only, and each statement sees the newest saved tick.
+
+In place of FILE, the address that ecsql run --serve prints gives the same shell on
+the running game itself.`,
 		Example: `  ecsql init pond && ecsql run pond --ticks 600
   ecsql world.db
   ecsql world.db "SELECT template, count(*) FROM entity GROUP BY template"
   ecsql world.db --format csv "SELECT * FROM position" > positions.csv
-  ecsql world.db < repairs.sql`,
+  ecsql world.db < repairs.sql
+  ecsql http://127.0.0.1:7070/TOKEN/ '.call trade {"item": 7} by 2'`,
 		Version:           version(),
 		Args:              cobra.MatchAll(notMistyped, arguments("FILE", "[SQL]")),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			o.Path = args[0]
-			s := shell.New(o)
+			if interpret && remote.IsAddress(o.Path) {
+				return usagef("--interpret is for a FILE; a running game keeps its own setting")
+			}
+			o.Open = func(path string, readOnly bool) (*store.World, error) {
+				return openWorld(path, store.Options{ReadOnly: readOnly, InterpretSQL: interpret})
+			}
+			s, err := shell.New(o)
+			if err != nil {
+				return usageError{err}
+			}
 			defer func() { err = errors.Join(err, s.Close()) }()
 			return runShell(cmd.Context(), s, args[1:])
 		},
 	}
 	cmd.Flags().Var(&o.Printer.Format, "format", "how results are printed")
 	cmd.Flags().BoolVar(&o.ReadOnly, "readonly", false, "refuse every write")
+	cmd.Flags().BoolVar(&interpret, "interpret", false, interpretUsage)
 	cmd.Flags().Bool("version", false, "print the version") // Left to cobra, it would take -v too.
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(output.Formats(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.SetVersionTemplate("ecsql {{.Version}}\n")
 	cmd.SetFlagErrorFunc(explainFlag)
 	return cmd
 }
+
+const interpretUsage = "compile no SQL, and leave every statement to SQLite"
 
 func runShell(ctx context.Context, s *shell.Shell, sql []string) error {
 	if len(sql) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
@@ -75,11 +94,14 @@ func runShell(ctx context.Context, s *shell.Shell, sql []string) error {
 func notMistyped(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return usagef("give a world's FILE, or one of: %s", strings.Join(subcommandNames(cmd), ", "))
-	} else if _, err := os.Lstat(args[0]); !errors.Is(err, fs.ErrNotExist) || strings.ContainsAny(args[0], `./\`) {
+	}
+	if _, err := os.Lstat(args[0]); !errors.Is(err, fs.ErrNotExist) || strings.ContainsAny(args[0], `./\`) {
 		return nil
-	} else if hint := suggest.Hint(args[0], subcommandNames(cmd)); hint != "" {
+	}
+	if hint := suggest.Hint(args[0], subcommandNames(cmd)); hint != "" {
 		return usagef("%q is neither a file nor a subcommand%s", args[0], hint)
-	} else if args[0] == "version" {
+	}
+	if args[0] == "version" {
 		return usagef(`%q is neither a file nor a subcommand; did you mean "--version"?`, args[0])
 	}
 	return nil
@@ -95,7 +117,8 @@ func stdoutPrinter() output.Printer {
 func historyPath() string {
 	if path, set := os.LookupEnv("ECSQL_HISTORY"); set {
 		return path
-	} else if home, err := os.UserHomeDir(); err == nil {
+	}
+	if home, err := os.UserHomeDir(); err == nil {
 		return filepath.Join(home, ".ecsql_history")
 	}
 	return ""

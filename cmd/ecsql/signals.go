@@ -5,16 +5,16 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/interrupt"
 )
 
 // untilTerminated returns a context that ends at SIGTERM, SIGHUP or one of the other signals, so that a world can be
-// closed. A second signal ends the process at once, which a world survives.
-func untilTerminated(ctx context.Context, others ...os.Signal) (context.Context, context.CancelFunc) {
+// closed. A second signal ends the process at once.
+func untilTerminated(ctx context.Context, others ...os.Signal) (_ context.Context, stop func()) {
 	signals := append(others, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(ctx, signals...)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	return interrupt.Context(ctx, nil, signals...)
 }

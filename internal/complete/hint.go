@@ -11,19 +11,26 @@ import (
 
 // Hint returns what to add to SQLite's message about a statement, such as `; did you mean "hull"?`, or "". The offset
 // is the place in the statement that the message is about.
+//
+// SQLite gives all these faults one code, and names what it missed only in its words. A message that is not recognised
+// just goes without a hint.
 func (n Names) Hint(statement, message string, offset int) string {
-	tokens := slices.Collect(sqltext.Tokens(statement))
 	if strings.Contains(message, "did you mean") {
 		return ""
-	} else if _, name, ok := strings.Cut(message, "no such table: "); ok {
+	}
+	if _, name, ok := strings.Cut(message, "no such table: "); ok {
 		return suggest.Hint(name, n.TableNames())
-	} else if _, name, ok := strings.Cut(message, "no such function: "); ok {
+	}
+	if _, name, ok := strings.Cut(message, "no such function: "); ok {
 		return suggest.Hint(name, n.Functions)
-	} else if _, name, ok := strings.Cut(message, "no such column: "); ok {
-		return n.columnHint(n.scope(tokens), name)
-	} else if _, name, ok := strings.Cut(message, "has no column named "); ok {
-		return n.columnHint(n.scope(tokens), name)
-	} else if strings.Contains(message, "syntax error") {
+	}
+	tokens := slices.Collect(sqltext.Tokens(statement))
+	for _, words := range []string{"no such column: ", "has no column named "} {
+		if _, name, ok := strings.Cut(message, words); ok {
+			return n.columnHint(n.scope(tokens), name)
+		}
+	}
+	if strings.Contains(message, "syntax error") {
 		return n.keywordHint(tokens, offset)
 	}
 	return ""

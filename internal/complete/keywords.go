@@ -3,6 +3,8 @@ package complete
 import (
 	"slices"
 	"strings"
+
+	"github.com/ecsql/ecsql/internal/sqltext"
 )
 
 const (
@@ -20,4 +22,13 @@ const (
 
 func isKeyword(word string) bool {
 	return slices.Contains(strings.Fields(keywords+" "+reserved), strings.ToUpper(word))
+}
+
+// StartsWithVerb reports whether the first word of a statement is one that SQLite knows there.
+func StartsWithVerb(statement string) bool {
+	const refused = ` ALTER ANALYZE ATTACH CREATE DETACH DROP END REINDEX RELEASE REPLACE SAVEPOINT VACUUM`
+	for first := range sqltext.Tokens(statement) {
+		return first.IsAny(strings.Fields(openers + refused)...)
+	}
+	return false
 }

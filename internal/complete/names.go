@@ -53,7 +53,8 @@ func (n Names) scope(tokens []sqltext.Token) scope {
 		rest := tokens[i+1:]
 		if len(rest) > 0 && rest[0].Is("(") { // near(x, y, r) n
 			for depth := 0; len(rest) > 0; {
-				depth, rest = depth+nesting(rest[0]), rest[1:]
+				depth += nesting(rest[0])
+				rest = rest[1:]
 				if depth == 0 {
 					break
 				}
@@ -96,9 +97,11 @@ func tableFollows(before []sqltext.Token) bool {
 	}
 	depth := 0
 	for _, token := range slices.Backward(before) {
-		if depth += nesting(token); depth > 0 {
+		depth += nesting(token)
+		if depth > 0 {
 			return false
-		} else if depth == 0 && token.IsAny("FROM", "SELECT", "SET", "BY", "VALUES", "WITH", "LIMIT") {
+		}
+		if depth == 0 && token.IsAny("FROM", "SELECT", "SET", "BY", "VALUES", "WITH", "LIMIT") {
 			return token.Is("FROM")
 		}
 	}

@@ -11,13 +11,17 @@ import (
 type csvEncoder struct{ out *bufio.Writer }
 
 func newCSV(out *bufio.Writer, columns []string) csvEncoder {
+	e := csvEncoder{out}
+	e.row(headerOf(columns))
+	return e
+}
+
+func headerOf(columns []string) []any {
 	header := make([]any, len(columns))
 	for i, name := range columns {
 		header[i] = name
 	}
-	e := csvEncoder{out}
-	e.row(header)
-	return e
+	return header
 }
 
 func (e csvEncoder) row(values []any) {
@@ -43,6 +47,10 @@ func needsQuotes(text string) bool {
 	if text == "" || text != strings.TrimSpace(text) || strings.ContainsAny(text, ",\"\r\n") || strings.HasPrefix(text, "x'") {
 		return true
 	}
+	return isNumber(text)
+}
+
+func isNumber(text string) bool {
 	_, err := strconv.ParseFloat(text, 64)
 	return !errors.Is(err, strconv.ErrSyntax)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -103,4 +104,22 @@ func (e *jsonEncoder) end(whole bool) {
 	case e.started:
 		_ = e.out.WriteByte('\n')
 	}
+}
+
+// WriteJSON prints a JSON value on a line, with an escape in place of whatever in its strings would steer a terminal.
+func WriteJSON(out io.Writer, value json.RawMessage) error {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, value); err != nil {
+		return err
+	}
+	var line strings.Builder
+	for _, r := range compact.String() {
+		if steers(r) {
+			fmt.Fprintf(&line, `\u%04x`, r)
+		} else {
+			line.WriteRune(r)
+		}
+	}
+	_, err := fmt.Fprintln(out, line.String())
+	return err
 }

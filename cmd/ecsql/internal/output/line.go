@@ -14,7 +14,8 @@ type lineEncoder struct {
 }
 
 func newLine(out *bufio.Writer, columns []string, color bool) *lineEncoder {
-	e, width := &lineEncoder{out: out, color: color}, 0
+	e := &lineEncoder{out: out, color: color}
+	width := 0
 	for _, name := range columns {
 		width = max(width, min(cellOf(name).width, widestColumn))
 	}

@@ -1,4 +1,5 @@
-// Package output prints the rows of a result as they come: as an aligned table, a value to a line, as CSV or as JSON.
+// Package output prints the rows of a result as they come: as an aligned table, a value to a line, as CSV that is
+// exact or for a spreadsheet, or as JSON.
 //
 // A value is what SQLite holds: nil, an int64, a float64, a string or a []byte.
 package output
@@ -26,11 +27,14 @@ const (
 	Table Format = "table"
 	Line  Format = "line"
 	CSV   Format = "csv"
+	Sheet Format = "sheet"
 	JSON  Format = "json"
 )
 
 // Formats returns the names of the formats.
-func Formats() []string { return []string{string(Table), string(Line), string(CSV), string(JSON)} }
+func Formats() []string {
+	return []string{string(Table), string(Line), string(CSV), string(Sheet), string(JSON)}
+}
 
 func (f Format) String() string { return string(f) }
 
@@ -40,7 +44,7 @@ func (f Format) Type() string { return strings.Join(Formats(), "|") }
 // Set takes the name of a format.
 func (f *Format) Set(name string) error {
 	if !slices.Contains(Formats(), strings.ToLower(name)) {
-		return fmt.Errorf("the formats are table, line, csv and json%s", suggest.Hint(name, Formats()))
+		return fmt.Errorf("the formats are table, line, csv, sheet and json%s", suggest.Hint(name, Formats()))
 	}
 	*f = Format(strings.ToLower(name))
 	return nil
@@ -52,6 +56,8 @@ type Printer struct {
 	Format Format
 	Live   bool // a person is watching, so rows are not held back for long
 	Color  bool
+
+	Continues bool // Out has had a result already
 }
 
 // A Result takes the rows of one result, and must end with Close or Abandon.
@@ -74,6 +80,8 @@ func (p Printer) Start(columns ...string) *Result {
 		r.encoder = newLine(r.out, columns, p.Color)
 	case CSV:
 		r.encoder = newCSV(r.out, columns)
+	case Sheet:
+		r.encoder = newSheet(r.out, columns, p.Continues)
 	case JSON:
 		r.encoder = newJSON(r.out, columns)
 	default:

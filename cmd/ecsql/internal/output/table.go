@@ -110,7 +110,8 @@ func (e *tableEncoder) release() {
 	for i := range e.header {
 		numbers, others := false, false
 		for _, cells := range e.held {
-			numbers, others = numbers || cells[i].right, others || !cells[i].right && cells[i].style != dim
+			numbers = numbers || cells[i].right
+			others = others || !cells[i].right && cells[i].style != dim
 		}
 		e.header[i].right = numbers && !others
 		rule[i] = cell{text: strings.Repeat("-", e.widths[i]), style: dim, width: e.widths[i]}
@@ -120,7 +121,8 @@ func (e *tableEncoder) release() {
 	for _, cells := range e.held {
 		e.print(cells)
 	}
-	e.held, e.streaming = nil, true
+	e.held = nil
+	e.streaming = true
 }
 
 func (e *tableEncoder) print(cells []cell) {
@@ -129,10 +131,12 @@ func (e *tableEncoder) print(cells []cell) {
 	for i, c := range cells {
 		padding := max(e.widths[i]-c.width, 0)
 		if e.header[i].right {
-			gap, padding = gap+padding, 0
+			gap += padding
+			padding = 0
 		}
 		if c.text != "" {
-			line, gap = append(line, bytes.Repeat([]byte{' '}, gap)...), 0
+			line = append(line, bytes.Repeat([]byte{' '}, gap)...)
+			gap = 0
 			line = append(line, c.styled(e.printer.Color)...)
 		}
 		gap += padding + 2

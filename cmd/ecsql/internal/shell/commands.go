@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/ecsql/ecsql/internal/complete"
+	"github.com/ecsql/ecsql/internal/console"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 
@@ -18,17 +19,23 @@ type dotCommand struct {
 	name     string
 	argument string // in brackets if it is optional
 	help     string
-	run      func(s *Shell, ctx context.Context, argument string) error
+	run      func(s *Shell, ctx context.Context, e entry, argument string) error
 }
 
 func dotCommands() []dotCommand {
-	quit := func(*Shell, context.Context, string) error { return errQuit }
+	quit := func(*Shell, context.Context, entry, string) error { return errQuit }
+	step := func(action console.Action) func(*Shell, context.Context, entry, string) error {
+		return func(s *Shell, ctx context.Context, e entry, argument string) error {
+			return s.target.do(ctx, e, console.Step{Action: action, Text: argument})
+		}
+	}
 	return []dotCommand{
-		{".tables", "", "list the tables, with their storage and rows", (*Shell).tables},
-		{".schema", "[TABLE]", "show how the tables are defined", (*Shell).schema},
-		{".templates", "[NAME]", "list the templates, or show what one gives an entity", (*Shell).templates},
-		{".entity", "HANDLE", "show its components, changes and referrers", (*Shell).entity},
-		{".mode", "[FORMAT]", "print results as table, line, csv or json", (*Shell).mode},
+		{".tables", "", "list the tables, with their storage and rows", step(console.Tables)},
+		{".schema", "[TABLE]", "show how the tables are defined", step(console.Schema)},
+		{".templates", "[NAME]", "list the templates, or show what one gives an entity", step(console.Templates)},
+		{".entity", "HANDLE", "show its components, changes and referrers", step(console.Entity)},
+		{".call", callArguments, "run a named command of a running game", (*Shell).call},
+		{".mode", "[FORMAT]", "print results as table, line, csv, sheet or json", (*Shell).mode},
 		{".timer", "on|off", "show how long each statement takes", (*Shell).setTimer},
 		{".read", "FILE", "run a script, up to its first error", (*Shell).readFile},
 		{".unlock", "", "give up the write lock, so that a game can start", (*Shell).unlock},
@@ -48,9 +55,11 @@ func dotCommandNames() []string {
 
 // findCommand takes a name or, as sqlite3 does, the start of only one.
 func findCommand(name string) (dotCommand, error) {
-	if found := complete.Words(name, dotCommandNames()); len(found) > 1 {
+	found := complete.Words(name, dotCommandNames())
+	if len(found) > 1 {
 		return dotCommand{}, fmt.Errorf("%s could be any of %s", name, strings.Join(found, ", "))
-	} else if len(found) == 1 {
+	}
+	if len(found) == 1 {
 		return dotCommands()[slices.Index(dotCommandNames(), found[0])], nil
 	}
 	hint := suggest.Hint(name, dotCommandNames())
@@ -60,20 +69,28 @@ func findCommand(name string) (dotCommand, error) {
 	return dotCommand{}, fmt.Errorf("there is no command %s%s", name, hint)
 }
 
-func (s *Shell) command(ctx context.Context, line string) error {
-	line = strings.TrimRight(line, "; \t")
-	name, argument := line, ""
-	if i := strings.IndexFunc(line, unicode.IsSpace); i >= 0 {
-		name, argument = line[:i], unquote(strings.TrimSpace(line[i:]))
-	}
-	name, argument = s.fromPsql(name, argument)
+func (s *Shell) command(ctx context.Context, e entry) error {
+	name, argument := cutWord(strings.TrimRight(e.text, "; \t"))
+	name, argument = s.fromPsql(name, unquote(argument))
 	c, err := findCommand(name)
 	if err != nil {
 		return err
-	} else if optional := strings.HasPrefix(c.argument, "["); !optional && (argument == "") != (c.argument == "") {
+	}
+	optional := strings.HasPrefix(c.argument, "[")
+	if !optional && (argument == "") != (c.argument == "") {
 		return fmt.Errorf("usage: %s", strings.TrimSpace(c.name+" "+c.argument))
 	}
-	return c.run(s, ctx, argument)
+	return c.run(s, ctx, e, argument)
+}
+
+// cutWord returns the first word of text and what follows it, without the space around them.
+func cutWord(text string) (word, rest string) {
+	text = strings.TrimSpace(text)
+	end := strings.IndexFunc(text, unicode.IsSpace)
+	if end < 0 {
+		return text, ""
+	}
+	return text[:end], strings.TrimSpace(text[end:])
 }
 
 func unquote(argument string) string {
@@ -83,7 +100,7 @@ func unquote(argument string) string {
 	return argument
 }
 
-func (s *Shell) help(context.Context, string) error {
+func (s *Shell) help(context.Context, entry, string) error {
 	out := tabwriter.NewWriter(s.Printer.Out, 0, 0, 2, ' ', 0)
 	for _, c := range dotCommands() {
 		fmt.Fprintf(out, "%s %s\t%s\n", c.name, c.argument, c.help)
@@ -101,7 +118,7 @@ Of psql's commands, \d, \x, \timing, \i and \q work too.
 	return out.Flush()
 }
 
-func (s *Shell) mode(_ context.Context, format string) error {
+func (s *Shell) mode(_ context.Context, _ entry, format string) error {
 	if format != "" {
 		return s.Printer.Format.Set(format)
 	}
@@ -109,25 +126,33 @@ func (s *Shell) mode(_ context.Context, format string) error {
 	return err
 }
 
-func (s *Shell) setTimer(_ context.Context, state string) error {
-	if state = strings.ToLower(state); state != "on" && state != "off" {
+func (s *Shell) setTimer(_ context.Context, _ entry, state string) error {
+	state = strings.ToLower(state)
+	if state != "on" && state != "off" {
 		return errors.New("usage: .timer on|off")
 	}
 	s.timer = state == "on"
 	return nil
 }
 
-func (s *Shell) readFile(ctx context.Context, path string) error {
+func (s *Shell) unlock(context.Context, entry, string) error {
+	if f, ok := s.target.(*file); ok {
+		return f.unlock()
+	}
+	return nil // A shell on a game holds no lock.
+}
+
+func (s *Shell) readFile(ctx context.Context, _ entry, path string) error {
 	const deepest = 25
 	if s.depth == deepest {
 		return fmt.Errorf(".read is nested %d deep; does %s read itself?", deepest, path)
 	}
-	file, err := os.Open(path)
+	script, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer script.Close()
 	s.depth++
 	defer func() { s.depth-- }()
-	return s.runScript(ctx, path, file)
+	return s.runScript(ctx, path, script)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/peterh/liner"
@@ -34,7 +35,7 @@ func newEditor(h history, messages io.Writer, complete liner.WordCompleter) *edi
 		e.plain = bufio.NewReader(os.Stdin)
 		return e
 	}
-	e.liner = liner.NewLiner()
+	e.liner = newLiner()
 	e.liner.SetCtrlCAborts(true)
 	e.liner.SetMultiLineMode(true)
 	e.liner.SetTabCompletionStyle(liner.TabPrints)
@@ -42,9 +43,32 @@ func newEditor(h history, messages io.Writer, complete liner.WordCompleter) *edi
 	entries, err := h.load()
 	e.checkHistory(err)
 	for _, entry := range entries {
-		e.liner.AppendHistory(entry)
+		e.liner.AppendHistory(showTabs(entry))
 	}
 	return e
+}
+
+// relayed is false on Windows, where liner reads the console's events and not os.Stdin.
+const relayed = runtime.GOOS != "windows"
+
+// newLiner returns a liner that reads its keys through relayKeys.
+func newLiner() *liner.State {
+	if !relayed {
+		return liner.NewLiner()
+	}
+	keys, relay, err := os.Pipe()
+	if err != nil {
+		return liner.NewLiner()
+	}
+	terminal := os.Stdin
+	go func() {
+		defer relay.Close()
+		relayKeys(relay, terminal)
+	}()
+	fmt.Print(markPastes)
+	os.Stdin = keys // Liner takes its input from here, once, and sets the mode of descriptor 0.
+	defer func() { os.Stdin = terminal }()
+	return liner.NewLiner()
 }
 
 // read returns the next line, io.EOF, liner.ErrPromptAborted for Ctrl-C, or errInterrupted once ctx is done.
@@ -66,10 +90,10 @@ func (e *editor) read(ctx context.Context, prompt string) (string, error) {
 	}
 }
 
-func (e *editor) ask(prompt string) (answer typed) {
+func (e *editor) ask(prompt string) typed {
 	if e.liner != nil {
-		answer.line, answer.err = e.liner.Prompt(prompt)
-		return answer
+		line, err := e.liner.Prompt(prompt)
+		return typed{restoreTabs(line), err}
 	}
 	line, err := e.plain.ReadString('\n')
 	return typed{strings.TrimRight(line, "\r\n"), err}
@@ -80,7 +104,7 @@ func (e *editor) remember(lines []string) {
 	for _, entry := range historyEntries(lines) {
 		if strings.TrimSpace(entry) != "" && entry != e.last && e.liner != nil && e.waiting == nil {
 			e.last = entry
-			e.liner.AppendHistory(entry)
+			e.liner.AppendHistory(showTabs(entry))
 			e.checkHistory(e.history.add(entry))
 		}
 	}
@@ -95,7 +119,11 @@ func (e *editor) checkHistory(err error) {
 
 // close gives the terminal back as it was.
 func (e *editor) close() {
-	if e.liner != nil {
-		e.liner.Close()
+	if e.liner == nil {
+		return
+	}
+	e.liner.Close()
+	if relayed {
+		fmt.Print(unmarkPastes)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/internal/complete"
+	"github.com/ecsql/ecsql/internal/remote"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store"
 )
@@ -29,7 +31,8 @@ func (e entry) fault(offset int, cause error) *fault {
 func (f *fault) Unwrap() error { return f.cause }
 
 func (f *fault) Error() string {
-	text, at := output.Escape(f.message), f.entry.offset+f.offset
+	text := output.Escape(f.message)
+	at := f.entry.offset + f.offset
 	if f.entry.source != "" {
 		line, column := sqltext.Place(f.entry.lines, at)
 		text = fmt.Sprintf("%s:%d:%d: %s", f.entry.source, f.entry.first+line, column, text)
@@ -40,21 +43,26 @@ func (f *fault) Error() string {
 	return text
 }
 
+// A noWorldError says that there is no world to reach, which is no fault of the statement that needed one.
+type noWorldError struct{ error }
+
 // locate gives the error of an entry its place, and a hint if a name was mistyped.
 func (s *Shell) locate(ctx context.Context, e entry, err error) error {
 	_, located := errors.AsType[*fault](err)
-	if _, ofFile := errors.AsType[openError](err); located || ofFile && !s.found || err == nil || errors.Is(err, errQuit) {
+	_, noWorld := errors.AsType[noWorldError](err)
+	if err == nil || located || noWorld || errors.Is(err, errQuit) {
 		return err
-	} else if ctx.Err() != nil && !errors.Is(err, errInterrupted) {
+	}
+	if ctx.Err() != nil && !errors.Is(err, errInterrupted) && !errors.Is(err, remote.ErrUnknownOutcome) {
 		err = errInterrupted
 	}
 	f := e.fault(0, err)
 	if sqlErr, ok := errors.AsType[*store.SQLError](err); ok && !isCommand(e.text) {
 		f.offset = offsetOf(e.text, sqlErr.Line, sqlErr.Column)
 		cause := sqlErr.Err.Error()
-		hint := s.names(ctx).Hint(e.text, cause, f.offset)
+		hint := s.target.names(ctx).Hint(e.text, cause, f.offset)
 		f.message = strings.Replace(f.message, sqlErr.Error(), cause+hint, 1)
-		f.pointed = f.offset > 0 || strings.Contains(cause, "syntax error")
+		f.pointed = f.offset > 0 || !complete.StartsWithVerb(e.text)
 	}
 	return f
 }

@@ -43,10 +43,8 @@ func TestSplitterAgreesWithReadingTheWhole(t *testing.T) {
 
 func TestVerbOf(t *testing.T) {
 	for want, statements := range map[verb][]string{
-		query:     {"SELECT 1", "WITH a AS (SELECT 1) VALUES (2)", "EXPLAIN DELETE FROM a", "WITH"},
+		ordinary:  {"SELECT 1", "WITH a AS (SELECT 1) VALUES (2)", "EXPLAIN DELETE FROM a", "WITH", "update a SET b = 1"},
 		savepoint: {"ROLLBACK TO a", "BEGIN DELETE FROM a", "SAVEPOINT a"},
-		write:     {"update a SET b = 1", "WITH a(b) AS (SELECT (1)), c AS (VALUES (1)) DELETE FROM d", "INSERT INTO a VALUES (1)"},
-		spawn:     {`insert into "Entity"(x) VALUES (1)`, "WITH a AS (SELECT 1) INSERT INTO entity(x) SELECT * FROM a"},
 		begin:     {"BEGIN", "begin /* now */ immediate transaction"},
 		commit:    {"COMMIT", "END TRANSACTION"},
 		rollback:  {"ROLLBACK TRANSACTION"},

@@ -1,7 +1,7 @@
-// Package shell runs SQL and dot commands on a world's file, from a script or from a terminal.
+// Package shell runs SQL and dot commands, from a script or from a terminal, on a world's file or on a running game.
 //
-// A shell reads without holding the writer's lock, so a game can start, run and stop beside it. It takes the lock at
-// its first write, and keeps it until .unlock or its end.
+// This package reads what is typed and prints what comes of it. Package console does the work on a world, and a target
+// gets it there: in this process for a file, and through package remote for a game.
 package shell
 
 import (
@@ -12,14 +12,17 @@ import (
 	"time"
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/internal/complete"
+	"github.com/ecsql/ecsql/internal/console"
+	"github.com/ecsql/ecsql/internal/remote"
 	"github.com/ecsql/ecsql/store"
 )
 
 // Options are what a shell needs from the command.
 type Options struct {
-	Path     string
-	ReadOnly bool // refuse every write
-	Open     func(path string, o store.Options) (*store.World, error)
+	Path     string // of a world's file, or the address of a game's explorer
+	ReadOnly bool   // refuse every write
+	Open     func(path string, readOnly bool) (*store.World, error)
 	Printer  output.Printer
 	Messages io.Writer // for all that is not a result
 }
@@ -27,50 +30,74 @@ type Options struct {
 // A Shell is one session with a world.
 type Shell struct {
 	Options
-	world       *store.World // nil until it is needed
-	found       bool         // whether the world has ever been opened
-	transaction *transaction // nil outside BEGIN
+	target      target
+	begun       entry // the BEGIN of the open transaction
 	interactive bool
 	timer       bool
 	depth       int // of .read within .read
 }
 
+// A target is where a shell's steps run: a file or a game.
+type target interface {
+	// greet tells a person what the shell is on.
+	greet(ctx context.Context) error
+	// check returns an error if there has never been a world to reach, and still is none.
+	check(ctx context.Context) error
+	// names returns what the world offers to a statement. They are only a help, so a failure just leaves some out.
+	names(ctx context.Context) complete.Names
+	// do runs an entry's step in the open transaction, or else in one of its own.
+	do(ctx context.Context, e entry, step console.Step) error
+
+	begin(ctx context.Context) error
+	inTransaction() bool
+	// end commits the open transaction or rolls it back, as a statement has asked.
+	end(ctx context.Context, commit bool) error
+	// abandon drops the open transaction.
+	abandon()
+
+	close() error
+}
+
 var (
 	errQuit        = errors.New("quit")
 	errInterrupted = errors.New("interrupted")
+	errReadOnly    = errors.New("cannot write: the world was opened with --readonly")
 )
 
 // New returns a shell. Its first statement opens the world, in the way that it needs, so a large one is read only once.
-func New(o Options) *Shell {
+func New(o Options) (*Shell, error) {
 	s := &Shell{Options: o}
-	if !o.ReadOnly && store.Locked(o.Path) {
-		s.say("%s is open in another process, so it is read-only here; each statement sees its newest saved tick", o.Path)
+	if !remote.IsAddress(o.Path) {
+		s.target = newFile(s)
+		return s, nil
 	}
-	return s
+	client, err := remote.NewClient(o.Path)
+	if err != nil {
+		return nil, err
+	}
+	s.target = &game{shell: s, client: client}
+	return s, nil
 }
 
 // Close rolls back a transaction that is still open, and closes the world.
 func (s *Shell) Close() error {
-	if s.transaction != nil {
-		s.rollback()
+	if s.target.inTransaction() {
+		s.target.abandon()
 		s.say("the open transaction was rolled back")
 	}
-	return s.closeWorld()
+	return s.target.close()
 }
 
 // Run runs a script up to its first error. Errors give their place after the name, unless that is empty.
 func (s *Shell) Run(ctx context.Context, name string, script io.Reader) error {
 	if err := s.runScript(ctx, name, script); err != nil && !errors.Is(err, errQuit) {
 		return err
-	} else if !s.found {
-		return s.openNewest() // Even an empty script is told that there is no world.
 	}
-	if s.transaction != nil {
-		begin := s.transaction.begin
-		s.rollback()
-		return begin.fault(0, errors.New("this BEGIN has no COMMIT, so it was rolled back"))
+	if s.target.inTransaction() {
+		s.target.abandon()
+		return s.begun.fault(0, errors.New("this BEGIN has no COMMIT, so it was rolled back"))
 	}
-	return nil
+	return s.target.check(ctx) // Even an empty script is told that there is no world.
 }
 
 // runAll runs statements and dot commands up to the first that fails.
@@ -86,8 +113,9 @@ func (s *Shell) runAll(ctx context.Context, entries []entry) error {
 func (s *Shell) run(ctx context.Context, e entry) error {
 	if ctx.Err() != nil {
 		return errInterrupted
-	} else if isCommand(e.text) {
-		return s.locate(ctx, e, s.command(ctx, e.text))
+	}
+	if isCommand(e.text) {
+		return s.locate(ctx, e, s.command(ctx, e))
 	}
 	start := time.Now()
 	if err := s.statement(ctx, e); err != nil {
@@ -103,9 +131,12 @@ func (s *Shell) say(format string, args ...any) {
 	fmt.Fprintf(s.Messages, format+"\n", args...)
 }
 
+// chatty reports whether a person has just typed what is running.
+func (s *Shell) chatty() bool { return s.interactive && s.depth == 0 }
+
 // chat says what only a person at a terminal wants to hear.
 func (s *Shell) chat(format string, args ...any) {
-	if s.interactive && s.depth == 0 {
+	if s.chatty() {
 		s.say(format, args...)
 	}
 }

@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/internal/console"
 	"github.com/ecsql/ecsql/internal/sqltext"
-	"github.com/ecsql/ecsql/store"
 )
 
+// A verb is what a statement does to the shell's transaction.
 type verb int
 
 const (
-	query verb = iota // and whatever the world is left to refuse
-	write
-	spawn
+	ordinary verb = iota // a query, a write, or whatever the world is left to refuse
 	begin
 	commit
 	rollback
@@ -24,21 +22,17 @@ const (
 func verbOf(statement string) verb {
 	head := sqltext.Head(statement, 4)
 	if len(head) == 0 {
-		return query
+		return ordinary
 	}
 	first, rest := head[0], head[1:]
-	if first.Is("INSERT") && len(rest) > 1 && (sqltext.Token{Text: rest[1].Unquoted()}).Is("entity") {
-		return spawn
-	} else if sqltext.Writes(statement) {
-		return write
-	}
 	if first.Is("BEGIN") && len(rest) > 0 && rest[0].IsAny("DEFERRED", "IMMEDIATE", "EXCLUSIVE") {
 		rest = rest[1:]
 	}
 	switch {
 	case !first.IsAny("BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE"):
-		return query
+		return ordinary
 	case len(rest) > 1 || len(rest) == 1 && !rest[0].Is("TRANSACTION"):
+		return savepoint
 	case first.Is("BEGIN"):
 		return begin
 	case first.IsAny("COMMIT", "END"):
@@ -50,77 +44,19 @@ func verbOf(statement string) verb {
 }
 
 func (s *Shell) statement(ctx context.Context, e entry) error {
-	switch verb := verbOf(e.text); {
-	case verb == query:
-		return s.read(ctx, func(tx *store.Tx) error { return s.query(ctx, tx, e.text) })
-	case verb == write || verb == spawn:
-		return s.exec(ctx, e.text, verb == spawn)
-	case verb == begin:
-		return s.begin(e)
+	verb := verbOf(e.text)
+	switch {
+	case verb == ordinary:
+		return s.target.do(ctx, e, console.Step{Action: console.SQL, Text: e.text})
 	case verb == savepoint:
 		return errors.New("a transaction takes only BEGIN, COMMIT and ROLLBACK, each with its semicolon; there are no savepoints")
-	case s.transaction == nil:
+	case verb == begin && s.target.inTransaction():
+		return errors.New("a transaction is already open")
+	case verb == begin:
+		s.begun = e
+		return s.target.begin(ctx)
+	case !s.target.inTransaction():
 		return errors.New("no transaction is open")
-	case verb == commit:
-		return s.commit()
 	}
-	s.rollback()
-	return nil
-}
-
-func (s *Shell) query(ctx context.Context, tx *store.Tx, text string) error {
-	rows, err := tx.Query(text)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	columns, err := rows.Columns()
-	if err != nil || len(columns) == 0 {
-		return err
-	}
-	values, into := make([]any, len(columns)), make([]any, len(columns))
-	for i := range values {
-		into[i] = &values[i]
-	}
-	result := s.Printer.Start(columns...)
-	var count int64
-	for ; err == nil && rows.Next(); count++ {
-		if err = errors.Join(ctx.Err(), rows.Scan(into...)); err == nil {
-			err = result.Row(values...)
-		}
-	}
-	if err == nil {
-		err = rows.Err()
-	}
-	if err != nil {
-		result.Abandon()
-		return err
-	} else if err := result.Close(); err != nil {
-		return err
-	}
-	s.chat("(%s)", output.Count(count, "row", "rows"))
-	return nil
-}
-
-func (s *Shell) exec(ctx context.Context, text string, spawns bool) error {
-	var count, handle int64
-	err := s.write(ctx, func(tx *store.Tx) error {
-		result, err := tx.Exec(text)
-		if err != nil {
-			return err
-		}
-		if count, err = result.RowsAffected(); err == nil {
-			handle, err = result.LastInsertId()
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-		return err
-	case spawns && count == 1:
-		s.chat("(spawned entity %d)", handle)
-	default:
-		s.chat("(%s changed)", output.Count(count, "row", "rows"))
-	}
-	return nil
+	return s.target.end(ctx, verb == commit)
 }

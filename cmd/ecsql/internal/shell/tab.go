@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/internal/complete"
@@ -15,30 +16,47 @@ import (
 func (c *conversation) complete(line string, cursor int) (head string, choices []string, tail string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	before, after := string([]rune(line)[:cursor]), string([]rune(line)[cursor:])
-	pending, word := c.splitter.pending(), ""
-	switch trimmed := strings.TrimLeft(before, " "); {
-	case c.over:
-	case trimmed == "": // Pasted SQL is often indented with tabs.
-		choices = []string{"  "}
-	case pending == "" && strings.HasPrefix(trimmed, "."):
+	runes := []rune(line)
+	before, doubtful := strings.CutSuffix(string(runes[:cursor]), doubtfulTab)
+	after := string(runes[cursor:])
+	if c.over {
+		return before, nil, after
+	}
+	indenting := strings.TrimSpace(before) == ""
+	afterSpace := strings.TrimRightFunc(before, unicode.IsSpace) != before
+	if indenting || doubtful && afterSpace {
+		return before, []string{shownTab}, after
+	}
+	head, choices = c.choices(restoreTabs(before), restoreTabs(after))
+	head = showTabs(head)
+	completes := len(choices) == 1 && !strings.EqualFold(strings.TrimSpace(head+choices[0]), strings.TrimSpace(before))
+	if doubtful && !completes || !relayed && len(choices) == 0 {
+		return before, []string{shownTab}, after
+	}
+	return head, choices, after
+}
+
+// choices returns what can replace the word before the cursor, and the line up to that word.
+func (c *conversation) choices(before, after string) (head string, choices []string) {
+	var word string
+	if trimmed := strings.TrimLeft(before, " \t"); !c.splitter.unfinished() && strings.HasPrefix(trimmed, ".") {
 		word, choices = c.completeCommand(trimmed)
-	default:
-		word, choices = c.names(context.Background()).SQL(pending+before, after)
+	} else {
+		word, choices = c.target.names(context.Background()).SQL(c.splitter.pending()+before, after)
 		if len(choices) == 1 && choices[0] == word {
 			choices[0] += " "
 		}
 	}
 	head, onThisLine := strings.CutSuffix(before, word)
 	if !onThisLine {
-		return before, nil, after
+		return before, nil
 	}
 	choices = slices.DeleteFunc(choices, func(choice string) bool { return output.Escape(choice) != choice })
 	// The editor puts what all choices start with in the word's place, which is too little if they differ in case.
 	if len(choices) > 1 && slices.ContainsFunc(choices, func(s string) bool { return len(word) > len(s) || !strings.HasPrefix(choices[0], s[:len(word)]) }) {
 		choices = inCaseOf(word, choices)
 	}
-	return head, choices, after
+	return head, choices
 }
 
 func inCaseOf(word string, choices []string) []string {
@@ -54,7 +72,8 @@ func inCaseOf(word string, choices []string) []string {
 func (s *Shell) completeCommand(before string) (word string, choices []string) {
 	name, argument, hasArgument := strings.Cut(before, " ")
 	if !hasArgument {
-		if choices = complete.Words(name, dotCommandNames()); len(choices) == 1 {
+		choices = complete.Words(name, dotCommandNames())
+		if len(choices) == 1 {
 			choices[0] += " "
 		}
 		return name, choices
@@ -67,9 +86,13 @@ func (s *Shell) completeCommand(before string) (word string, choices []string) {
 	case ".timer":
 		choices = []string{"on", "off"}
 	case ".schema":
-		choices = s.names(context.Background()).TableNames()
+		choices = s.target.names(context.Background()).TableNames()
 	case ".templates":
-		choices = s.names(context.Background()).Templates
+		choices = s.target.names(context.Background()).Templates
+	case ".call":
+		if g, ok := s.target.(*game); ok {
+			choices = g.commands(context.Background())
+		}
 	case ".read":
 		choices = filesLike(word)
 	}
@@ -83,7 +106,8 @@ func filesLike(prefix string) []string {
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), name) {
 			continue
-		} else if entry.IsDir() {
+		}
+		if entry.IsDir() {
 			paths = append(paths, dir+entry.Name()+string(filepath.Separator))
 		} else {
 			paths = append(paths, dir+entry.Name())

@@ -12,9 +12,8 @@ import (
 
 	"github.com/peterh/liner"
 
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/interrupt"
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
-	"github.com/ecsql/ecsql/internal/sqltext"
-	"github.com/ecsql/ecsql/store"
 )
 
 // A conversation is a shell with a person at its terminal.
@@ -32,33 +31,37 @@ type conversation struct {
 // at historyPath, unless that is empty.
 func (s *Shell) Interact(ctx context.Context, historyPath string) error {
 	s.interactive = true
+	if err := s.greet(ctx); err != nil {
+		return err
+	}
 	// Ctrl-C must not end the process between two of the contexts that listen for it.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
 
-	if err := s.read(ctx, s.greet); err != nil {
-		return err
-	}
 	c := &conversation{Shell: s}
 	c.editor = newEditor(history(historyPath), s.Messages, c.complete)
 	defer c.finish()
 	for ctx.Err() == nil {
-		if err := c.exchange(ctx); errors.Is(err, errQuit) {
+		err := c.exchange(ctx)
+		if errors.Is(err, errQuit) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Shell) greet(tx *store.Tx) error {
-	s.say("%s: tick %d, %s. Type .help for help.", s.Path, tx.Counters().Tick, output.Count(tx.Len(), "entity", "entities"))
-	if !s.ReadOnly && !store.Locked(s.Path) {
-		s.say("The world stays unlocked until you write, so a game can start beside this shell.")
+func (s *Shell) greet(ctx context.Context) error {
+	ctx, stop := interrupt.Context(ctx, nil, os.Interrupt)
+	defer stop()
+	err := s.target.greet(ctx)
+	if ctx.Err() != nil {
+		return errInterrupted
 	}
-	return nil
+	return err
 }
 
 func (c *conversation) finish() {
@@ -70,14 +73,15 @@ func (c *conversation) finish() {
 
 // exchange reads one line and runs what it completes. Only what ends the conversation is returned.
 func (c *conversation) exchange(ctx context.Context) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	ctx, stop := interrupt.Context(ctx, c.editor.close, os.Interrupt)
 	defer stop()
 	line, err := c.editor.read(ctx, c.prompt())
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
 	case errors.Is(err, io.EOF):
-		if c.say(""); c.splitter.pending() != "" {
+		c.say("")
+		if c.splitter.unfinished() {
 			c.say("the unfinished statement was not run")
 		}
 		return errQuit
@@ -97,10 +101,11 @@ func (c *conversation) exchange(ctx context.Context) error {
 	}
 	c.typed = append(c.typed, line)
 	entries := c.splitter.feed(c.translate(line) + "\n")
-	if c.splitter.pending() == "" {
+	if !c.splitter.unfinished() {
 		c.startAfresh()
 	}
-	if err = c.runAll(ctx, entries); err == nil || errors.Is(err, errQuit) || output.Broken(err) {
+	err = c.runAll(ctx, entries)
+	if err == nil || errors.Is(err, errQuit) || output.Broken(err) {
 		return err
 	}
 	c.startAfresh()
@@ -120,7 +125,7 @@ func (c *conversation) startAfresh() {
 
 // translate lets in what people try first in a shell that is new to them.
 func (c *conversation) translate(line string) string {
-	if c.splitter.pending() == "" {
+	if !c.splitter.unfinished() {
 		switch strings.ToLower(strings.Trim(line, "; \t")) {
 		case "help":
 			return ".help"
@@ -133,30 +138,22 @@ func (c *conversation) translate(line string) string {
 
 // isStray reports whether a line is a command, typed by someone who has forgotten a statement's semicolon.
 func (c *conversation) isStray(line string) bool {
-	words := strings.Fields(line)
-	if last, unfinished := c.lastToken(); !unfinished || last.Kind == sqltext.Unclosed || len(words) == 0 {
+	if !c.splitter.unfinished() || c.splitter.scan.open != "" {
 		return false
 	}
-	return strings.HasPrefix(words[0], `\`) || slices.Contains(dotCommandNames(), words[0])
-}
-
-// lastToken returns the end of the unfinished statement, if there is one.
-func (c *conversation) lastToken() (last sqltext.Token, unfinished bool) {
-	for last = range sqltext.Tokens(c.splitter.pending()) {
-		unfinished = true
-	}
-	return last, unfinished
+	word, _ := cutWord(line)
+	return strings.HasPrefix(word, `\`) || slices.Contains(dotCommandNames(), word)
 }
 
 // prompt shows an open transaction with a star, and an open string or comment with how it began.
 func (c *conversation) prompt() string {
 	prompt := "ecsql"
-	if last, unfinished := c.lastToken(); last.Kind == sqltext.Unclosed {
-		prompt = "    " + last.Text[:1]
-	} else if unfinished {
+	if open := c.splitter.scan.open; open != "" {
+		prompt = "    " + open[:1]
+	} else if c.splitter.unfinished() {
 		prompt = "  ..."
 	}
-	if c.transaction != nil {
+	if c.target.inTransaction() {
 		prompt += "*"
 	}
 	return prompt + "> "

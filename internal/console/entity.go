@@ -1,10 +1,9 @@
-package shell
+package console
 
 import (
-	"context"
 	"fmt"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -21,7 +20,8 @@ type detail struct {
 func details(c schema.Component, instances []schema.Values) []detail {
 	var list []detail
 	for i, values := range instances {
-		name, before := c.Name, len(list)
+		before := len(list)
+		name := c.Name
 		if c.Multiple {
 			name = fmt.Sprintf("%s[%d]", c.Name, i)
 		}
@@ -88,22 +88,28 @@ func entityDetails(s *schema.Schema, e store.Entity) []detail {
 	return list
 }
 
-func (s *Shell) entity(ctx context.Context, argument string) error {
-	handle, err := strconv.ParseInt(argument, 10, 64)
+// ParseHandle reads a handle as a person types it, with or without the # that the explorer shows.
+func ParseHandle(text string) (store.Handle, error) {
+	handle, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64)
 	if err != nil {
-		return fmt.Errorf("%q is not a handle, which is a whole number", argument)
+		return 0, fmt.Errorf("%q is not a handle, which is a whole number", text)
 	}
-	return s.read(ctx, func(tx *store.Tx) error {
-		h := store.Handle(handle)
-		if !tx.Alive(h) {
-			return fmt.Errorf("there is no entity %d", h)
-		}
-		rows := compareWithTemplate(tx.Schema(), tx.Entity(h))
-		for r := range tx.Referrers(h) {
-			rows = append(rows, []any{int64(r.Handle), r.Component, r.Field, handle, fmt.Sprintf("refers to %d", h)})
-		}
-		return s.print([]string{"handle", "component", "field", "value", "note"}, rows)
-	})
+	return store.Handle(handle), nil
+}
+
+func showEntity(tx *store.Tx, argument string, out Rows) error {
+	h, err := ParseHandle(argument)
+	if err != nil {
+		return err
+	}
+	if !tx.Alive(h) {
+		return fmt.Errorf("there is no entity %d", h)
+	}
+	rows := compareWithTemplate(tx.Schema(), tx.Entity(h))
+	for r := range tx.Referrers(h) {
+		rows = append(rows, []any{int64(r.Handle), r.Component, r.Field, int64(h), fmt.Sprintf("refers to %d", h)})
+	}
+	return send(out, []string{"handle", "component", "field", "value", "note"}, rows)
 }
 
 func compareWithTemplate(s *schema.Schema, e store.Entity) [][]any {
@@ -116,21 +122,30 @@ func compareWithTemplate(s *schema.Schema, e store.Entity) [][]any {
 	} else if !hasTemplate {
 		rows[0][4] = "not declared"
 	}
+
+	type place struct{ component, field string }
+	originals := map[place]any{}
+	for _, d := range inherited {
+		originals[place{d.component, d.field.Name}] = d.value
+	}
+	listed := map[string]bool{}
 	for _, d := range entityDetails(s, e) {
 		note := ""
-		i := slices.IndexFunc(inherited, func(t detail) bool { return t.component == d.component && t.field.Name == d.field.Name })
-		if i >= 0 {
-			if was := inherited[i].value; was != d.value {
-				note = "template: " + d.field.Format(was)
-			}
-			inherited = slices.Delete(inherited, i, i+1)
-		} else if hasTemplate {
+		original, given := originals[place{d.component, d.field.Name}]
+		switch {
+		case given && original != d.value:
+			note = "template: " + d.field.Format(original)
+		case !given && hasTemplate:
 			note = "not in the template"
 		}
+		listed[d.component] = true
 		rows = append(rows, []any{handle, d.component, d.field.Name, d.cell(), note})
 	}
-	for _, d := range slices.CompactFunc(inherited, func(a, b detail) bool { return a.component == b.component }) {
-		rows = append(rows, []any{handle, d.component, "", "", "removed; the template has it"})
+	for _, d := range inherited {
+		if !listed[d.component] {
+			listed[d.component] = true
+			rows = append(rows, []any{handle, d.component, "", "", "removed; the template has it"})
+		}
 	}
 	return rows
 }

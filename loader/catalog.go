@@ -2,10 +2,13 @@ package loader
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -37,6 +40,14 @@ type kind struct {
 type recipe struct {
 	name string
 	rows [][][]any
+}
+
+// has reports whether an object with these parts has a component.
+func (r *recipe) has(k *kind, parts []part) bool {
+	if p := findPart(parts, k); p != nil {
+		return !p.drop
+	}
+	return len(r.rows[k.index]) > 0
 }
 
 func newCatalog(s *schema.Schema, excused map[string]bool) *catalog {
@@ -126,6 +137,29 @@ func (c *catalog) kind(name string) *kind {
 		return k
 	}
 	return c.byName[ident.Fold(name)]
+}
+
+// findField looks up "component.field", and reports it if there is none.
+func (c *catalog) findField(label string, at source.Place, r *source.Report) (k *kind, field int, ok bool) {
+	component, name, found := strings.Cut(label, ".")
+	component, name = strings.TrimSpace(component), strings.TrimSpace(name)
+	k = c.kind(component)
+	var err error
+	switch {
+	case !found:
+		err = fmt.Errorf("%s does not name a field; write it as component.field", yamltext.QuoteShort(label))
+	case c.excused[ident.Fold(component)] || c.excused[fieldKey(component, name)]:
+		return nil, 0, false
+	case k == nil:
+		_, err = c.schema.Component(component)
+	default:
+		_, err = k.Field(name)
+	}
+	if err != nil {
+		r.Fail(at, "%v", err)
+		return nil, 0, false
+	}
+	return k, k.field(name), true
 }
 
 // recipe returns what the template gives; the name "" gives only a position.

@@ -22,7 +22,7 @@ type declaration struct {
 
 func readComponent(f *yamltext.File, n *yamltext.Node) *declaration {
 	r, ok := f.Record(n, "a component",
-		"name", "description", "class", "required", "storage", "multiple", "singleton", "unique", "fields")
+		"name", "description", "class", "required", "storage", "multiple", "singleton", "unique", "indexes", "fields")
 	if !ok {
 		return nil
 	}
@@ -39,25 +39,32 @@ func readComponent(f *yamltext.File, n *yamltext.Node) *declaration {
 		return nil
 	}
 	d.Required = slices.DeleteFunc(r.List("required"), func(name string) bool { return strings.EqualFold(name, "none") })
-	if p, ok := r.Given("unique"); ok {
-		d.Unique = readUnique(f, p.Value)
-	}
+	d.Unique = readGroups(r, "unique", "unique together")
+	d.Indexes = readGroups(r, "indexes", "indexed together")
 	_, listed := r.Find("fields")
 	d.open = !listed && ident.Fold(d.Name) != "position"
 	if p, ok := r.Given("fields"); ok {
 		for _, item := range yamltext.Items(p.Value) {
+			if f.Full() {
+				break
+			}
 			d.readField(item)
 		}
 	}
 	return d
 }
 
-func readUnique(f *yamltext.File, n *yamltext.Node) (groups [][]string) {
-	all := yamltext.Items(n)
+// readGroups reads a list of lists of fields.
+func readGroups(r yamltext.Record, key, meaning string) (groups [][]string) {
+	p, ok := r.Given(key)
+	if !ok {
+		return nil
+	}
+	all := yamltext.Items(p.Value)
 	for _, item := range all {
-		group := f.Names(item)
+		group := r.Names(item)
 		if item.Kind == yamltext.ScalarNode && len(group) == 1 && len(all) > 1 {
-			f.Fail(f.At(n), "unique is ambiguous; write [[a, b]] for fields that are unique together, or [[a], [b]] for each alone")
+			r.Fail(r.At(p.Value), "%s is ambiguous; write [[a, b]] for fields that are %s, or [[a], [b]] for each alone", key, meaning)
 			return nil
 		}
 		groups = append(groups, group)
@@ -67,7 +74,7 @@ func readUnique(f *yamltext.File, n *yamltext.Node) (groups [][]string) {
 
 func (d *declaration) readField(n *yamltext.Node) {
 	r, ok := d.record.Record(n, "a field",
-		"name", "type", "default", "description", "values", "min", "max", "index", "unique", "on_delete")
+		"name", "type", "default", "description", "values", "min", "max", "clamp", "index", "unique", "on_delete")
 	if !ok {
 		return
 	}
@@ -77,6 +84,7 @@ func (d *declaration) readField(n *yamltext.Node) {
 		Description: r.Text("description"),
 		Min:         r.Word("min"),
 		Max:         r.Word("max"),
+		Clamp:       isSet(r, "clamp"),
 		Index:       isSet(r, "index"),
 		Unique:      isSet(r, "unique"),
 		OnDelete:    schema.OnDelete(strings.ToLower(r.Word("on_delete"))),
@@ -105,7 +113,7 @@ func (d *declaration) readField(n *yamltext.Node) {
 		field.Default = readValue(r.File, p, d.Name+"."+field.Name, field)
 		if field.Default == nil {
 			field.Default = field.Initial()
-			field.Min, field.Max = "", ""
+			unbind(&field)
 		}
 	}
 	d.fields[folded] = r

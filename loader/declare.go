@@ -21,13 +21,17 @@ func declare(declarations []*declaration, excused map[string]bool, r *source.Rep
 		if err == nil {
 			return newCatalog(s, excused)
 		}
+		byName := map[string]*declaration{}
+		for _, d := range declarations {
+			byName[ident.Fold(d.Name)] = d
+		}
 		for _, fault := range schemaFaults(err) {
-			for _, d := range declarations {
-				if ident.Fold(d.Name) == ident.Fold(fault.Component) {
-					r.Fail(d.placeOf(fault), "%v", fault)
-					d.excuse(fault, excused)
-				}
-			}
+			d := byName[ident.Fold(fault.Component)]
+			r.Fail(d.placeOf(fault), "%v", fault)
+			d.excuse(fault, excused)
+		}
+		if r.Full() {
+			declarations = nil
 		}
 	}
 }
@@ -54,6 +58,8 @@ func (d *declaration) excuse(fault *schema.Error, excused map[string]bool) {
 		d.Required = nil
 	case fault.Key == "unique":
 		d.Unique = nil
+	case fault.Key == "indexes":
+		d.Indexes = nil
 	case fault.Key == "storage":
 		d.Storage = ""
 	default:
@@ -67,11 +73,18 @@ func (d *declaration) leaveOut(excused map[string]bool) {
 	d.Required = slices.DeleteFunc(d.Required, func(name string) bool {
 		return excused[ident.Fold(name)] && ident.Fold(name) != "position"
 	})
-	d.Unique = slices.DeleteFunc(d.Unique, func(group []string) bool { return slices.ContainsFunc(group, gone) })
+	broken := func(group []string) bool { return slices.ContainsFunc(group, gone) }
+	d.Unique = slices.DeleteFunc(d.Unique, broken)
+	d.Indexes = slices.DeleteFunc(d.Indexes, broken)
 	d.Fields = slices.DeleteFunc(d.Fields, func(f schema.Field) bool { return gone(f.Name) })
 	for i, f := range d.Fields {
 		if gone(f.Min) || gone(f.Max) {
-			d.Fields[i].Min, d.Fields[i].Max = "", ""
+			unbind(&d.Fields[i])
 		}
 	}
+}
+
+func unbind(f *schema.Field) {
+	f.Min, f.Max = "", ""
+	f.Clamp = false
 }

@@ -32,7 +32,11 @@ type ImportOptions struct {
 	// ApplyOnDelete accepts a ref to an entity that has despawned, and gives it its field's on_delete, as if the objects
 	// had been in the world at the time.
 	ApplyOnDelete bool
-	Progress      Progress
+	// SameWorld says that an export was made from this world. Without it, Renumber does not trust the refs that lead out
+	// of an export, whose handles may be other entities' here: it refuses them, or with ApplyOnDelete gives them their
+	// on_delete. Files that no export wrote are always trusted.
+	SameWorld bool
+	Progress  Progress
 }
 
 // Imported says what [Import] added.
@@ -52,10 +56,12 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	}
 	var r source.Report
 	next := tx.Counters().NextHandle
-	set := readObjects(objectFiles(fsys, o.Paths, &r), newCatalog(tx.Schema(), nil), o.Progress, &r)
+	c := newCatalog(tx.Schema(), nil)
+	files := objectFiles(fsys, o.Paths, &r)
+	set := readObjects(files, findOrigins(files, c, &r), c, o.Progress, &r)
 	set.checkHandles(tx, o.Numbering, &r)
 	warnOfUpgrades(tx, set.files, &r)
-	gone := set.checkOutwardRefs(tx, o.ApplyOnDelete, &r)
+	gone, strangers := set.checkOutwardRefs(tx, o, &r)
 	if err := tx.Err(); err != nil {
 		return Imported{}, err
 	}
@@ -70,8 +76,16 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 			renamed[object.handle] = handles[i]
 		}
 	}
+	standIns := numberStandIns(strangers, next+schema.Handle(len(handles)))
+	gone = append(gone, slices.Sorted(maps.Values(standIns))...)
+	rewrite := func(at spot, to schema.Handle) schema.Handle {
+		if set.isForeign(at, o) {
+			return cmp.Or(renamed[to], standIns[to], to)
+		}
+		return cmp.Or(renamed[to], to)
+	}
 	err := tx.Try(func(tx *store.Tx) error {
-		err := set.spawn(tx, handles, renamed, o.Progress)
+		err := set.spawn(tx, handles, rewrite, o.Progress)
 		despawnAgain(tx, gone)
 		return cmp.Or(err, tx.Err())
 	})
@@ -84,6 +98,15 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	maps.DeleteFunc(renamed, func(_, h schema.Handle) bool { return !tx.Alive(h) })
 	handles = slices.DeleteFunc(handles, func(h schema.Handle) bool { return !tx.Alive(h) })
 	return Imported{Entities: handles, Handles: renamed, Warnings: listed(&r)}, nil
+}
+
+// numberStandIns gives a new handle to each entity of another world. It is despawned at once, for its on_delete.
+func numberStandIns(strangers []schema.Handle, next schema.Handle) map[schema.Handle]schema.Handle {
+	standIns := map[schema.Handle]schema.Handle{}
+	for i, h := range strangers {
+		standIns[h] = next + schema.Handle(i)
+	}
+	return standIns
 }
 
 // despawnAgain has the world apply on_delete to the refs to entities that are long gone.
@@ -164,20 +187,33 @@ func (s *objectSet) checkHandles(tx *store.Tx, numbering Numbering, r *source.Re
 	}
 }
 
-// checkOutwardRefs checks the refs that lead to none of the objects, and returns the despawned entities that it accepts.
-func (s *objectSet) checkOutwardRefs(tx *store.Tx, acceptGone bool, r *source.Report) (gone []schema.Handle) {
+// isForeign reports whether the handles in an object may be those of another world.
+func (s *objectSet) isForeign(at spot, o ImportOptions) bool {
+	return o.Numbering == Renumber && !o.SameWorld && s.origin(at) != nil
+}
+
+// checkOutwardRefs checks the refs that lead to none of the objects. It returns the entities that it accepts though
+// they are not in the world: those that have despawned, and those of another world.
+func (s *objectSet) checkOutwardRefs(tx *store.Tx, o ImportOptions, r *source.Report) (gone, strangers []schema.Handle) {
 	next := tx.Counters().NextHandle
 	for _, ref := range s.outward {
-		switch {
+		switch foreign := s.isForeign(ref.at, o); {
+		case foreign && o.ApplyOnDelete:
+			strangers = append(strangers, ref.to)
+		case foreign:
+			r.Fail(s.place(ref.at), "%s is %d, which is not among the imported objects, and may be another entity's handle in this world; "+
+				"give --apply-on-delete to treat it as despawned, or --same-world if the export is of this world "+
+				"(ApplyOnDelete and SameWorld in Go)", s.kinds[ref.kind].labels[ref.field], ref.to)
 		case tx.Alive(ref.to):
 		case ref.to >= next:
 			s.failRef(ref, "", r)
-		case acceptGone:
+		case o.ApplyOnDelete:
 			gone = append(gone, ref.to)
 		default:
 			s.failRef(ref, "; if that entity has despawned for good, give --apply-on-delete (ApplyOnDelete in Go)", r)
 		}
 	}
 	slices.Sort(gone)
-	return slices.Compact(gone)
+	slices.Sort(strangers)
+	return slices.Compact(gone), slices.Compact(strangers)
 }

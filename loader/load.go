@@ -21,6 +21,7 @@ type Game struct {
 	Subsystems []Script // subsystems/*.sql, in name order
 	Migrations fs.FS    // the folder migrations; nil if there is none
 	Seed       *int64   // from ecsql.yaml; if nil, Populate leaves the world's seed alone
+	Colour     string   // from ecsql.yaml: the component.field that first colours the explorer's map, or ""
 	Progress   Progress // is told how far Populate has come
 
 	settings settings
@@ -91,10 +92,11 @@ func load(fsys fs.FS, progress Progress, r *source.Report) (*Game, error) {
 		Subsystems: readScripts(files[subsystemFile], r),
 		Migrations: migrationsFolder(fsys),
 		setup:      readScripts(files[setupFile], r),
-		objects:    readObjects(files[objectsFile], c, progress, r),
+		objects:    readObjects(files[objectsFile], nil, c, progress, r),
 		settings:   readSettings(files[settingsFile], r),
 	}
 	g.Seed = g.settings.seed
+	g.Colour = g.settings.checkColour(c, r)
 	for _, ref := range g.objects.outward {
 		g.objects.failRef(ref, "", r)
 	}
@@ -142,6 +144,9 @@ func readDeclarations(files map[role][]source.File, r *source.Report) *catalog {
 			excused[templateKey(stem(file.Path))] = true
 		}
 	}
+	if r.Full() {
+		return declare(nil, excused, r)
+	}
 	declarations = withoutDuplicates(declarations, r)
 	inferFields(declarations, drafts, excused, r)
 	c := declare(declarations, excused, r)
@@ -153,6 +158,9 @@ func readDeclarations(files map[role][]source.File, r *source.Report) *catalog {
 func readItems[T any](file source.File, r *source.Report, read func(*yamltext.File, *yamltext.Node) *T) (found []*T, parsed bool) {
 	parsed = yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
 		for _, item := range yamltext.Items(root) {
+			if r.Full() {
+				return
+			}
 			if one := read(f, item); one != nil {
 				found = append(found, one)
 			}

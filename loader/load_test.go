@@ -219,10 +219,10 @@ func templateValue(t *testing.T, g *Game, template, component, field string) any
 
 func TestStringsKeepWhatWasTyped(t *testing.T) {
 	typed := map[string]string{
-		`"#ff0000"`: "#ff0000", "": "", "a\u00a0b": "a\u00a0b", "\"a:\u00a0b\"": "a:\u00a0b", "x # note": "x",
+		`"#ff0000"`: "#ff0000", `"null"`: "null", "": "", "a\u00a0b": "a\u00a0b", "\"a:\u00a0b\"": "a:\u00a0b", "x # note": "x",
 		"|\n        a\n        \tb": "a\n\tb\n", "|\n\t\ta\n\t\t\tb": "a\n\tb\n",
 	}
-	for _, text := range []string{"no", "010", "1.10", "none", "null", "~", "1,5", "0x1F", "2001-01-01", "1e3", "True", ".inf"} {
+	for _, text := range []string{"no", "010", "1.10", "none", "1,5", "0x1F", "2001-01-01", "1e3", "True", ".inf"} {
 		typed[text] = text
 	}
 	for text, want := range typed {

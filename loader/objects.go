@@ -35,12 +35,21 @@ const (
 type objectSet struct {
 	*catalog
 	files   []source.File
+	origins []*origin // of each file in an import
 	objects []object
 	outward []ref // those that lead to none of the objects
 }
 
 func (s *objectSet) place(at spot) source.Place {
 	return s.files[at.file].Line(int(at.line), int(at.column))
+}
+
+// origin returns the export that an imported object came from, or nil.
+func (s *objectSet) origin(at spot) *origin {
+	if s.origins == nil {
+		return nil
+	}
+	return s.origins[at.file]
 }
 
 func (s *objectSet) failRef(ref ref, advice string, r *source.Report) {
@@ -63,8 +72,8 @@ type ref struct {
 }
 
 // readObjects reads and checks the files. The refs that lead out of them are left to the caller.
-func readObjects(files []source.File, c *catalog, progress Progress, r *source.Report) *objectSet {
-	o := objectReader{objectSet: &objectSet{catalog: c}, Report: r, handles: map[schema.Handle]spot{}, taken: map[claim]spot{}}
+func readObjects(files []source.File, origins []*origin, c *catalog, progress Progress, r *source.Report) *objectSet {
+	o := objectReader{objectSet: &objectSet{catalog: c, origins: origins}, Report: r, handles: map[schema.Handle]spot{}, taken: map[claim]spot{}}
 	sizes, total := fileSizes(files)
 	var done int64
 	whole := true
@@ -73,6 +82,9 @@ func readObjects(files []source.File, c *catalog, progress Progress, r *source.R
 		parsed := yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
 			progress.report("reading objects", done+int64(float64(sizes[i])*f.Share(root)), total)
 			for _, item := range yamltext.Items(root) {
+				if r.Full() {
+					return
+				}
 				o.read(f, item)
 			}
 		})
@@ -119,8 +131,10 @@ func (o *objectReader) read(f *yamltext.File, n *yamltext.Node) {
 		}
 		return
 	}
+	allKnown := len(parts) == len(entries)
+	parts = o.origin(o.spot(f.At(n))).restore(recipe, parts, f.At(n), o.Report)
 	o.checkRows(recipe, parts, f.At(n))
-	if len(parts) == len(entries) { // A misspelt component may be the required one.
+	if allKnown { // A misspelt component may be the required one.
 		o.checkRequired(recipe, parts, f.At(n))
 	}
 	o.objects = append(o.objects, object{handle, recipe, compact(parts), o.spot(r.Place("handle"))})

@@ -52,9 +52,10 @@ type row struct {
 }
 
 type assignment struct {
-	field int
-	at    source.Place
-	value any // nil if it is faulty or unset
+	field  int
+	at     source.Place
+	value  any  // nil if it is faulty or unset
+	lacksZ bool // a vec3 that was written with two axes
 }
 
 // placeOf returns where the row gives a field, or else where it starts.
@@ -88,6 +89,9 @@ type partReader struct {
 func (r partReader) parts(entries []yamltext.Pair) []part {
 	parts := make([]part, 0, len(entries))
 	for _, entry := range entries {
+		if r.Full() {
+			break
+		}
 		k := r.kind(entry.Name)
 		if k == nil {
 			if _, err := r.schema.Component(entry.Name); !r.excused[ident.Fold(entry.Name)] {
@@ -128,7 +132,7 @@ func (r partReader) part(k *kind, entry yamltext.Pair) part {
 	case n.Tag == yamltext.UnsetTag:
 		failUnset(r.File, n, k.Name)
 	case yamltext.IsNull(n):
-		if len(k.Fields) == 1 && k.Fields[0].Type == schema.TypeString {
+		if yamltext.IsEmpty(n) && len(k.Fields) == 1 && k.Fields[0].Type == schema.TypeString {
 			r.Scalar(entry, k.Name) // It may be a colour.
 		}
 	case yamltext.IsNone(n) && (yamltext.IsPlain(n) || !k.isOneWord()):
@@ -136,6 +140,9 @@ func (r partReader) part(k *kind, entry yamltext.Pair) part {
 	case n.Kind == yamltext.SequenceNode && k.Multiple:
 		r.CheckItems(n)
 		for _, item := range n.Content {
+			if r.Full() {
+				break
+			}
 			item = yamltext.Resolve(item)
 			p.rows = append(p.rows, r.row(k, yamltext.Pair{Name: entry.Name, Key: item, Value: item}))
 		}
@@ -162,11 +169,12 @@ func (r partReader) row(k *kind, entry yamltext.Pair) row {
 		for _, p := range r.Pairs(n) {
 			if i := k.field(p.Name); i >= 0 {
 				out.fields = append(out.fields, r.assignment(k, i, p))
-			} else if !r.excused[fieldKey(k.Name, p.Name)] {
+			} else if !r.Full() && !r.excused[fieldKey(k.Name, p.Name)] {
 				r.failField(k, n, p)
 			}
 		}
 	case vector || len(k.Fields) == 1 && n.Kind == yamltext.ScalarNode:
+		k.warnOfTightColon(r.File, n)
 		out.fields = []assignment{r.assignment(k, 0, entry)}
 	case n.Kind == yamltext.SequenceNode && !k.Multiple:
 		r.Fail(r.At(n), "%s is not multiple, so it takes its fields without dashes, not a list", k.Name)
@@ -185,6 +193,7 @@ func (r partReader) assignment(k *kind, field int, p yamltext.Pair) assignment {
 	if !r.template || p.Value.Tag != yamltext.UnsetTag {
 		a.value = readValue(r.File, p, k.labels[field], k.Fields[field])
 	}
+	a.lacksZ = k.Fields[field].Type == schema.TypeVec3 && a.value != nil && lacksZ(r.File, p.Value)
 	return a
 }
 

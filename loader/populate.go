@@ -60,8 +60,12 @@ func (s *objectSet) number(next schema.Handle, renumber bool) []schema.Handle {
 	return handles
 }
 
-// spawn makes an entity of each object. A ref to a key of renamed gets its value instead.
-func (s *objectSet) spawn(tx *store.Tx, handles []schema.Handle, renamed map[schema.Handle]schema.Handle, progress Progress) error {
+// A rewriter returns the handle that a ref gets in the world, given where its object is and the handle that it states.
+// Nil changes none.
+type rewriter func(at spot, to schema.Handle) schema.Handle
+
+// spawn makes an entity of each object.
+func (s *objectSet) spawn(tx *store.Tx, handles []schema.Handle, rewrite rewriter, progress Progress) error {
 	if err := tx.Err(); err != nil {
 		return err
 	}
@@ -71,7 +75,7 @@ func (s *objectSet) spawn(tx *store.Tx, handles []schema.Handle, renamed map[sch
 			progress.report(step, int64(i), int64(len(handles)))
 		}
 		tx.SpawnAt(handles[i], o.recipe.name)
-		s.apply(tx.Entity(handles[i]), o, renamed)
+		s.apply(tx.Entity(handles[i]), o, rewrite)
 		if err := tx.Err(); err != nil {
 			return s.fault(o, err)
 		}
@@ -81,7 +85,7 @@ func (s *objectSet) spawn(tx *store.Tx, handles []schema.Handle, renamed map[sch
 }
 
 // apply turns a new entity of the object's template into the object.
-func (s *objectSet) apply(e store.Entity, o object, renamed map[schema.Handle]schema.Handle) {
+func (s *objectSet) apply(e store.Entity, o object, rewrite rewriter) {
 	if o.recipe.name == "" { // A bare entity has no position, but an object does.
 		e.Set("position", nil)
 	}
@@ -89,7 +93,7 @@ func (s *objectSet) apply(e store.Entity, o object, renamed map[schema.Handle]sc
 		k := s.kinds[steps[0].kind]
 		drop := steps[0].field == dropPart
 		var rows []schema.Values
-		rows, steps = k.rowsOf(steps[1:], renamed)
+		rows, steps = k.rowsOf(steps[1:], o.at, rewrite)
 		switch {
 		case drop:
 			e.Remove(k.Name)
@@ -105,14 +109,14 @@ func (s *objectSet) apply(e store.Entity, o object, renamed map[schema.Handle]sc
 }
 
 // rowsOf returns the values of the steps up to the next part, and the steps from there on.
-func (k *kind) rowsOf(steps []step, renamed map[schema.Handle]schema.Handle) (rows []schema.Values, rest []step) {
+func (k *kind) rowsOf(steps []step, at spot, rewrite rewriter) (rows []schema.Values, rest []step) {
 	for ; len(steps) > 0 && int(steps[0].kind) == k.index; steps = steps[1:] {
 		field, value := steps[0].field, steps[0].value
 		if field == startRow || len(rows) == 0 {
 			rows = append(rows, schema.Values{})
 		}
-		if to, ok := value.(schema.Handle); ok && renamed[to] != 0 {
-			value = renamed[to]
+		if to, ok := value.(schema.Handle); ok && rewrite != nil {
+			value = rewrite(at, to)
 		}
 		if field != startRow {
 			rows[len(rows)-1][k.Fields[field].Name] = value

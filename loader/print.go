@@ -18,6 +18,17 @@ func optional(settings []string, key, text string, inBraces bool) []string {
 	return append(settings, key+": "+yamltext.Quote(text, inBraces))
 }
 
+func optionalGroups(settings []string, key string, groups [][]string) []string {
+	if len(groups) == 0 {
+		return settings
+	}
+	lists := make([]string, len(groups))
+	for i, group := range groups {
+		lists[i] = yamltext.QuoteList(group)
+	}
+	return append(settings, key+": ["+strings.Join(lists, ", ")+"]")
+}
+
 func flagText(set bool) string {
 	if set {
 		return "true"
@@ -45,7 +56,8 @@ func fieldLine(f schema.Field) string {
 		settings = append(settings, "default: "+yamltext.Quote(f.Format(f.Default), true))
 	}
 	for _, s := range [][2]string{
-		{"min", boundText(f.Min)}, {"max", boundText(f.Max)}, {"index", flagText(f.Index)}, {"unique", flagText(f.Unique)},
+		{"min", boundText(f.Min)}, {"max", boundText(f.Max)}, {"clamp", flagText(f.Clamp)},
+		{"index", flagText(f.Index)}, {"unique", flagText(f.Unique)},
 		{"on_delete", string(f.OnDelete)}, {"description", f.Description},
 	} {
 		settings = optional(settings, s[0], s[1], true)
@@ -64,13 +76,8 @@ func printComponent(out *bytes.Buffer, k *kind) {
 	if len(k.Required) > 0 {
 		settings = append(settings, "required: "+yamltext.QuoteList(k.Required))
 	}
-	if len(k.Unique) > 0 {
-		groups := make([]string, len(k.Unique))
-		for i, group := range k.Unique {
-			groups[i] = yamltext.QuoteList(group)
-		}
-		settings = append(settings, "unique: ["+strings.Join(groups, ", ")+"]")
-	}
+	settings = optionalGroups(settings, "unique", k.Unique)
+	settings = optionalGroups(settings, "indexes", k.Indexes)
 	fmt.Fprintf(out, "\n- %s\n  fields:", strings.Join(settings, "\n  "))
 	if len(k.Fields) == 0 {
 		out.WriteString(" []")

@@ -13,15 +13,9 @@ import (
 // place in the files.
 
 func (o *objectReader) checkRequired(recipe *recipe, parts []part, at source.Place) {
-	has := func(k *kind) bool {
-		if p := findPart(parts, k); p != nil {
-			return !p.drop
-		}
-		return len(recipe.rows[k.index]) > 0
-	}
 	for _, k := range o.kinds {
 		for _, required := range k.requires {
-			if !has(k) || has(required) {
+			if !recipe.has(k, parts) || recipe.has(required, parts) {
 				continue
 			}
 			where := at
@@ -64,6 +58,7 @@ func (o *objectReader) checkRows(recipe *recipe, parts []part, at source.Place) 
 
 func (o *objectReader) checkRow(k *kind, start []any, given row) {
 	k.checkGiven(start, given, o.Report)
+	k.warnOfLostZ(start, given, o.Report)
 	if !k.bounded && !k.shared {
 		return
 	}

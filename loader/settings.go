@@ -20,6 +20,8 @@ type settings struct {
 	// migrations are those that the world had had when its objects were exported.
 	migrations   []string
 	migrationsAt source.Place
+	colour       string
+	colourAt     source.Place
 }
 
 func printSettings(c store.Counters, migrations []string) []byte {
@@ -37,7 +39,7 @@ func readSettings(files []source.File, r *source.Report) (s settings) {
 	seen := map[string]source.Place{}
 	for _, file := range files {
 		yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
-			document, _ := f.Record(root, settingsName, "tick", "seed", "next_handle", "migrations")
+			document, _ := f.Record(root, settingsName, "tick", "seed", "next_handle", "migrations", "colour", "color")
 			for _, p := range document.Keys {
 				if first, twice := seen[p.Name]; twice {
 					r.Fail(f.At(p.Key), "%q is given twice; the first is at %v", p.Name, first)
@@ -66,10 +68,28 @@ func (s *settings) read(r yamltext.Record) {
 			r.Fail(r.Place("next_handle"), "next_handle is %d, but must be from 1 to %d", next, schema.MaxHandle+1)
 		}
 	}
+	for _, key := range []string{"colour", "color"} {
+		if colour := r.Word(key); colour != "" {
+			s.colour = colour
+			s.colourAt = r.Place(key)
+		}
+	}
 	if p, ok := r.Given("migrations"); ok {
 		s.migrations = r.Names(p.Value)
 		s.migrationsAt = r.At(p.Key)
 	}
+}
+
+// checkColour returns the field that colours the map, spelled as it is declared.
+func (s *settings) checkColour(c *catalog, r *source.Report) string {
+	if s.colour == "" {
+		return ""
+	}
+	k, field, ok := c.findField(s.colour, s.colourAt, r)
+	if !ok {
+		return ""
+	}
+	return k.labels[field]
 }
 
 // lacking returns those of some migrations that are not among others. As in a save, the number tells them apart.

@@ -40,9 +40,11 @@ func (s *staging) discard() {
 	_ = s.root.Close()
 }
 
+const markStart = "# ecsql export wrote "
+
 // mark returns a file's first line. With the name in it, a copy that a person makes is not taken for the export's own.
 func mark(name string) string {
-	return "# ecsql export wrote " + name + ", and will replace it while this line is here."
+	return markStart + name + ", and will replace it while this line is here."
 }
 
 // foldPath makes equal the names that some file system takes for the same.

@@ -60,6 +60,10 @@ func (c *catalog) addTemplates(drafts []*draft, r *source.Report) {
 		s, err := c.schema.WithTemplates(templates...)
 		if err == nil {
 			c.schema = s
+			c.warnOfLostZ(drafts, r)
+			return
+		}
+		if r.Full() {
 			return
 		}
 		for _, fault := range schemaFaults(err) {
@@ -170,4 +174,25 @@ func (d *draft) placeOf(fault *schema.Error) source.Place {
 func (k *kind) breaksBounds(instance row, field int) bool {
 	faults := schemaFaults(k.CheckBounds(k.named(instance.over(k.defaults))))
 	return slices.ContainsFunc(faults, func(fault *schema.Error) bool { return k.field(fault.Field) == field })
+}
+
+func (c *catalog) warnOfLostZ(drafts []*draft, r *source.Report) {
+	for _, d := range drafts {
+		for _, p := range d.parts {
+			for _, given := range p.rows {
+				if slices.ContainsFunc(given.fields, func(a assignment) bool { return a.lacksZ }) {
+					p.kind.warnOfLostZ(c.startOf(d, p.kind), given, r)
+				}
+			}
+		}
+	}
+}
+
+// startOf returns the row that a template lays its own values over.
+func (c *catalog) startOf(d *draft, k *kind) []any {
+	parent, err := c.recipe(d.Parent)
+	if err != nil || k.Multiple || len(parent.rows[k.index]) == 0 {
+		return k.defaults
+	}
+	return parent.rows[k.index][0]
 }

@@ -21,6 +21,8 @@ func readValue(f *yamltext.File, p yamltext.Pair, label string, field schema.Fie
 		failUnset(f, p.Value, label)
 	case p.Value.Kind != yamltext.ScalarNode && isVector(field.Type):
 		text, ok = vectorText(f, p.Value, label)
+	case field.Type == schema.TypeBytes && yamltext.IsNull(p.Value): // null is base64 too.
+		text, ok = f.Scalar(p, label)
 	case field.Type == schema.TypeString || p.Value.Kind != yamltext.ScalarNode || yamltext.IsEmpty(p.Value):
 		text, ok = f.Scalar(p, label)
 	default:

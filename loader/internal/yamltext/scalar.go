@@ -23,6 +23,8 @@ func (f *File) Scalar(p Pair, label string) (string, bool) {
 			f.Fail(f.At(p.Key), "%s has no value, since YAML takes %s for a comment; put it in quotes", label, comment)
 			return "", false
 		}
+	case IsPlain(n) && IsNull(n):
+		f.Warn(f.At(n), `%s is the text %q, not an empty value; write "" for that, or put the text in quotes`, label, n.Value)
 	case IsPlain(n):
 		if comment := f.commentAfter(n); comment != "" {
 			f.Warn(f.At(n), "%s is %s, since YAML takes %s for a comment; put the text in quotes, or a space after the #",

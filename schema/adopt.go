@@ -2,6 +2,7 @@ package schema
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 )
 
@@ -9,31 +10,34 @@ import (
 // a component, a field or a value that no longer exists is left out, and components that have become required are
 // added. It is how a world keeps the templates that its game no longer declares.
 func (s *Schema) Adopt(templates ...Template) (*Schema, error) {
-	adopted := map[string]*Template{}
+	byName := map[string]Template{}
 	for _, t := range templates {
-		if _, taken := s.templateIndex(t.Name); !taken {
-			sound, _ := s.normalizeTemplate(s.reshape(t))
-			adopted[t.Name] = &sound
+		if _, taken := s.templateIndex(t.Name); taken {
+			continue
+		} else if err := checkTemplateName(t.Name); err != nil {
+			return nil, &Error{Template: t.Name, Key: "name", Err: err}
 		}
+		byName[t.Name], _ = s.normalizeTemplate(s.reshape(t))
+	}
+	if len(byName) == 0 {
+		return s, nil
+	}
+	for _, t := range s.templates {
+		byName[t.Name] = t
 	}
 	for {
-		next := &Schema{components: s.components, templates: slices.Clone(s.templates)}
-		for _, name := range sortedKeys(adopted) {
-			if err := checkTemplateName(name); err != nil {
-				return nil, &Error{Template: name, Key: "name", Err: err}
-			}
-			at, _ := next.templateIndex(name)
-			next.templates = slices.Insert(next.templates, at, *adopted[name])
-		}
-		faults := next.resolveAll()
+		next, faults := s.withOnly(byName)
 		if len(faults) == 0 {
 			return next, nil
 		}
 		mended := false
-		for _, fault := range faults {
-			if t := adopted[fault.Template]; t != nil && next.mend(t, fault) {
-				mended = true
+		for _, fault := range slices.Backward(faults) { // A child that goes must not move one that is yet to be mended.
+			if _, declared := s.templateIndex(fault.Template); declared {
+				continue
 			}
+			t := byName[fault.Template]
+			mended = next.mend(&t, fault) || mended
+			byName[t.Name] = t
 		}
 		if !mended {
 			return nil, join(faults)
@@ -41,32 +45,78 @@ func (s *Schema) Adopt(templates ...Template) (*Schema, error) {
 	}
 }
 
-// reshape keeps the first instance of a component that is no longer multiple.
+// reshape follows a component that is no longer multiple, and a field that has become a list or is one no longer.
 func (s *Schema) reshape(t Template) Template {
-	t.Parts = slices.Clone(t.Parts)
-	for i, p := range t.Parts {
-		if c, err := s.Component(p.Component); err == nil && !c.Multiple {
-			t.Parts[i].Values, t.Parts[i].Instances = p.Rows()[0], nil
+	t = t.clone()
+	for p := range t.allParts() {
+		c, err := s.Component(p.Component)
+		if err != nil {
+			continue
+		}
+		if !c.Multiple {
+			p.Values = p.Rows()[0]
+			p.Instances = nil
+		}
+		for _, row := range p.Rows() {
+			for name, value := range row {
+				if f, err := c.Field(name); err == nil {
+					row[name] = f.reshape(value)
+				}
+			}
 		}
 	}
 	return t
 }
 
-// mend changes t so that it no longer has the fault, and reports whether it could.
-func (s *Schema) mend(t *Template, fault *Error) (mended bool) {
-	if fault.Key == "parent" {
-		if !errors.Is(fault, ErrUnknown) {
-			return false
+func (f Field) reshape(value any) any {
+	if value == nil {
+		return nil
+	}
+	was := FieldOf(reflect.TypeOf(value))
+	items := was.Items(value)
+	switch {
+	case f.Type == TypeList && was.Type != TypeList && was.Type != TypeGo:
+		if value == TemplateName("") {
+			return []any{}
 		}
-		t.Parent = ""
+		return []any{value}
+	case f.Type != TypeList && len(items) == 1:
+		return items[0]
+	}
+	return value
+}
+
+// mend changes t so that it no longer has the fault, and reports whether it could.
+func (s *Schema) mend(t *Template, fault *Error) bool {
+	resolved, _ := s.Resolve(t.Name)
+	switch {
+	case fault.Key == "parent":
+		t.setParents(slices.DeleteFunc(slices.Clone(t.AllParents()), func(name string) bool {
+			_, found := s.templateIndex(name)
+			return !found
+		}))
+		return errors.Is(fault, ErrUnknown)
+	case fault.Key != "children":
+		return s.mendParts(&t.Parts, resolved.Parts, fault)
+	case t.Children == nil: // Those that it inherits have come to lead back to it.
+		t.Children = []Child{}
+		return true
+	case fault.Child >= len(t.Children):
+		return false
+	case fault.Component == "":
+		t.Children = slices.Delete(slices.Clone(t.Children), fault.Child, fault.Child+1)
 		return true
 	}
-	if fault.Field != "" { // Out of bounds: go back to what the parent has.
-		i := t.part(fault.Component)
+	return s.mendParts(&t.Children[fault.Child].Parts, resolved.Children[fault.Child].Parts, fault)
+}
+
+func (s *Schema) mendParts(parts *[]Part, resolved []Part, fault *Error) (mended bool) {
+	if fault.Field != "" { // A bad value: go back to what the parent has.
+		i := findPart(*parts, fault.Component)
 		if i < 0 {
 			return false
 		}
-		for _, row := range t.Parts[i].Rows() {
+		for _, row := range (*parts)[i].Rows() {
 			mended = mended || len(row) > 0
 			if _, given := row[fault.Field]; given {
 				delete(row, fault.Field)
@@ -77,11 +127,11 @@ func (s *Schema) mend(t *Template, fault *Error) (mended bool) {
 		return mended
 	}
 	c, _ := s.Component(fault.Component)
-	resolved, _ := s.Resolve(t.Name)
 	for _, required := range c.Required {
-		if resolved.part(required) < 0 {
-			t.Parts = slices.DeleteFunc(t.Parts, func(p Part) bool { return p.Component == required })
-			t.Parts, mended = append(t.Parts, Part{Component: required}), true
+		if findPart(resolved, required) < 0 {
+			*parts = slices.DeleteFunc(*parts, func(p Part) bool { return p.Component == required })
+			*parts = append(*parts, Part{Component: required})
+			mended = true
 		}
 	}
 	return mended

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/cell"
@@ -30,6 +31,8 @@ type Component struct {
 	Fields      []Field    `json:"fields,omitempty"`
 	Unique      [][]string `json:"unique,omitempty"`  // fields that are unique together
 	Indexes     [][]string `json:"indexes,omitempty"` // fields that are indexed together, in the order of the key
+	Mod         string     `json:"mod,omitempty"`     // the mod that it belongs to, if it is not the game's
+	InGo        bool       `json:"in_go,omitempty"`   // the program declares it, in a game whose files declare the others
 
 	fault error // why Of could not read the struct
 }
@@ -60,6 +63,18 @@ func (c Component) Columns(f Field) []string {
 		for i, axis := range names {
 			names[i] = f.Name + "_" + axis
 		}
+	}
+	return names
+}
+
+// ColumnNames returns the names of all the component's columns in SQL, those of its key first.
+func (c Component) ColumnNames() []string {
+	names := []string{"handle"}
+	if c.Multiple {
+		names = append(names, "instance")
+	}
+	for _, f := range c.Fields {
+		names = append(names, c.Columns(f)...)
 	}
 	return names
 }
@@ -104,7 +119,8 @@ func (c Component) CheckBounds(values Values) error { return join(c.outOfBounds(
 func (c Component) outOfBounds(values Values) (faults []*Error) {
 	for _, f := range c.Fields {
 		for _, side := range f.bounds() {
-			limitField, limit := f.scalar(), any(nil)
+			var limit any
+			limitField := f.scalar()
 			if checkName(side.text) != nil {
 				limit, _ = limitField.Parse(side.text)
 			} else if sibling, err := c.Field(side.text); err == nil {
@@ -132,7 +148,7 @@ func (f Field) bounds() []bound {
 
 // scalar returns the field as the type of one of its columns.
 func (f Field) scalar() Field {
-	if f.Type == TypeVec2 || f.Type == TypeVec3 {
+	if f.IsVector() {
 		f.Type = TypeFloat
 	}
 	return f
@@ -156,6 +172,7 @@ func (c Component) clone() Component {
 	c.Fields = slices.Clone(c.Fields)
 	for i := range c.Fields {
 		c.Fields[i].Values = slices.Clone(c.Fields[i].Values)
+		c.Fields[i].ModValues = maps.Clone(c.Fields[i].ModValues)
 	}
 	c.Unique = cloneGroups(c.Unique)
 	c.Indexes = cloneGroups(c.Indexes)

@@ -17,7 +17,8 @@ func (c Component) DDL() []string {
 	if c.Storage == Transient {
 		return nil
 	}
-	lines, ending := []string{`"handle" INTEGER PRIMARY KEY ` + entityKey}, "STRICT"
+	lines := []string{`"handle" INTEGER PRIMARY KEY ` + entityKey}
+	ending := "STRICT"
 	if c.Multiple {
 		lines = []string{`"handle" INTEGER NOT NULL ` + entityKey, `"instance" INTEGER NOT NULL CHECK ("instance" >= 0)`}
 	}
@@ -25,7 +26,8 @@ func (c Component) DDL() []string {
 		lines = append(lines, c.columnDefinitions(f)...)
 	}
 	if c.Multiple {
-		lines, ending = append(lines, `PRIMARY KEY ("handle", "instance")`), "STRICT, WITHOUT ROWID"
+		lines = append(lines, `PRIMARY KEY ("handle", "instance")`)
+		ending = "STRICT, WITHOUT ROWID"
 	}
 	table := fmt.Sprintf("CREATE TABLE %s (\n    %s\n) %s", sqltext.Quote(c.Name), strings.Join(lines, ",\n    "), ending)
 	return append([]string{table}, c.indexDefinitions()...)
@@ -36,7 +38,7 @@ func (c Component) columnDefinitions(f Field) (lines []string) {
 	initial, _ := codec.Pack(f.Initial())
 	for lane, name := range c.Columns(f) {
 		line := sqltext.Quote(name) + " " + codec.SQL
-		if f.Type == TypeRef {
+		if codec.Class == cell.Ref {
 			line += " " + entityKey
 		} else {
 			line += " NOT NULL DEFAULT " + codec.Literal(initial[lane])
@@ -50,22 +52,13 @@ func (c Component) columnDefinitions(f Field) (lines []string) {
 }
 
 func (c Component) checks(f Field, codec *cell.Codec, column string) (checks []string) {
-	switch f.Type {
-	case TypeBool:
-		checks = append(checks, column+" IN (0, 1)")
-	case TypeInt32:
-		checks = append(checks, column+" BETWEEN -2147483648 AND 2147483647")
-	case TypeEnum:
-		values := make([]string, len(f.Values))
-		for i := range values {
-			values[i] = codec.Literal(cell.OfInt(int64(i)))
-		}
-		checks = append(checks, column+" IN ("+strings.Join(values, ", ")+")")
+	if constraint := codec.Constraint(column); constraint != "" {
+		checks = append(checks, constraint)
 	}
 	for _, side := range f.bounds() {
 		limit := sqltext.Quote(side.text)
 		if checkName(side.text) != nil {
-			scalar, _ := f.scalar().codec()
+			scalar := codec.Scalar()
 			cells, _ := scalar.Parse(side.text)
 			limit = scalar.Literal(cells[0])
 		}

@@ -18,6 +18,8 @@ type Error struct {
 	Component string
 	Field     string
 	Key       string // the part at fault, as YAML spells it ("name", "type", "min", "parent"), or empty for the whole
+	Instance  int    // of a multiple component, from 0
+	Child     int    // of the template, from 0, if Key is "children"
 	Err       error
 }
 

@@ -25,8 +25,19 @@ var features = []struct {
 	name   string
 	usedBy func(*Schema) bool
 }{
+	{"abstract", anyTemplate(func(t Template) bool { return t.Abstract })},
+	{"children", anyTemplate(func(t Template) bool { return t.Children != nil })},
 	{"clamp", anyField(func(f Field) bool { return f.Clamp })},
+	{"in-go", anyComponent(func(c Component) bool { return c.InGo })},
 	{"indexes", anyComponent(func(c Component) bool { return len(c.Indexes) > 0 })},
+	{"lists", anyField(func(f Field) bool { return f.Type == TypeList })},
+	{"mods", func(s *Schema) bool { return len(modsOf(s.components)) > 0 }},
+	{"parents", anyTemplate(func(t Template) bool { return len(t.Parents) > 0 })},
+	{"template-fields", anyField(func(f Field) bool { return f.Item().Type == TypeTemplate })},
+}
+
+func anyTemplate(uses func(Template) bool) func(*Schema) bool {
+	return func(s *Schema) bool { return slices.ContainsFunc(s.templates, uses) }
 }
 
 func anyComponent(uses func(Component) bool) func(*Schema) bool {

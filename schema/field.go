@@ -7,47 +7,6 @@ import (
 	"github.com/ecsql/ecsql/internal/cell"
 )
 
-// A Handle names an entity. It is from 1 to [MaxHandle]; 0 is none.
-type Handle int64
-
-// MaxHandle is the highest handle, chosen so that JSON keeps every one exactly.
-const MaxHandle Handle = cell.MaxHandle
-
-// Bytes is binary data. It is a string so that versions of a world can share it.
-type Bytes string
-
-// Vec2 is the value of a vec2 field.
-type Vec2 struct{ X, Y float64 }
-
-// Vec3 is the value of a vec3 field.
-type Vec3 struct{ X, Y, Z float64 }
-
-// A Type is the type of a field.
-type Type string
-
-// The field types, each with the Go type of its values.
-const (
-	TypeBool    Type = "bool"    // bool
-	TypeInt     Type = "int"     // int64
-	TypeInt32   Type = "int32"   // int32
-	TypeFloat   Type = "float"   // float64, finite
-	TypeFloat32 Type = "float32" // float32, finite
-	TypeString  Type = "string"  // string, valid UTF-8
-	TypeBytes   Type = "bytes"   // Bytes
-	TypeEnum    Type = "enum"    // the value's name as a string; in a struct, a uint16 with a Values method
-	TypeVec2    Type = "vec2"    // Vec2
-	TypeVec3    Type = "vec3"    // Vec3
-	TypeRef     Type = "ref"     // Handle
-	TypeGo      Type = "go"      // Field.GoType; only in transient components, and hidden from SQL and files
-)
-
-var goTypes = map[Type]reflect.Type{
-	TypeBool: reflect.TypeFor[bool](), TypeInt: reflect.TypeFor[int64](), TypeInt32: reflect.TypeFor[int32](),
-	TypeFloat: reflect.TypeFor[float64](), TypeFloat32: reflect.TypeFor[float32](),
-	TypeString: reflect.TypeFor[string](), TypeBytes: reflect.TypeFor[Bytes](), TypeEnum: reflect.TypeFor[string](),
-	TypeVec2: reflect.TypeFor[Vec2](), TypeVec3: reflect.TypeFor[Vec3](), TypeRef: reflect.TypeFor[Handle](),
-}
-
 // OnDelete says what happens to a ref when the entity that it points at despawns.
 type OnDelete string
 
@@ -61,25 +20,66 @@ const (
 
 // A Field is one named value of a component.
 type Field struct {
-	Name        string       `json:"name"`
-	Type        Type         `json:"type"`
-	Description string       `json:"description,omitempty"`
-	Values      []string     `json:"values,omitempty"` // of an enum
-	Default     any          `json:"default,omitempty"`
-	Min         string       `json:"min,omitempty"`   // a number, or the name of a numeric field of the same component
-	Max         string       `json:"max,omitempty"`   // like Min; the bounds of a vector hold for each axis
-	Clamp       bool         `json:"clamp,omitempty"` // a write beyond a bound is brought inside it, and does not fail
-	Index       bool         `json:"index,omitempty"`
-	Unique      bool         `json:"unique,omitempty"`
-	OnDelete    OnDelete     `json:"on_delete,omitempty"`
-	GoType      reflect.Type `json:"-"` // of a field of TypeGo
+	Name        string            `json:"name"`
+	Type        Type              `json:"type"`
+	Description string            `json:"description,omitempty"`
+	Of          Type              `json:"of,omitempty"`         // the type of a list's items
+	Values      []string          `json:"values,omitempty"`     // of an enum, or of a list of one
+	ModValues   map[string]string `json:"mod_values,omitempty"` // those of Values that mods add, each with its mod
+	Default     any               `json:"default,omitempty"`
+	Min         string            `json:"min,omitempty"`   // a number, or the name of a numeric field of the same component
+	Max         string            `json:"max,omitempty"`   // like Min; the bounds of a vector hold for each axis
+	Clamp       bool              `json:"clamp,omitempty"` // a write beyond a bound is brought inside it, and does not fail
+	Index       bool              `json:"index,omitempty"`
+	Unique      bool              `json:"unique,omitempty"`
+	OnDelete    OnDelete          `json:"on_delete,omitempty"`
+	GoType      reflect.Type      `json:"-"` // of a field of TypeGo; any if nil
+}
+
+// TypeName returns the field's type in words, such as "int" or "list of vec2".
+func (f Field) TypeName() string {
+	if f.Type == TypeList && f.Of != "" {
+		return "list of " + string(f.Of)
+	}
+	return string(f.Type)
+}
+
+// IsVector reports whether the field has a column for each of several axes.
+func (f Field) IsVector() bool {
+	codec, err := f.codec()
+	return err == nil && codec.Lanes > 1
+}
+
+// Item returns the field that one item of a list is a value of. For any other field it returns f.
+func (f Field) Item() Field {
+	if f.Type != TypeList {
+		return f
+	}
+	return Field{Name: f.Name, Type: f.Of, Values: f.Values, ModValues: f.ModValues}
+}
+
+// Items returns the items of a value of a list, as values of [Field.Item]. Any other value has none.
+func (f Field) Items(value any) (items []any) {
+	codec, err := f.codec()
+	if err != nil || codec.Item == nil {
+		return nil
+	}
+	list, err := codec.Pack(value)
+	if err != nil {
+		return nil
+	}
+	as := f.Item().ValueType()
+	for cells := range codec.Items(list[0]) {
+		items = append(items, codec.Item.Unpack(as, cells))
+	}
+	return items
 }
 
 func (f Field) codec() (*cell.Codec, error) {
-	if codec := cell.For(string(f.Type), f.Values); codec != nil {
+	if codec := cell.For(f.TypeName(), f.Values); codec != nil {
 		return codec, nil
 	}
-	return nil, fmt.Errorf("a field of type %q has no such value", f.Type)
+	return nil, fmt.Errorf("a field of type %q has no such value", f.TypeName())
 }
 
 // Initial returns the value that the field starts with: its default, or else the zero of its type, which for an enum
@@ -89,7 +89,7 @@ func (f Field) Initial() any {
 		return f.Default
 	}
 	if codec, err := f.codec(); err == nil {
-		return codec.Unpack(goTypes[f.Type], make([]cell.Cell, codec.Lanes))
+		return codec.Unpack(f.ValueType(), make([]cell.Cell, codec.Lanes))
 	} else if f.GoType != nil {
 		return reflect.Zero(f.GoType).Interface()
 	}
@@ -102,8 +102,8 @@ func (f Field) Convert(value any) (any, error) {
 	return f.decode(func(c *cell.Codec) ([]cell.Cell, error) { return c.Pack(value) })
 }
 
-// Parse reads a value as a person types it: a vector as (1, 2), bytes as base64, a ref as a handle or none.
-// It refuses what is ambiguous, such as 1,5 or 010.
+// Parse reads a value as a person types it: a vector as (1, 2), bytes as base64, a ref as a handle or none, a list
+// as [1, 2]. It refuses what is ambiguous, such as 1,5 or 010.
 func (f Field) Parse(text string) (any, error) {
 	return f.decode(func(c *cell.Codec) ([]cell.Cell, error) { return c.Parse(text) })
 }
@@ -125,7 +125,7 @@ func (f Field) decode(read func(*cell.Codec) ([]cell.Cell, error)) (any, error) 
 			cells[i] = cell.Cell{} // not -0
 		}
 	}
-	return codec.Unpack(goTypes[f.Type], cells), nil
+	return codec.Unpack(f.ValueType(), cells), nil
 }
 
 // Format prints a value of the field so that Parse reads back the same.

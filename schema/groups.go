@@ -27,7 +27,7 @@ func (c *Component) spellGroups(key string, groups [][]string) (faults []*Error)
 				continue
 			}
 			group[i] = f.Name
-			if f.Type == TypeGo || slices.Contains(group[:i], f.Name) {
+			if f.Type == TypeGo || f.Type == TypeList || slices.Contains(group[:i], f.Name) {
 				faults = append(faults, c.errorf("", key, "%s: %s cannot list %s here", c.Name, key, name))
 			}
 		}

@@ -11,12 +11,13 @@ import (
 type document struct {
 	Components []Component `json:"components"`
 	Templates  []Template  `json:"templates,omitempty"`
+	Mods       []Mod       `json:"mods,omitempty"`
 }
 
 // MarshalJSON returns the declarations as a world's file and a migration hold them, without the fields of TypeGo.
 // Equal declarations give the same bytes.
 func (s *Schema) MarshalJSON() ([]byte, error) {
-	var doc document
+	doc := document{Mods: s.mods}
 	for _, c := range s.components {
 		c = c.clone()
 		c.Fields = slices.DeleteFunc(c.Fields, func(f Field) bool { return f.Type == TypeGo })
@@ -50,21 +51,27 @@ func (s *Schema) UnmarshalJSON(data []byte) (err error) {
 			if f.Default == nil {
 				continue
 			}
-			if c.Fields[i].Default, err = parseJSON(f, f.Default); err != nil {
+			c.Fields[i].Default, err = parseJSON(f, f.Default)
+			if err != nil {
 				return c.errorf(f.Name, "default", "%s.%s: %w", c.Name, f.Name, err)
 			}
 		}
 	}
 	read, err := New(doc.Components...)
+	if err == nil {
+		read, err = read.WithMods(doc.Mods...)
+	}
 	if err != nil {
 		return err
 	}
 	for i, t := range doc.Templates {
-		if doc.Templates[i], err = read.mapValues(t, parseJSON); err != nil {
+		doc.Templates[i], err = read.mapValues(t, parseJSON)
+		if err != nil {
 			return &Error{Template: t.Name, Err: err}
 		}
 	}
-	if read, err = read.WithTemplates(doc.Templates...); err == nil {
+	read, err = read.WithTemplates(doc.Templates...)
+	if err == nil {
 		*s = *read
 	}
 	return err
@@ -80,30 +87,22 @@ func parseJSON(f Field, v any) (any, error) {
 
 // mapValues returns a copy of t with fn applied to each value.
 func (s *Schema) mapValues(t Template, fn func(Field, any) (any, error)) (Template, error) {
-	t.Parts = slices.Clone(t.Parts)
-	for i, p := range t.Parts {
+	t = t.clone()
+	for p := range t.allParts() {
 		c, err := s.Component(p.Component)
 		if err != nil {
 			return t, err
 		}
-		var rows []Values
 		for _, row := range p.Rows() {
-			mapped := Values{}
 			for _, name := range sortedKeys(row) {
 				f, err := c.Field(name)
 				if err == nil {
-					mapped[name], err = fn(f, row[name])
+					row[name], err = fn(f, row[name])
 				}
 				if err != nil {
 					return t, err
 				}
 			}
-			rows = append(rows, mapped)
-		}
-		if len(p.Instances) > 0 {
-			t.Parts[i].Instances = rows
-		} else {
-			t.Parts[i].Values = rows[0]
 		}
 	}
 	return t, nil

@@ -22,9 +22,11 @@ func find[T any](items []T, name string, nameOf func(*T) string) (int, string) {
 			return i, ""
 		}
 	}
-	names, folded := make([]string, len(items)), ident.Fold(name)
+	names := make([]string, len(items))
+	folded := ident.Fold(name)
 	for i := range items {
-		if names[i] = nameOf(&items[i]); ident.Fold(names[i]) == folded {
+		names[i] = nameOf(&items[i])
+		if ident.Fold(names[i]) == folded {
 			return i, ""
 		}
 	}

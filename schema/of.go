@@ -52,7 +52,8 @@ func IndexTogether(fields ...string) Option {
 //	Label  string        `ecs:"name=title,unique,default='a, b'"`
 //	Anchor schema.Vec2   `ecs:"index,default=(1, 2)"`
 //
-// A value with a comma goes in single quotes, unless it is in parentheses. An enum is a named uint16 with a method
+// A value with a comma goes in single quotes, unless it is in parentheses or a list's brackets.
+// An enum is a named uint16 with a method
 // Values() []string, which names its values in order. Every field counts, exported or not; only a [Transient] component
 // may have fields whose Go type is not among those of [Type].
 func Of[T any](options ...Option) Component {
@@ -78,11 +79,10 @@ func Of[T any](options ...Option) Component {
 }
 
 func fieldOf(field reflect.StructField) (Field, error) {
-	f := Field{Name: snakeCase(field.Name), Description: field.Tag.Get("description")}
-	if f.Type, f.Values = typeOf(field.Type); f.Type == TypeGo {
-		f.GoType = field.Type
-	}
-	for _, setting := range splitTag(field.Tag.Get("ecs")) {
+	f := FieldOf(field.Type)
+	f.Name = snakeCase(field.Name)
+	f.Description = field.Tag.Get("description")
+	for _, setting := range splitTag(field.Tag.Get("ecs"), f.Type == TypeList) {
 		if err := f.set(setting); err != nil {
 			return f, err
 		}
@@ -90,34 +90,13 @@ func fieldOf(field reflect.StructField) (Field, error) {
 	return f, nil
 }
 
-func typeOf(t reflect.Type) (Type, []string) {
-	if t.Kind() == reflect.Uint16 {
-		if enum, ok := reflect.New(t).Interface().(interface{ Values() []string }); ok {
-			return TypeEnum, enum.Values()
-		}
-	}
-	for _, exact := range []Type{TypeRef, TypeBytes} {
-		if t == goTypes[exact] {
-			return exact, nil
-		}
-	}
-	if t.Kind() == reflect.Int && strconv.IntSize == 64 {
-		return TypeInt, nil
-	}
-	for _, similar := range []Type{TypeBool, TypeInt, TypeInt32, TypeFloat, TypeFloat32, TypeString, TypeVec2, TypeVec3} {
-		if want := goTypes[similar]; t.Kind() == want.Kind() && t.ConvertibleTo(want) {
-			return similar, nil
-		}
-	}
-	return TypeGo, nil
-}
-
 func (f *Field) set(setting string) (err error) {
 	key, value, _ := strings.Cut(setting, "=")
-	if value = strings.TrimSpace(value); len(value) >= 2 && value[0] == '\'' && value[len(value)-1] == '\'' {
+	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	if len(value) >= 2 && value[0] == '\'' && value[len(value)-1] == '\'' {
 		value = strings.ReplaceAll(value[1:len(value)-1], "''", "'")
 	}
-	switch key = strings.TrimSpace(key); key {
+	switch key {
 	case "name":
 		f.Name = value
 	case "default":
@@ -148,20 +127,21 @@ func flag(value string) (bool, error) {
 	return strconv.ParseBool(value)
 }
 
-// splitTag cuts a tag at the commas that are outside quotes and parentheses.
-func splitTag(tag string) (settings []string) {
+// splitTag cuts a tag at the commas that are outside quotes, parentheses and, for a list, square brackets.
+func splitTag(tag string, list bool) (settings []string) {
 	start, depth, quoted := 0, 0, false
 	for i, r := range tag {
 		switch {
 		case r == '\'':
 			quoted = !quoted
 		case quoted:
-		case r == '(':
+		case r == '(' || r == '[' && list:
 			depth++
-		case r == ')':
+		case r == ')' || r == ']' && list:
 			depth--
 		case r == ',' && depth == 0:
-			settings, start = append(settings, tag[start:i]), i+1
+			settings = append(settings, tag[start:i])
+			start = i + 1
 		}
 	}
 	if start < len(tag) {

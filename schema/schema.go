@@ -14,6 +14,7 @@ type Schema struct {
 	components []Component // by name
 	templates  []Template  // by name
 	resolved   []Template  // the same, with what they inherit
+	mods       []Mod       // by name
 }
 
 // New checks the components together. It adds the built-in position unless that is among them; a position that is
@@ -44,6 +45,7 @@ func New(components ...Component) (*Schema, error) {
 	if len(faults) > 0 {
 		return nil, join(faults)
 	}
+	s.mods = modsOf(s.components)
 	return s, nil
 }
 
@@ -61,7 +63,11 @@ func (s *Schema) resolveRequired(c *Component) (faults []*Error) {
 			faults = append(faults, c.errorf("", "required", "%s requires %s: %w", c.Name, name, err))
 			continue
 		}
-		if c.Required[i] = required.Name; required.Storage == Transient && c.Storage != Transient {
+		c.Required[i] = required.Name
+		if required.Mod != "" && c.Mod == "" {
+			faults = append(faults, c.errorf("", "required", "%s is the game's, so it cannot require %s, which belongs to the mod %q", c.Name, name, required.Mod))
+		}
+		if required.Storage == Transient && c.Storage != Transient {
 			faults = append(faults, c.errorf("", "required", "%s is saved, so it cannot require %s, which is transient", c.Name, name))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +17,75 @@ type Template struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"` // inherited if empty
 	Parent      string `json:"parent,omitempty"`
-	Parts       []Part `json:"parts,omitempty"`
+	// Parents come after Parent, and a later one wins, field by field, with all that it has inherited itself. A
+	// [Schema] keeps a lone parent in Parent and several in Parents; [Template.AllParents] reads both.
+	Parents []string `json:"parents,omitempty"`
+	// Abstract forbids spawning it, and lets it lack what its components require. It is not inherited.
+	Abstract bool   `json:"abstract,omitempty"`
+	Parts    []Part `json:"parts,omitempty"`
+	// Children are spawned with each of its entities. Nil keeps those of the last parent that has any; anything else,
+	// an empty slice too, replaces them.
+	Children []Child `json:"children,omitzero"`
+}
+
+// A Child is an entity that is spawned with another.
+type Child struct {
+	Template string `json:"template,omitempty"`
+	// Ref is the "component.field" that is set to the entity that it is spawned with. The component is added if need be.
+	Ref string `json:"ref,omitempty"`
+	// Parts change what its template gives, as a template's change what its parent gives.
+	Parts []Part `json:"parts,omitempty"`
+}
+
+// AllParents returns the template's parents, from the first to the one that wins.
+func (t Template) AllParents() []string {
+	if t.Parent == "" {
+		return t.Parents
+	}
+	return append([]string{t.Parent}, t.Parents...)
+}
+
+func (t *Template) setParents(names []string) {
+	t.Parent, t.Parents = "", nil
+	if len(names) == 1 {
+		t.Parent = names[0]
+	} else if len(names) > 1 {
+		t.Parents = slices.Clone(names)
+	}
+}
+
+// clone returns a copy that shares no part and no set of values.
+func (t Template) clone() Template {
+	t.Parts = slices.Clone(t.Parts)
+	t.Children = slices.Clone(t.Children)
+	for i := range t.Children {
+		t.Children[i].Parts = slices.Clone(t.Children[i].Parts)
+	}
+	for p := range t.allParts() {
+		p.Values = maps.Clone(p.Values)
+		p.Instances = slices.Clone(p.Instances)
+		for i := range p.Instances {
+			p.Instances[i] = maps.Clone(p.Instances[i])
+		}
+	}
+	return t
+}
+
+// allParts returns the template's own parts and those of its children, in place.
+func (t Template) allParts() iter.Seq[*Part] {
+	return func(yield func(*Part) bool) {
+		lists := [][]Part{t.Parts}
+		for _, child := range t.Children {
+			lists = append(lists, child.Parts)
+		}
+		for _, parts := range lists {
+			for i := range parts {
+				if !yield(&parts[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // A Part is what a template says about one component.
@@ -36,7 +105,8 @@ func (s *Schema) Templates() []Template { return slices.Clone(s.templates) }
 
 // Resolve returns the template of exactly this name with all that it inherits: a part for each component that its
 // entities start with, position included, by name. Parts hold only the values that some template gave, and
-// [Component.Complete] adds the rest. The error wraps [ErrUnknown].
+// [Component.Complete] adds the rest. Each of its children has all its parts in the same way.
+// The error wraps [ErrUnknown].
 func (s *Schema) Resolve(name string) (Template, error) {
 	if i, ok := s.templateIndex(name); ok {
 		return s.resolved[i], nil
@@ -72,16 +142,63 @@ func (s *Schema) WithTemplates(templates ...Template) (*Schema, error) {
 		}
 		given[t.Name] = true
 		normal, more := s.normalizeTemplate(t)
-		byName[t.Name], faults = normal, append(faults, more...)
+		byName[t.Name] = normal
+		faults = append(faults, more...)
 	}
-	next := &Schema{components: s.components}
-	for _, name := range sortedKeys(byName) {
-		next.templates = append(next.templates, byName[name])
-	}
-	if faults = append(faults, next.resolveAll()...); len(faults) > 0 {
+	next, more := s.withOnly(byName)
+	faults = append(faults, more...)
+	if len(faults) > 0 {
 		return nil, join(faults)
 	}
 	return next, nil
+}
+
+// withOnly returns a schema that has these normalized templates and no others, resolved as far as their faults allow.
+func (s *Schema) withOnly(byName map[string]Template) (*Schema, []*Error) {
+	next := &Schema{components: s.components, mods: s.mods}
+	for _, name := range sortedKeys(byName) {
+		next.templates = append(next.templates, byName[name])
+	}
+	return next, next.resolveAll()
+}
+
+// CheckNames returns an [*Error] for each of a component's values that names a template which is not declared, joined.
+func (s *Schema) CheckNames(c Component, values Values) error {
+	return join(c.unknownTemplates(values, s.needTemplate))
+}
+
+func (s *Schema) needTemplate(name string) error {
+	_, err := s.Resolve(name)
+	return err
+}
+
+func (c Component) unknownTemplates(values Values, need func(name string) error) (faults []*Error) {
+	for _, f := range c.Fields {
+		if f.Item().Type != TypeTemplate {
+			continue
+		}
+		codec, _ := f.codec()
+		cells, err := codec.Pack(values[f.Name])
+		if err != nil {
+			continue
+		}
+		for name := range codec.TemplateNames(cells[0]) {
+			if err := need(name); err != nil {
+				faults = append(faults, c.errorf(f.Name, "", "%s.%s: %w", c.Name, f.Name, err))
+				break
+			}
+		}
+	}
+	return faults
+}
+
+// Transients returns the parts of a resolved template that are never saved, and that its entities get again when their
+// world opens.
+func (s *Schema) Transients(resolved Template) []Part {
+	return slices.DeleteFunc(slices.Clone(resolved.Parts), func(p Part) bool {
+		c, _ := s.Component(p.Component)
+		return c.Storage != Transient
+	})
 }
 
 // normalizeTemplate returns what is sound of t, under the declared names and in the declared types.
@@ -89,20 +206,63 @@ func (s *Schema) normalizeTemplate(t Template) (_ Template, faults []*Error) {
 	if err := checkTemplateName(t.Name); err != nil {
 		faults = append(faults, &Error{Key: "name", Err: fmt.Errorf("%q cannot name a template: %w", t.Name, err)})
 	}
-	parts := t.Parts
-	t.Parts = nil
-	for _, p := range parts {
+	t.setParents(t.AllParents())
+	var more []*Error
+	t.Parts, more = s.normalizeParts(t.Parts)
+	faults = append(faults, more...)
+	t.Children = slices.Clone(t.Children)
+	for i := range t.Children {
+		faults = append(faults, inChild(i, s.normalizeChild(&t.Children[i]))...)
+	}
+	return t, inTemplate(t.Name, faults)
+}
+
+func (s *Schema) normalizeParts(given []Part) (parts []Part, faults []*Error) {
+	for _, p := range given {
 		c, err := s.Component(p.Component)
 		if err != nil {
 			faults = append(faults, &Error{Component: p.Component, Err: err})
-		} else if t.part(c.Name) >= 0 {
+		} else if findPart(parts, c.Name) >= 0 {
 			faults = append(faults, c.errorf("", "", "%s is listed twice", c.Name))
 		} else {
 			normal, more := c.normalizePart(p)
-			t.Parts, faults = append(t.Parts, normal), append(faults, more...)
+			parts = append(parts, normal)
+			faults = append(faults, more...)
 		}
 	}
-	return t, inTemplate(t.Name, faults)
+	return parts, faults
+}
+
+func (s *Schema) normalizeChild(child *Child) (faults []*Error) {
+	child.Parts, faults = s.normalizeParts(child.Parts)
+	if child.Ref == "" {
+		return faults
+	}
+	var err error
+	child.Ref, err = s.spellRef(child.Ref)
+	if err != nil {
+		faults = append(faults, &Error{Err: fmt.Errorf("ref: %w", err)})
+	}
+	return faults
+}
+
+// spellRef returns a "component.field" that is a ref with its declared names.
+func (s *Schema) spellRef(ref string) (string, error) {
+	component, field, dotted := strings.Cut(ref, ".")
+	if !dotted {
+		return "", fmt.Errorf("write %q as component.field", ref)
+	}
+	c, err := s.Component(component)
+	if err != nil {
+		return "", err
+	}
+	f, err := c.Field(field)
+	if err != nil {
+		return "", err
+	} else if f.Type != TypeRef {
+		return "", fmt.Errorf("%s.%s is of type %s, not ref", c.Name, f.Name, f.TypeName())
+	}
+	return c.Name + "." + f.Name, nil
 }
 
 func (c Component) normalizePart(p Part) (Part, []*Error) {
@@ -120,15 +280,32 @@ func (c Component) normalizePart(p Part) (Part, []*Error) {
 		p.Instances = []Values{p.Values}
 	}
 	var faults []*Error
-	for _, given := range p.Instances {
+	for i, given := range p.Instances {
 		values, more := c.convert(given)
-		normal.Instances, faults = append(normal.Instances, values), append(faults, more...)
+		normal.Instances = append(normal.Instances, values)
+		faults = append(faults, inInstance(i, more)...)
 	}
 	return normal, faults
 }
 
-func (t Template) part(component string) int {
-	return slices.IndexFunc(t.Parts, func(p Part) bool { return p.Component == component })
+func findPart(parts []Part, component string) int {
+	return slices.IndexFunc(parts, func(p Part) bool { return p.Component == component })
+}
+
+func inInstance(i int, faults []*Error) []*Error {
+	for _, fault := range faults {
+		fault.Instance = i
+	}
+	return faults
+}
+
+func inChild(i int, faults []*Error) []*Error {
+	for _, fault := range faults {
+		fault.Key = "children"
+		fault.Child = i
+		fault.Err = fmt.Errorf("child %d: %w", i+1, fault.Err)
+	}
+	return faults
 }
 
 func inTemplate(name string, faults []*Error) []*Error {
@@ -136,116 +313,6 @@ func inTemplate(name string, faults []*Error) []*Error {
 		fault.Template = name
 	}
 	return faults
-}
-
-// resolveAll fills in s.resolved, parents first. A fault that a template only inherits is reported at its parent.
-func (s *Schema) resolveAll() (faults []*Error) {
-	s.resolved = make([]Template, len(s.templates))
-	visited, faulty := make([]bool, len(s.templates)), make([]bool, len(s.templates))
-	values := 0
-	for start := range s.templates {
-		chain, base, err := s.ancestry(start, visited)
-		parent, bad := Template{Parts: []Part{{Component: "position"}}}, err != nil
-		if err != nil {
-			faults = append(faults, &Error{Template: s.templates[chain[len(chain)-1]].Name, Key: "parent", Err: err})
-		} else if base >= 0 {
-			parent, bad = s.resolved[base], faulty[base]
-		}
-		for _, i := range slices.Backward(chain) {
-			parent = s.inherit(parent, s.templates[i])
-			if values += s.countValues(parent); values > maxTemplateValues {
-				err := fmt.Errorf("with it, the templates have over %d values in all, counting those that they inherit", maxTemplateValues)
-				return append(faults, &Error{Template: parent.Name, Err: err})
-			}
-			if !bad {
-				more := s.checkResolved(parent)
-				faults, bad = append(faults, more...), len(more) > 0
-			}
-			s.resolved[i], faulty[i] = parent, bad
-		}
-	}
-	return faults
-}
-
-// Inheritance multiplies, so without a bound a few lines could take any amount of memory.
-const maxTemplateValues = 1 << 24
-
-func (s *Schema) countValues(resolved Template) (count int) {
-	for _, p := range resolved.Parts {
-		c, _ := s.Component(p.Component)
-		count += len(c.Required) + max(1, len(p.Instances))*(1+len(c.Fields))
-	}
-	return count
-}
-
-// ancestry marks and returns the unvisited templates from start upwards, and the visited one above them, or -1.
-func (s *Schema) ancestry(start int, visited []bool) (chain []int, base int, err error) {
-	i := start
-	for !visited[i] {
-		visited[i], chain = true, append(chain, i)
-		parent := s.templates[i].Parent
-		if parent == "" {
-			return chain, -1, nil
-		}
-		var found bool
-		if i, found = s.templateIndex(parent); !found {
-			return chain, -1, fmt.Errorf("parent: %w", s.noTemplate(parent))
-		}
-	}
-	if from := slices.Index(chain, i); from >= 0 {
-		names := []string{s.templates[chain[len(chain)-1]].Name}
-		for _, j := range chain[from:] {
-			names = append(names, s.templates[j].Name)
-		}
-		return chain, -1, fmt.Errorf("its parents form a cycle: %s", strings.Join(names, " -> "))
-	}
-	return chain, i, nil
-}
-
-func (s *Schema) inherit(parent, t Template) Template {
-	out := Template{t.Name, cmp.Or(t.Description, parent.Description), t.Parent, slices.Clone(parent.Parts)}
-	for _, p := range t.Parts {
-		i := out.part(p.Component)
-		if i < 0 {
-			i, out.Parts = len(out.Parts), append(out.Parts, Part{Component: p.Component})
-		}
-		switch c, _ := s.Component(p.Component); {
-		case p.Drop:
-			out.Parts = slices.Delete(out.Parts, i, i+1)
-		case !c.Multiple:
-			values := Values{}
-			maps.Copy(values, out.Parts[i].Values)
-			maps.Copy(values, p.Values)
-			out.Parts[i].Values = values
-		case len(p.Instances) > 0:
-			out.Parts[i].Instances = p.Instances
-		case len(out.Parts[i].Instances) == 0:
-			out.Parts[i].Instances = []Values{{}}
-		}
-	}
-	slices.SortFunc(out.Parts, func(a, b Part) int { return cmp.Compare(a.Component, b.Component) })
-	return out
-}
-
-// checkResolved leaves alone the fields that have no value yet, since whoever spawns the entity may set them.
-func (s *Schema) checkResolved(t Template) (faults []*Error) {
-	for _, p := range t.Parts {
-		c, _ := s.Component(p.Component)
-		for _, required := range c.Required {
-			if t.part(required) < 0 {
-				faults = append(faults, c.errorf("", "", "%s requires %s, which the template lacks", c.Name, required))
-			}
-		}
-		for _, given := range p.Rows() {
-			values := Values{}
-			for _, f := range c.Fields {
-				values[f.Name] = f.Default
-			}
-			maps.Copy(values, given)
-			faults = append(faults, c.outOfBounds(values)...)
-		}
-	}
-	return inTemplate(t.Name, faults)
 }
 
 // Rows returns the part's instances, or else its values as the only row.

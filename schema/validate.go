@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,6 +29,9 @@ func (c *Component) normalize() (faults []*Error) {
 	if ident.Fold(c.Name) == "position" {
 		faults = append(faults, c.normalizePosition()...)
 	}
+	if err := checkModName(c.Mod); c.Mod != "" && err != nil {
+		faults = append(faults, c.errorf("", "mod", "%s: %w", c.Name, err))
+	}
 	faults = append(faults, c.checkStorage()...)
 	faults = append(faults, c.checkFieldNames()...)
 	for i := range c.Fields {
@@ -48,7 +52,8 @@ func (c *Component) normalize() (faults []*Error) {
 }
 
 func (c *Component) normalizePosition() []*Error {
-	c.Name, c.Storage = "position", cmp.Or(c.Storage, Hot)
+	c.Name = "position"
+	c.Storage = cmp.Or(c.Storage, Hot)
 	builtIn := Field{Name: "position", Type: TypeVec3, Default: Vec3{}}
 	same := len(c.Fields) == 0
 	if len(c.Fields) == 1 {
@@ -63,7 +68,7 @@ func (c *Component) normalizePosition() []*Error {
 		})
 	}
 	c.Fields = []Field{builtIn}
-	if !same || c.Multiple || c.Singleton || len(c.Unique)+len(c.Indexes) > 0 {
+	if !same || c.Multiple || c.Singleton || c.Mod != "" || len(c.Unique)+len(c.Indexes) > 0 {
 		return []*Error{c.errorf("", "fields", "position is built in, with the one field position of type vec3; "+
 			"only its description, class, storage and required components can be declared")}
 	}
@@ -121,16 +126,27 @@ func (c *Component) normalizeField(f *Field) (faults []*Error) {
 			faults = append(faults, c.errorf(f.Name, key, "%s.%s: %w", c.Name, f.Name, err))
 		}
 	}
-	if fail("type", c.checkType(*f)); len(faults) > 0 {
+	if f.Type == TypeGo && f.GoType == nil {
+		f.GoType = reflect.TypeFor[any]()
+	}
+	fail("of", checkOf(*f))
+	if len(faults) == 0 {
+		fail("type", c.checkType(*f))
+	}
+	if len(faults) > 0 {
 		return faults
 	}
-	fail("values", checkValues(*f))
+	fail("values", checkValues(f.Item()))
+	fail("values", normalizeModValues(f))
 	fail("on_delete", normalizeOnDelete(f))
 	fail("min", c.normalizeBound(*f, &f.Min))
 	fail("max", c.normalizeBound(*f, &f.Max))
 	if len(faults) == 0 {
 		fail("default", normalizeDefault(f))
 		fail("max", checkRange(*f))
+	}
+	if f.Type == TypeList && (f.Index || f.Unique) {
+		fail("index", errors.New("a list cannot have index or unique; a multiple component can"))
 	}
 	if f.Clamp && f.Min+f.Max == "" {
 		fail("clamp", errors.New("clamp needs a min or a max"))
@@ -141,11 +157,32 @@ func (c *Component) normalizeField(f *Field) (faults []*Error) {
 	return faults
 }
 
+func checkOf(f Field) error {
+	if f.Type != TypeList {
+		if f.Of != "" {
+			return fmt.Errorf("only a list has of, not a %s", f.Type)
+		}
+		return nil
+	}
+	if _, err := f.codec(); err == nil {
+		return nil
+	}
+	listable := slices.DeleteFunc(cell.Names(), func(name string) bool { return cell.For("list of "+name, nil) == nil })
+	choices := "; a list holds " + strings.Join(listable, ", ")
+	switch f.Of {
+	case "":
+		return errors.New("a list needs of, the type of its items" + choices)
+	case TypeRef:
+		return errors.New("a list cannot hold refs; make a multiple component with a ref")
+	}
+	return fmt.Errorf("there is no list of %q%s", f.Of, cmp.Or(suggest.Hint(string(f.Of), listable), choices))
+}
+
 func (c *Component) checkType(f Field) error {
-	if f.Type == TypeGo && f.GoType != nil {
+	if f.Type == TypeGo {
 		if c.Storage != Transient {
 			return fmt.Errorf("a %s cannot be saved; make the component transient, or use bool, int, int32, int64, float32, float64, "+
-				"string, a uint16 with a Values method, or schema's Bytes, Vec2, Vec3 or Handle", f.GoType)
+				"string, a uint16 with a Values method, or schema's Bytes, Vec2, Vec3, Handle, TemplateName or List", f.GoType)
 		} else if f.Default != nil || f.hasRules() {
 			return fmt.Errorf("a %s cannot have a default, bounds or an index", f.GoType)
 		}
@@ -156,7 +193,7 @@ func (c *Component) checkType(f Field) error {
 		hint := cmp.Or(suggest.Hint(string(f.Type), cell.Names()), "; the types are "+strings.Join(cell.Names(), ", "))
 		return fmt.Errorf("there is no type %q%s", f.Type, hint)
 	}
-	if c.Storage == Hot && !codec.Numeric() && codec.Class != cell.Bool && codec.Class != cell.Enum {
+	if c.Storage == Hot && !codec.Hot() {
 		return fmt.Errorf("a hot component holds only numbers, bools, vectors and enums, not a %s", f.Type)
 	}
 	return nil
@@ -233,7 +270,8 @@ func normalizeDefault(f *Field) (err error) {
 	if f.Default == nil {
 		return nil
 	}
-	if f.Default, err = f.Convert(f.Default); err != nil || f.Type != TypeRef {
+	f.Default, err = f.Convert(f.Default)
+	if err != nil || f.Type != TypeRef {
 		return err
 	}
 	if f.Default != Handle(0) {

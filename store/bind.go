@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
@@ -19,6 +20,7 @@ import (
 // The component is the one with T's name, ignoring case and underscores. If it has another, give T a method
 // ComponentName() string. T must have the declared fields, in their order and with their Go types (see [schema.Type]).
 // A vector may also be its axes one after the other, so struct{ X, Y float64 } fits a component of one vec2.
+// An enum may leave out the values that mods add, and then meets them as numbers past its own.
 // Otherwise the error wraps [ErrLayout].
 func Bind[T any](w *World) (Table[T], error) {
 	b, err := bind(w, reflect.TypeFor[T](), false)
@@ -78,6 +80,8 @@ type leaf struct {
 
 func (l leaf) String() string { return strings.TrimPrefix(l.parent+"."+l.name, ".") }
 
+func (l leaf) hasLeaves() bool { return l.goType.Kind() == reflect.Struct && !cell.IsList(l.goType) }
+
 func leavesOf(parent leaf) (leaves []leaf) {
 	for f := range parent.goType.Fields() {
 		name := f.Name
@@ -96,11 +100,11 @@ func prove(goType reflect.Type, t *state.Table) error {
 	rest := leavesOf(leaf{goType: goType})
 	for _, f := range t.Fields {
 		for lane, place := range placesOf(t, f) {
-			for f.Type != schema.TypeGo && len(rest) > 0 && rest[0].goType.Kind() == reflect.Struct {
+			for f.Type != schema.TypeGo && len(rest) > 0 && rest[0].hasLeaves() {
 				rest = append(leavesOf(rest[0]), rest[1:]...)
 			}
 			if len(rest) == 0 {
-				return fmt.Errorf("the struct ends where the declaration goes on with %s (%s)", f.Name, f.Type)
+				return fmt.Errorf("the struct ends where the declaration goes on with %s (%s)", f.Name, f.TypeName())
 			} else if err := match(rest[0], t, f, lane, place); err != nil {
 				return err
 			}
@@ -132,44 +136,45 @@ func match(l leaf, t *state.Table, f schema.Field, lane int, place *pages.Field)
 	}
 	if !slices.ContainsFunc(names, named) {
 		return fmt.Errorf("it has %s where the declaration has %s; the fields must come in the declared order", l, names[0])
-	} else if want, ok := fits(l.goType, f, place.Type); !ok {
-		return fmt.Errorf("its field %s is of type %s, but %s is declared as %s, which in Go is %s", l, l.goType, f.Name, f.Type, want)
+	} else if want, ok := fits(l.goType, f); !ok {
+		return fmt.Errorf("its field %s is of type %s, but %s is declared as %s, which in Go is %s", l, l.goType, f.Name, f.TypeName(), want)
 	} else if l.offset != place.Offset {
 		return fmt.Errorf("its field %s is padded otherwise than it would be outside a nested struct", l)
 	}
 	return nil
 }
 
-func isVector(f schema.Field) bool { return f.Type == schema.TypeVec2 || f.Type == schema.TypeVec3 }
-
 // goNames returns what a field, or one axis of it, may be called in Go.
 func goNames(t *state.Table, f schema.Field, lane int) []string {
-	if !isVector(f) {
+	if !f.IsVector() {
 		return []string{f.Name}
 	}
 	axis := "xyz"[lane : lane+1]
 	names := []string{t.FieldColumns(f.Name)[lane].Name, f.Name + axis}
-	if !slices.ContainsFunc(t.Fields, func(other schema.Field) bool { return isVector(other) && other.Name != f.Name }) {
+	if !slices.ContainsFunc(t.Fields, func(other schema.Field) bool { return other.IsVector() && other.Name != f.Name }) {
 		names = append(names, axis)
 	}
 	return names
 }
 
-// fits reports whether a Go type can stand for a field that memory holds as another, and describes those that can.
-func fits(goType reflect.Type, f schema.Field, memory reflect.Type) (want string, ok bool) {
-	handle, bytes := reflect.TypeFor[Handle](), reflect.TypeFor[schema.Bytes]()
-	switch f.Type {
-	case schema.TypeGo:
-		return memory.String(), goType == memory
-	case schema.TypeRef:
-		return handle.String(), goType == handle
-	case schema.TypeBytes:
-		return bytes.String(), goType == bytes
-	case schema.TypeEnum:
-		enum, ok := reflect.New(goType).Interface().(interface{ Values() []string })
-		return fmt.Sprintf("a uint16 whose method Values returns %q", f.Values),
-			ok && goType.Kind() == reflect.Uint16 && slices.Equal(enum.Values(), f.Values)
+// fits reports whether a Go type can stand for a field, or for one axis of it, and describes those that can.
+func fits(goType reflect.Type, f schema.Field) (want string, ok bool) {
+	if f.Type == schema.TypeGo {
+		return f.GoType.String(), goType == f.GoType
+	} else if f.IsVector() {
+		f.Type = schema.TypeFloat
 	}
-	wide := goType.Kind() == reflect.Int && memory.Kind() == reflect.Int64 && goType.Size() == memory.Size()
-	return memory.String(), (goType.Kind() == memory.Kind() || wide) && goType != handle && goType != bytes
+	own := f.Values[:len(f.Values)-len(f.ModValues)]
+	has := schema.FieldOf(goType)
+	known := len(has.Values)
+	ok = has.TypeName() == f.TypeName() && known >= len(own) && known <= len(f.Values) && slices.Equal(has.Values, f.Values[:known])
+
+	want = f.Item().ValueType().String()
+	if len(own) > 0 {
+		want = fmt.Sprintf("a uint16 whose method Values returns %q", own)
+	}
+	if f.Type == schema.TypeList {
+		want = "a schema.List of " + want
+	}
+	return want, ok
 }

@@ -18,6 +18,8 @@ func (c *Codec) Check(v Cell) error {
 		return fmt.Errorf("%d, not a bool", v.Bits)
 	case c.Class == Text && !utf8.ValidString(v.Text):
 		return fmt.Errorf("%.60q, which is not UTF-8 (a bytes field can hold it)", v.Text)
+	case c.Class == List:
+		return c.checkList(v)
 	}
 	return nil
 }

@@ -4,11 +4,16 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 )
 
 // Pack converts a Go value of any fitting type to a cell for each lane.
-func (c *Codec) Pack(value any) ([]Cell, error) {
-	v := reflect.ValueOf(value)
+func (c *Codec) Pack(value any) ([]Cell, error) { return c.pack(reflect.ValueOf(value)) }
+
+func (c *Codec) pack(v reflect.Value) ([]Cell, error) {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
 	lanes, ok := c.lanes(v)
 	if !ok {
 		return nil, c.misfit(v)
@@ -16,7 +21,8 @@ func (c *Codec) Pack(value any) ([]Cell, error) {
 	cells := make([]Cell, c.Lanes)
 	for i, lane := range lanes {
 		var err error
-		if cells[i], err = c.fromGo(lane); err != nil {
+		cells[i], err = c.fromGo(lane)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -52,8 +58,10 @@ func (c *Codec) fromGo(v reflect.Value) (Cell, error) {
 	}
 	number := c.Numeric() || c.Class == Ref
 	switch kind := v.Kind(); {
-	case kind == reflect.Invalid && c.Class == Ref:
+	case kind == reflect.Invalid && c.nullable:
 		return Cell{}, nil
+	case c.Class == List:
+		return c.listFromGo(v)
 	case kind == reflect.Bool && c.Class == Bool:
 		if v.Bool() {
 			return OfInt(1), nil
@@ -77,6 +85,33 @@ func (c *Codec) fromGo(v reflect.Value) (Cell, error) {
 	return Cell{}, c.misfit(v)
 }
 
+// IsList reports whether a Go type is a schema.List.
+func IsList(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[Packed]())
+}
+
+// listFromGo takes a slice, an array or a schema.List of anything that fits the items.
+func (c *Codec) listFromGo(v reflect.Value) (Cell, error) {
+	if v.IsValid() && IsList(v.Type()) {
+		if items := v.MethodByName("Items"); items.IsValid() {
+			v = items.Call(nil)[0]
+		}
+	}
+	if v.Kind() != reflect.Slice && v.Kind() != reflect.Array {
+		return Cell{}, c.misfit(v)
+	}
+	return c.packItems(v.Len(), func(i int) ([]Cell, error) { return c.Item.pack(v.Index(i)) })
+}
+
+// listToGo gives the items of an enum their names.
+func (c *Codec) listToGo(list Cell) Packed {
+	if c.Item.Class != Enum {
+		return Packed{list.Text}
+	}
+	items := slices.Collect(c.lanesOf(list))
+	return Packed{PackStrings(len(items), func(i int) string { return formatEnum(c.Item, items[i]) })}
+}
+
 // Unpack returns a field's cells as a value of the given type, which for an enum is a string.
 func (c *Codec) Unpack(as reflect.Type, cells []Cell) any {
 	out := reflect.New(as).Elem()
@@ -96,6 +131,8 @@ func (c *Codec) Unpack(as reflect.Type, cells []Cell) any {
 			lane.SetString(v.Text)
 		case Enum:
 			lane.SetString(formatEnum(c, v))
+		case List:
+			lane.Set(reflect.ValueOf(c.listToGo(v)).Convert(as))
 		}
 	}
 	return out.Interface()

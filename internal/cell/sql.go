@@ -14,10 +14,35 @@ const MaxHandle = 1 << 53
 
 // FromSQL converts one column's value as a STRICT table would, and refuses what such a table refuses.
 func (c *Codec) FromSQL(v any) (Cell, error) {
-	if v == nil && c.Class != Ref {
-		return Cell{}, errors.New("cannot be NULL")
+	switch {
+	case v != nil:
+		return c.fromSQL(c, v)
+	case c.nullable:
+		return Cell{}, nil
 	}
-	return c.fromSQL(c, v)
+	return Cell{}, errors.New("cannot be NULL")
+}
+
+// Constraint returns the condition that keeps other tools from storing what the type cannot hold, or "".
+func (c *Codec) Constraint(column string) string {
+	if c.constraint == nil {
+		return ""
+	}
+	return c.constraint(c, column)
+}
+
+func boolConstraint(_ *Codec, column string) string { return column + " IN (0, 1)" }
+
+func int32Constraint(_ *Codec, column string) string {
+	return column + " BETWEEN -2147483648 AND 2147483647"
+}
+
+func enumConstraint(c *Codec, column string) string {
+	values := make([]string, len(c.Values))
+	for i, value := range c.Values {
+		values[i] = literal(value)
+	}
+	return column + " IN (" + strings.Join(values, ", ") + ")"
 }
 
 // ToSQL returns one column's value as the driver takes it.
@@ -31,7 +56,7 @@ func literal(v any) string {
 	case nil:
 		return "NULL"
 	case float64:
-		return realText(v)
+		return RealText(v)
 	case []byte:
 		return "x'" + hex.EncodeToString(v) + "'"
 	case string:
@@ -44,9 +69,10 @@ func literal(v any) string {
 	return fmt.Sprint(v)
 }
 
-// realText prints a float the way SQLite does, so that it does not read as an integer.
-func realText(f float64) string {
-	s := floatText(f, 64)
+// RealText prints a float of SQL so that it reads back the same, and not as an integer.
+func RealText(f float64) string { return withPoint(floatText(f, 64)) }
+
+func withPoint(s string) string {
 	if mantissa, exponent, ok := strings.Cut(s, "e"); ok && !strings.Contains(mantissa, ".") {
 		return mantissa + ".0e" + exponent
 	} else if !strings.ContainsAny(s, ".eIN") {
@@ -106,7 +132,7 @@ func intFromSQL(c *Codec, v any) (Cell, error) {
 	if !ok || n == math.MinInt64 && Number(v) != any(n) { // That float may be the rounding of a lower number.
 		return Cell{}, fmt.Errorf("%s is not an int", Describe(v))
 	}
-	if c.narrow() && n != int64(int32(n)) {
+	if c.Narrow() && n != int64(int32(n)) {
 		return Cell{}, fmt.Errorf("%d does not fit an int32", n)
 	}
 	return OfInt(n), nil
@@ -124,7 +150,7 @@ func floatFromSQL(c *Codec, v any) (Cell, error) {
 			return Cell{}, fmt.Errorf("%s is not a number", Describe(v))
 		}
 	}
-	if c.narrow() {
+	if c.Narrow() {
 		rounded := float64(float32(f))
 		if math.IsInf(rounded, 0) && !math.IsInf(f, 0) {
 			return Cell{}, fmt.Errorf("%v does not fit a float32", f)
@@ -161,7 +187,7 @@ func enumFromSQL(c *Codec, v any) (Cell, error) {
 
 func refFromSQL(_ *Codec, v any) (Cell, error) {
 	n, ok := Whole(v)
-	if v != nil && (!ok || n < 0 || n > MaxHandle) {
+	if !ok || n < 0 || n > MaxHandle {
 		return Cell{}, fmt.Errorf("%s is not a handle", Describe(v))
 	}
 	return OfInt(n), nil

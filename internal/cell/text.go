@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -26,7 +27,8 @@ func (c *Codec) Parse(text string) ([]Cell, error) {
 	cells := make([]Cell, c.Lanes)
 	for i, part := range parts {
 		var err error
-		if cells[i], err = c.parse(c, part); err != nil {
+		cells[i], err = c.parse(c, part)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -125,6 +127,16 @@ func parseFloat(c *Codec, text string) (Cell, error) {
 }
 
 func parseText(_ *Codec, text string) (Cell, error) { return Cell{Text: text}, nil }
+
+func parseTemplate(_ *Codec, text string) (Cell, error) {
+	name := strings.TrimSpace(text)
+	if strings.EqualFold(name, "none") {
+		return Cell{}, nil
+	}
+	return Cell{Text: name}, nil
+}
+
+func formatTemplate(_ *Codec, v Cell) string { return cmp.Or(v.Text, "none") }
 
 func parseBlob(_ *Codec, text string) (Cell, error) {
 	b, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(text), ""), "="))

@@ -1,14 +1,17 @@
 // Package cell knows the field types: how each is parsed, printed, checked, bound to SQL and held in memory.
-// A new type is one entry in the table of this file.
+//
+// A new type is one entry in the table of this file, and its public name in schema/types.go. All other code asks a
+// type's Codec, or goes by its Class or its Memory.
 package cell
 
 import (
 	"math"
 	"reflect"
+	"strings"
 )
 
-// A Cell is the value of one column. Text and bytes are in Text. Everything else is in Bits: an integer as its two's
-// complement, a float of either size as the bits of a float64, an enum as its position.
+// A Cell is the value of one column. Text, bytes and packed lists are in Text. Everything else is in Bits: an integer
+// as its two's complement, a float of either size as the bits of a float64, an enum as its position.
 type Cell struct {
 	Bits uint64
 	Text string
@@ -26,7 +29,7 @@ func (c Cell) Int() int64 { return int64(c.Bits) }
 // Float reads a float.
 func (c Cell) Float() float64 { return math.Float64frombits(c.Bits) }
 
-// A Class groups the types whose cells compare alike.
+// A Class groups the types whose cells compare and convert alike.
 type Class uint8
 
 // The classes.
@@ -38,6 +41,7 @@ const (
 	Blob
 	Enum
 	Ref
+	List // packed in memory, and JSON in SQL
 )
 
 // A Codec converts the values of one field.
@@ -47,22 +51,86 @@ type Codec struct {
 	SQL    string       // the column's type
 	Memory reflect.Type // one column in memory
 	Lanes  int          // columns to a field: more than one for a vector
-	Values []string     // of an enum
+	Values []string     // of an enum, or of a list of one
+	Item   *Codec       // of a list
 
-	fromSQL func(*Codec, any) (Cell, error)
-	toSQL   func(*Codec, Cell) any
-	parse   func(*Codec, string) (Cell, error)
-	format  func(*Codec, Cell) string
+	fromSQL    func(*Codec, any) (Cell, error)
+	toSQL      func(*Codec, Cell) any
+	parse      func(*Codec, string) (Cell, error)
+	format     func(*Codec, Cell) string
+	constraint func(c *Codec, column string) string // nil if the column's type says all
+	nullable   bool                                 // NULL is taken for the zero cell
+	template   bool                                 // a value is the name of a template
 }
 
-// For returns the codec of the named type, or nil if there is no such type. An enum needs its values.
+var types = []Codec{
+	{
+		Name: "bool", Class: Bool, SQL: "INTEGER", Memory: reflect.TypeFor[bool](), Lanes: 1,
+		fromSQL: boolFromSQL, toSQL: intToSQL, parse: parseBool, format: formatBool, constraint: boolConstraint,
+	},
+	{
+		Name: "int", Class: Integer, SQL: "INTEGER", Memory: reflect.TypeFor[int64](), Lanes: 1,
+		fromSQL: intFromSQL, toSQL: intToSQL, parse: parseInt, format: formatInt,
+	},
+	{
+		Name: "int32", Class: Integer, SQL: "INTEGER", Memory: reflect.TypeFor[int32](), Lanes: 1,
+		fromSQL: intFromSQL, toSQL: intToSQL, parse: parseInt, format: formatInt, constraint: int32Constraint,
+	},
+	floats("float", reflect.TypeFor[float64](), 1),
+	floats("float32", reflect.TypeFor[float32](), 1),
+	{
+		Name: "string", Class: Text, SQL: "TEXT", Memory: reflect.TypeFor[string](), Lanes: 1,
+		fromSQL: textFromSQL, toSQL: textToSQL, parse: parseText, format: formatText,
+	},
+	{
+		Name: "bytes", Class: Blob, SQL: "BLOB", Memory: reflect.TypeFor[string](), Lanes: 1,
+		fromSQL: blobFromSQL, toSQL: blobToSQL, parse: parseBlob, format: formatBlob,
+	},
+	{
+		Name: "enum", Class: Enum, SQL: "TEXT", Memory: reflect.TypeFor[uint16](), Lanes: 1,
+		fromSQL: enumFromSQL, toSQL: enumToSQL, parse: parseEnum, format: formatEnum, constraint: enumConstraint,
+	},
+	floats("vec2", reflect.TypeFor[float64](), 2),
+	floats("vec3", reflect.TypeFor[float64](), 3),
+	{
+		Name: "ref", Class: Ref, SQL: "INTEGER", Memory: reflect.TypeFor[int64](), Lanes: 1,
+		fromSQL: refFromSQL, toSQL: refToSQL, parse: parseRef, format: formatRef, nullable: true,
+	},
+	{
+		Name: "template", Class: Text, SQL: "TEXT", Memory: reflect.TypeFor[string](), Lanes: 1,
+		fromSQL: textFromSQL, toSQL: textToSQL, parse: parseTemplate, format: formatTemplate, nullable: true, template: true,
+	},
+	{
+		Name: "list", Class: List, SQL: "TEXT", Memory: reflect.TypeFor[string](), Lanes: 1,
+		fromSQL: listFromSQL, toSQL: listToSQL, parse: parseList, format: formatList, constraint: listConstraint,
+	},
+}
+
+func floats(name string, memory reflect.Type, lanes int) Codec {
+	return Codec{
+		Name: name, Class: Real, SQL: "REAL", Memory: memory, Lanes: lanes,
+		fromSQL: floatFromSQL, toSQL: floatToSQL, parse: parseFloat, format: formatFloat,
+	}
+}
+
+// For returns the codec of a type such as "int" or "list of vec2", or nil if there is no such type. An enum needs
+// its values.
 func For(name string, values []string) *Codec {
+	head, item, hasItem := strings.Cut(name, " of ")
 	for i := range types {
-		if types[i].Name == name {
-			c := types[i]
-			c.Values = values
-			return &c
+		if types[i].Name != head || hasItem != (types[i].Class == List) {
+			continue
 		}
+		c := types[i]
+		c.Name = name
+		c.Values = values
+		if hasItem {
+			c.Item = For(item, values)
+			if c.Item == nil || !c.Item.Listable() {
+				return nil
+			}
+		}
+		return &c
 	}
 	return nil
 }
@@ -70,27 +138,34 @@ func For(name string, values []string) *Codec {
 // Names lists the types.
 func Names() []string {
 	names := make([]string, len(types))
-	for i, c := range types {
-		names[i] = c.Name
+	for i := range types {
+		names[i] = types[i].Name
 	}
 	return names
-}
-
-var types = []Codec{
-	{"bool", Bool, "INTEGER", reflect.TypeFor[bool](), 1, nil, boolFromSQL, intToSQL, parseBool, formatBool},
-	{"int", Integer, "INTEGER", reflect.TypeFor[int64](), 1, nil, intFromSQL, intToSQL, parseInt, formatInt},
-	{"int32", Integer, "INTEGER", reflect.TypeFor[int32](), 1, nil, intFromSQL, intToSQL, parseInt, formatInt},
-	{"float", Real, "REAL", reflect.TypeFor[float64](), 1, nil, floatFromSQL, floatToSQL, parseFloat, formatFloat},
-	{"float32", Real, "REAL", reflect.TypeFor[float32](), 1, nil, floatFromSQL, floatToSQL, parseFloat, formatFloat},
-	{"string", Text, "TEXT", reflect.TypeFor[string](), 1, nil, textFromSQL, textToSQL, parseText, formatText},
-	{"bytes", Blob, "BLOB", reflect.TypeFor[string](), 1, nil, blobFromSQL, blobToSQL, parseBlob, formatBlob},
-	{"enum", Enum, "TEXT", reflect.TypeFor[uint16](), 1, nil, enumFromSQL, enumToSQL, parseEnum, formatEnum},
-	{"vec2", Real, "REAL", reflect.TypeFor[float64](), 2, nil, floatFromSQL, floatToSQL, parseFloat, formatFloat},
-	{"vec3", Real, "REAL", reflect.TypeFor[float64](), 3, nil, floatFromSQL, floatToSQL, parseFloat, formatFloat},
-	{"ref", Ref, "INTEGER", reflect.TypeFor[int64](), 1, nil, refFromSQL, refToSQL, parseRef, formatRef},
 }
 
 // Numeric reports whether the type can have bounds.
 func (c *Codec) Numeric() bool { return c.Class == Integer || c.Class == Real }
 
-func (c *Codec) narrow() bool { return c.Memory.Size() == 4 }
+// Narrow reports whether a number has 32 bits.
+func (c *Codec) Narrow() bool { return c.Numeric() && c.Memory.Size() == 4 }
+
+// InText reports whether a cell holds its value in Text, and not in Bits.
+func (c *Codec) InText() bool { return c.Memory.Kind() == reflect.String }
+
+// Hot reports whether a hot component can hold the type.
+func (c *Codec) Hot() bool { return !c.InText() && c.Class != Ref }
+
+// Listable reports whether a list can hold the type. Refs need an index, and JSON has no bytes.
+func (c *Codec) Listable() bool { return c.Class != Ref && c.Class != Blob && c.Class != List }
+
+// NamesTemplates reports whether a value, or each of its items, is the name of a template.
+func (c *Codec) NamesTemplates() bool { return c.template || c.Item != nil && c.Item.template }
+
+// Scalar returns the codec of one column of a vector, and c itself for any other type.
+func (c *Codec) Scalar() *Codec {
+	if c.Lanes == 1 {
+		return c
+	}
+	return For("float", nil)
+}

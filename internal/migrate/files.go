@@ -14,10 +14,9 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/ecsql/ecsql/internal/schemadiff"
+	"github.com/ecsql/ecsql/internal/textfile"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -64,10 +63,11 @@ func Read[F ~Func](fsys fs.FS, funcs []F) (h History, err error) {
 		h = append(h, Step{Record: Record{Version: f.Version, Name: name}, up: f.Up})
 	}
 	if fsys != nil {
-		files, err := readFolder(fsys, h)
-		h, faults = append(h, files...), append(faults, err)
+		files, err := readFolder(fsys, func(version int64) bool { return h.Find(version) >= 0 })
+		h = append(h, files...)
+		faults = append(faults, err)
 	}
-	slices.SortStableFunc(h, func(a, b Step) int { return cmp.Compare(a.Version, b.Version) })
+	slices.SortStableFunc(h, byVersion)
 	for i := 1; i < len(h); i++ {
 		if h[i].Version == h[i-1].Version {
 			faults = append(faults, bad(h[i].Name, "%s has the same number; write the one that has not shipped again, after the other", h[i-1].Name))
@@ -83,12 +83,13 @@ func bad(name, format string, args ...any) error {
 	return fmt.Errorf("%w %s: %w", ErrBadFile, name, fmt.Errorf(format, args...))
 }
 
-func readFolder(fsys fs.FS, funcs History) (h History, err error) {
+func readFolder(fsys fs.FS, hasFunc func(version int64) bool) (h History, err error) {
 	entries, err := fs.ReadDir(fsys, ".")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if len(entries) == 1 && entries[0].IsDir() && entries[0].Name() == "migrations" { // as go:embed leaves it
-		if fsys, err = fs.Sub(fsys, "migrations"); err == nil {
+		fsys, err = fs.Sub(fsys, "migrations")
+		if err == nil {
 			entries, err = fs.ReadDir(fsys, ".")
 		}
 	}
@@ -102,11 +103,12 @@ func readFolder(fsys fs.FS, funcs History) (h History, err error) {
 			faults = append(faults, bad(name, "goose would skip this folder and all in it; move it elsewhere"))
 		case err != nil:
 			faults = append(faults, bad(name, "goose would skip this file; name it like 00002_add_armour.sql, or move it elsewhere"))
-		case inGo && !slices.ContainsFunc(funcs, func(s Step) bool { return s.Version == version }):
+		case inGo && !hasFunc(version):
 			faults = append(faults, bad(name, "it would be skipped: only the game's own program can run it, as a migrations.Func of version %d", version))
 		case !inGo:
 			step, err := readFile(fsys, name, version)
-			h, faults = append(h, step), append(faults, err)
+			h = append(h, step)
+			faults = append(faults, err)
 		}
 	}
 	return h, errors.Join(faults...)
@@ -123,13 +125,14 @@ func isAside(name string) bool {
 func readFile(fsys fs.FS, name string, version int64) (Step, error) {
 	step := Step{Record: Record{Version: version, Name: name}}
 	data, err := fs.ReadFile(fsys, name)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
 	if err != nil {
 		return step, bad(name, "%w", err)
 	}
-	return Parse(step.Record, string(data))
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return step, bad(name, "%w", err)
+	}
+	return Parse(step.Record, text)
 }
 
 // Parse reads the text of a migration's file.
@@ -156,3 +159,19 @@ func (h History) Names() (names []string) {
 	}
 	return names
 }
+
+// Declarations returns those that the last generated migration in a folder leads to, or nil if it has none. It passes
+// over migrations in Go.
+func Declarations(fsys fs.FS) (*schema.Schema, error) {
+	if fsys == nil {
+		return nil, nil
+	}
+	h, err := readFolder(fsys, func(int64) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(h, byVersion)
+	return h.Declarations(), nil
+}
+
+func byVersion(a, b Step) int { return cmp.Compare(a.Version, b.Version) }

@@ -16,7 +16,7 @@ type conversion struct {
 	damage []string // conditions, any of which means that the old value would not survive
 }
 
-func codecOf(f schema.Field) *cell.Codec { return cell.For(string(f.Type), f.Values) }
+func codecOf(f schema.Field) *cell.Codec { return cell.For(f.TypeName(), f.Values) }
 
 // literals returns a value of the field as SQL, one for each column.
 func literals(f schema.Field, value any) []string {

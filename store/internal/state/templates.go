@@ -1,8 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
@@ -15,8 +18,11 @@ type templates struct {
 }
 
 type template struct {
-	name  string
-	parts []part
+	name       string
+	abstract   bool
+	parts      []part
+	transients []part
+	children   []child
 }
 
 type part struct {
@@ -24,27 +30,86 @@ type part struct {
 	rows  pages.Rows
 }
 
+// A child is an entity that is spawned with another.
+type child struct {
+	template string
+	parts    []part
+	ref      *Column // that is set to the other, or nil
+}
+
 // SetSchema gives the draft the templates of s, which must include all that it has, and have the catalog's components.
 func (d *Draft) SetSchema(s *schema.Schema) error {
 	next := &templates{list: slices.Clone(d.templates.list), number: map[string]int32{}}
+	compiler := templateCompiler{Catalog: d.Catalog, schema: s, families: map[*schema.Child][]child{}}
 	for _, declared := range s.Templates() {
 		n, known := d.templates.number[declared.Name]
 		if !known {
-			n, next.list = int32(len(next.list)), append(next.list, template{})
+			n = int32(len(next.list))
+			next.list = append(next.list, template{})
 		}
-		resolved, _ := s.Resolve(declared.Name)
-		compiled := template{name: declared.Name}
-		for _, p := range resolved.Parts {
-			t := d.Catalog.byName[p.Component]
-			rows, err := t.MakeRows(p.Rows())
-			if err != nil {
-				return err
-			}
-			compiled.parts = append(compiled.parts, part{t, rows})
-		}
-		next.list[n], next.number[declared.Name] = compiled, n
+		next.list[n] = compiler.template(declared.Name)
+		next.number[declared.Name] = n
 	}
-	d.Schema, d.templates = s, next
+	if compiler.err != nil {
+		return compiler.err
+	}
+	d.Schema = s
+	d.templates = next
+	return nil
+}
+
+type templateCompiler struct {
+	*Catalog
+	schema   *schema.Schema
+	families map[*schema.Child][]child // by their first, since templates share the children that they inherit
+	err      error                     // the first
+}
+
+func (c *templateCompiler) template(name string) template {
+	resolved, _ := c.schema.Resolve(name)
+	return template{
+		name:       name,
+		abstract:   resolved.Abstract,
+		parts:      c.parts(resolved.Parts),
+		transients: c.parts(c.schema.Transients(resolved)),
+		children:   c.children(resolved.Children),
+	}
+}
+
+func (c *templateCompiler) parts(declared []schema.Part) (parts []part) {
+	for _, p := range declared {
+		t := c.byName[p.Component]
+		rows, err := t.MakeRows(p.Rows())
+		c.err = cmp.Or(c.err, err)
+		parts = append(parts, part{t, rows})
+	}
+	return parts
+}
+
+func (c *templateCompiler) children(declared []schema.Child) (children []child) {
+	if len(declared) == 0 {
+		return nil
+	} else if shared := c.families[&declared[0]]; shared != nil {
+		return shared
+	}
+	for _, d := range declared {
+		compiled := child{template: d.Template, parts: c.parts(d.Parts)}
+		if component, field, ok := strings.Cut(d.Ref, "."); ok {
+			compiled.ref = c.byName[component].FieldColumns(field)[0]
+		}
+		children = append(children, compiled)
+	}
+	c.families[&declared[0]] = children
+	return children
+}
+
+// checkNames returns the fault of a value, in a column whose codec NamesTemplates, that names an unknown template.
+func (s *Snapshot) checkNames(column *Column, h schema.Handle, v cell.Cell) error {
+	for name := range column.Codec.TemplateNames(v) {
+		if _, err := s.templateNumber(name); err != nil {
+			return column.fault(ErrValue, h, "names a template, but %v", err)
+		}
+	}
 	return nil
 }
 
@@ -86,13 +151,9 @@ func (d *Draft) label(slot pages.Slot, n int32) {
 // AddTransients gives each entity the transient components of its template, but for those that would break a rule:
 // since it was made, it may have lost a saved component that one requires, or handed on a singleton.
 func (d *Draft) AddTransients() {
-	transients := make([][]part, len(d.templates.list))
-	for n, t := range d.templates.list {
-		transients[n] = slices.DeleteFunc(slices.Clone(t.parts), func(p part) bool { return p.table.Storage != schema.Transient })
-	}
 	for index, p := range d.labels.All() {
 		for i := range p.Mask.All() {
-			d.addTransients(pages.SlotAt(index, i), transients[pages.Array[int32](p)[i]])
+			d.addTransients(pages.SlotAt(index, i), d.templates.list[pages.Array[int32](p)[i]].transients)
 		}
 	}
 }

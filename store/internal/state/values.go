@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
@@ -21,7 +22,7 @@ func (t *Table) Values(row pages.Row) schema.Values {
 		for i := range cells {
 			cells[i] = row.Cell(rest[i].Field)
 		}
-		values[first.Declared.Name] = first.Codec.Unpack(reflect.TypeOf(first.Declared.Initial()), cells)
+		values[first.Declared.Name] = first.Codec.Unpack(first.Declared.ValueType(), cells)
 	}
 	for name, f := range t.Opaque {
 		values[name] = row.Value(f).Interface()
@@ -34,7 +35,7 @@ func (t *Table) SetValues(row pages.Row, values schema.Values) error {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		f, err := t.Field(name)
 		if err != nil {
-			return err
+			return t.explainAxis(name, err)
 		}
 		if f.Type == schema.TypeGo {
 			if err := t.setOpaque(row, f, values[name]); err != nil {
@@ -52,6 +53,17 @@ func (t *Table) SetValues(row pages.Row, values schema.Values) error {
 		}
 	}
 	return nil
+}
+
+// explainAxis adds to the error for an unknown field, if the name is that of a vector's column.
+func (t *Table) explainAxis(name string, unknown error) error {
+	for _, c := range t.Columns {
+		if ident.Fold(c.Name) == ident.Fold(name) {
+			return sentinel.Errorf(schema.ErrUnknown, "%s has no field %q; that is an axis of its %s field %q, which is set whole",
+				t.Name, name, c.Declared.Type, c.Declared.Name)
+		}
+	}
+	return unknown
 }
 
 func (t *Table) setOpaque(row pages.Row, f schema.Field, value any) error {

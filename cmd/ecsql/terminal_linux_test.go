@@ -117,3 +117,85 @@ func TestTerminalSurvivesErrorsAndCtrlC(t *testing.T) {
 		})
 	}
 }
+
+func TestTerminalKeepsPastedTabs(t *testing.T) {
+	path := builtFleet(t)
+	term := openTerminal(t, path)
+	if !strings.Contains(term.shown.String(), "\x1b[?2004h") {
+		t.Fatal("the terminal was not asked to mark pastes")
+	}
+	// In a marked paste not even the start of a template's name is completed.
+	term.press("\x1b[200~SELECT\thex('bar\t\r\tx')\tAS\thul\t;\x1b[201~\r", "hul\r\n", "626172090A0978\r\n", "ecsql> ")
+	term.press("SELECT\thex('x\t\ty')\tAS\tplates\tFROM\thull\tLIMIT 1;\r", "plates\r\n", "78090979\r\n", "ecsql> ")
+	term.press("\x1b[A\r", "78090979\r\n", "ecsql> ")
+	term.press(".quit\r", "\x1b[?2004l")
+	check(t, term.shell.Wait())
+}
+
+// stuck gives 1,000 rows, and then spends hours in one call of a function, where SQLite looks for no interrupt.
+const stuck = endless + `SELECT iif(i <= 1000, i, instr(printf('%.*c', 40000000 + i, 'a'), printf('%.*c', 20000000, 'a') || 'b')) FROM n`
+
+func TestSecondCtrlCEndsTheShell(t *testing.T) {
+	term := openTerminal(t, builtFleet(t))
+	term.press(stuck+";\r", "1000\r\n")
+	awaitBusy(t, term.shell.Process)
+	pressUntilItEnds(t, term.shell, func() { _, _ = term.keys.WriteString("\x03") })
+	term.press("", "ended at once")
+	mode, err := term.mode()
+	check(t, err)
+	if mode.Lflag&unix.ECHO == 0 {
+		t.Error("the terminal was left without echo")
+	}
+}
+
+func TestSecondCtrlCEndsAScript(t *testing.T) {
+	path := builtFleet(t)
+	p := start(t, path, "--format=csv", "UPDATE hull SET plates = 3; SELECT 1; "+stuck)
+	p.line()
+	awaitBusy(t, p.Process)
+	pressUntilItEnds(t, p.Cmd, func() { _ = p.Process.Signal(os.Interrupt) })
+	if got := ecsql(t, path, "SELECT max(plates) AS n FROM hull", "--format=csv"); got != "n\n3\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// awaitBusy returns once a process has used another half second of processor time.
+func awaitBusy(t *testing.T, p *os.Process) {
+	t.Helper()
+	used := func() (hundredths int) {
+		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Pid))
+		check(t, err)
+		const userTime = 13
+		_, err = fmt.Sscan(strings.Fields(string(stat))[userTime], &hundredths)
+		check(t, err)
+		return hundredths
+	}
+	end := time.Now().Add(patience)
+	for first := used(); used() < first+50; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(end) {
+			t.Fatal("the process is idle")
+		}
+	}
+}
+
+func pressUntilItEnds(t *testing.T, cmd *exec.Cmd, press func()) {
+	t.Helper()
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for end := time.Now().Add(patience); time.Now().Before(end); {
+		press()
+		select {
+		case <-ended:
+			if code := cmd.ProcessState.ExitCode(); code != 130 {
+				t.Fatalf("exit code %d", code)
+			}
+			return
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+	t.Fatal("Ctrl-C does not end it")
+}
+
+func (term *terminal) mode() (*unix.Termios, error) {
+	return unix.IoctlGetTermios(int(term.keys.Fd()), unix.TCGETS)
+}

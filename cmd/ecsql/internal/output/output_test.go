@@ -162,3 +162,20 @@ func TestRowsAreStreamed(t *testing.T) {
 		}
 	}
 }
+
+func TestSheetKeepsTextAsText(t *testing.T) {
+	var rows [][]any
+	for _, value := range []any{"=1+1", "+1", "-a", "@a", "\t=1", " =1", "＝1", "007", "1-2", "'tis", "TRUE", `=a("b,c")`, "élan", "", nil, int64(-3), -0.5} {
+		rows = append(rows, []any{value})
+	}
+	want := "\ufeff'=head\n'=1+1\n'+1\n'-a\n'@a\n'\t=1\n' =1\n'＝1\n'007\n'1-2\n''tis\n'TRUE\n\"'=a(\"\"b,c\"\")\"\nélan\n\"\"\n\n-3\n-0.5\n"
+	if diff := cmp.Diff(want, printed(t, Printer{Format: Sheet}, []string{"=head"}, rows...)); diff != "" {
+		t.Error(diff)
+	}
+	if got := printed(t, Printer{Format: Sheet, Continues: true}, []string{"a"}); got != "a\n" {
+		t.Errorf("a second result is %q", got)
+	}
+	if got := printed(t, Printer{Format: CSV}, []string{"a"}, []any{"=1+1"}); got != "a\n=1+1\n" {
+		t.Errorf("CSV is %q", got)
+	}
+}

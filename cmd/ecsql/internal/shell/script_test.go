@@ -93,3 +93,54 @@ func TestHistoryKeepsTheNewest(t *testing.T) {
 		t.Error("the file was not cut down")
 	}
 }
+
+// If any of these read the whole statement again for each line, it would outlast the time limit of the tests.
+func TestLongStatementsAreReadOnce(t *testing.T) {
+	const lines = 100_000
+	for _, c := range []struct{ first, repeated, last string }{
+		{"SELECT '", "it''s a line of text;", "';"},
+		{`SELECT 1 AS "`, "a line of a long name;", `";`},
+		{"SELECT 1 /*", "DELETE FROM entity;", "*/;"},
+		{"/*", ".tables of a comment", "*/ SELECT 1;"},
+		{"CREATE TRIGGER a AFTER INSERT ON b BEGIN", "SELECT CASE 1 WHEN 1 THEN 2 END;", "END;"},
+	} {
+		var conversation conversation
+		conversation.Shell = &Shell{target: &file{}}
+		p := &conversation.splitter
+		entries := p.feed(c.first + "\n")
+		for range lines {
+			if conversation.isStray(c.repeated) || conversation.prompt() == "ecsql> " {
+				t.Fatalf("%s: the statement is taken for finished", c.first)
+			}
+			entries = append(entries, p.feed(c.repeated+"\n")...)
+		}
+		entries = append(entries, p.feed(c.last+"\n")...)
+		if len(entries) != 1 || p.unfinished() {
+			t.Errorf("%s: got %d statements", c.first, len(entries))
+		}
+	}
+}
+
+func TestParseCall(t *testing.T) {
+	for text, want := range map[string]string{
+		`rest`:                       `rest  0`,
+		`rest by 7`:                  `rest  7`,
+		`say "by 3" BY #4`:           `say "by 3" 4`,
+		`trade {"a": [1, 2]}`:        `trade {"a": [1, 2]} 0`,
+		`trade '{"a": "it's"}' by 2`: `trade {"a": "it's"} 2`,
+		`pay 12 by 1`:                `pay 12 1`,
+		`trade {a: 1}`:               `the argument of trade is not JSON`,
+		`trade {} {}`:                `usage: .call`,
+		`trade {} by`:                `usage: .call`,
+		`trade {} by ann`:            `"ann" is not a handle`,
+	} {
+		c, err := parseCall(text)
+		got := fmt.Sprintf("%s %s %d", c.name, []byte(c.argument), c.by)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}

@@ -28,9 +28,11 @@ DEST appears whole or not at all. If it is a folder, the copy goes into it.`,
 			}
 			if dest == store.Memory {
 				return usagef("DEST must be a file")
-			} else if sameFile(source, dest) {
+			}
+			if sameFile(source, dest) {
 				return fmt.Errorf("%s and %s are the same file", source, dest)
-			} else if err := checkDestination(dest, force); err != nil {
+			}
+			if err := checkDestination(dest, force); err != nil {
 				return err
 			}
 			return withWorld(source, store.Options{ReadOnly: true}, func(w *store.World) error {

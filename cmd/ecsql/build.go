@@ -32,7 +32,8 @@ FILE is written only once the whole world has been built.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if path == "" || path == store.Memory {
 				return usagef("-o FILE must say where to write the world")
-			} else if err := checkDestination(path, force); err != nil {
+			}
+			if err := checkDestination(path, force); err != nil {
 				return err
 			}
 			game, err := loadGame(args[0], newProgress())
@@ -46,7 +47,8 @@ FILE is written only once the whole world has been built.`,
 			if err != nil {
 				return err
 			}
-			if err = writeWorld(w, path); err == nil {
+			err = writeWorld(w, path)
+			if err == nil {
 				fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", path, args[0], census(w))
 			}
 			return errors.Join(err, w.Close())

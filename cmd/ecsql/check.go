@@ -27,11 +27,13 @@ For a world's file, it checks SQLite's integrity, the hot journal and every rule
 		Example: "  ecsql check mygame --strict\n  ecsql check world.db",
 		Args:    arguments("DIR|FILE"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if info, err := os.Stat(args[0]); err != nil {
+			info, err := os.Stat(args[0])
+			switch {
+			case err != nil:
 				return fmt.Errorf("cannot check %s: %w", args[0], errors.Unwrap(err))
-			} else if info.IsDir() {
+			case info.IsDir():
 				return checkGame(args[0], strict)
-			} else if slices.Contains([]string{".components", ".template", ".gameobjects", ".sql"}, strings.ToLower(filepath.Ext(args[0]))) {
+			case slices.Contains([]string{".components", ".template", ".gameobjects", ".sql", ".csv", ".tsv"}, strings.ToLower(filepath.Ext(args[0]))):
 				return fmt.Errorf("%s cannot be checked alone; give the game's folder", args[0])
 			}
 			return checkWorld(args[0])
@@ -82,7 +84,8 @@ func verdict(path string, faults, warnings int) error {
 	if warnings > 0 {
 		summary += ", " + output.Count(warnings, "warning", "warnings")
 	}
-	if fmt.Fprintf(os.Stderr, "%s has %s\n", path, summary); faults > 0 {
+	fmt.Fprintf(os.Stderr, "%s has %s\n", path, summary)
+	if faults > 0 {
 		return errReported
 	}
 	return nil

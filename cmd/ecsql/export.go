@@ -41,7 +41,8 @@ func export(ctx context.Context, w *store.World, dir string) error {
 		done, err = loader.Export(tx, dir, loader.ExportOptions{Progress: bar.report})
 		return err
 	})
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	printFaults(dir, done.Warnings)

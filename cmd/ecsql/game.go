@@ -28,7 +28,8 @@ func gameError(dir string, err error) error {
 	if faults, ok := errors.AsType[loader.Faults](err); ok {
 		printFaults(dir, faults)
 		return errReported
-	} else if fault, ok := errors.AsType[loader.Fault](err); ok {
+	}
+	if fault, ok := errors.AsType[loader.Fault](err); ok {
 		return gameError(dir, loader.Faults{fault})
 	}
 	return fmt.Errorf("%s: %w", dir, err)

@@ -29,7 +29,8 @@ them all. It replaces only a file that it wrote itself.`,
 			code, err := loader.Generate(game.Schema, cmp.Or(packageName, os.Getenv("GOPACKAGE"), "main"))
 			if err != nil {
 				return usageError{err} // Declarations from files leave only the package's name to be wrong.
-			} else if path == "" {
+			}
+			if path == "" {
 				_, err = os.Stdout.Write(code)
 				return err
 			}
@@ -44,7 +45,8 @@ them all. It replaces only a file that it wrote itself.`,
 func writeGenerated(path string, code []byte) error {
 	header, _, _ := bytes.Cut(code, []byte("\n"))
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		switch old, err := os.ReadFile(path); {
+		old, err := os.ReadFile(path)
+		switch {
 		case err != nil || bytes.Equal(old, code):
 			return err
 		case !bytes.HasPrefix(bytes.TrimPrefix(old, []byte("\ufeff")), header):

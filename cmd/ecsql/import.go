@@ -29,13 +29,16 @@ func importCommand() *cobra.Command {
 
 Objects keep the handles that they state. One that is alive is refused, and so is one below the world's
 next handle, unless --restore says that its entity is coming back. With --renumber, each object gets a
-new handle, and the old and the new are printed, one pair to a line.`,
+new handle, and the old and the new are printed, one pair to a line. Refs that lead out of an
+export are then refused, unless --same-world says that their handles mean the same here.`,
 		Example: "  ecsql import world.db parked/cave --restore\n  ecsql import world.db camp.gameobjects --renumber",
 		Args:    arguments("FILE", "PATH..."),
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case restore && renumber:
 				return usagef("give --restore or --renumber, not both")
+			case options.SameWorld && !renumber:
+				return usagef("--same-world needs --renumber")
 			case slices.Contains(args, ""):
 				return usagef("a PATH is empty")
 			case restore:
@@ -52,6 +55,7 @@ new handle, and the old and the new are printed, one pair to a line.`,
 	cmd.Flags().BoolVar(&restore, "restore", false, "accept handles that the world has used before")
 	cmd.Flags().BoolVar(&renumber, "renumber", false, "give new handles, and rewrite the refs among the objects")
 	cmd.Flags().BoolVar(&options.ApplyOnDelete, "apply-on-delete", false, "accept refs to despawned entities, and give them their on_delete")
+	cmd.Flags().BoolVar(&options.SameWorld, "same-world", false, "with --renumber, trust an export's refs to entities that it does not hold")
 	return cmd
 }
 

@@ -41,7 +41,8 @@ func main() {
 
 // execute runs the command line, prints its error, and returns the exit code.
 func execute(root *cobra.Command) int {
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {

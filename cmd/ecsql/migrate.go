@@ -50,7 +50,8 @@ rename, and drops data only with --allow-drop.`,
 			file, err := migrations.New(migrationsFolder(args[0]), args[1], o)
 			if errors.Is(err, migrations.ErrNoChange) {
 				return fmt.Errorf("%w, so nothing was written; --empty starts a migration to write by hand", err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			for _, change := range file.Changes {
@@ -114,7 +115,8 @@ beside a running game.`,
 // onSave completes a command that takes a game's folder and one of its saves.
 func onSave(cmd *cobra.Command, run func(path string, o store.Options) error) *cobra.Command {
 	path := cmd.Flags().String("db", "world.db", "the world's `FILE`")
-	cmd.Args, cmd.ValidArgsFunction = arguments("DIR"), completeArguments(cobra.ShellCompDirectiveFilterDirs)
+	cmd.Args = arguments("DIR")
+	cmd.ValidArgsFunction = completeArguments(cobra.ShellCompDirectiveFilterDirs)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if *path == "" || *path == store.Memory {
 			return usagef("--db must name a world's file")
@@ -130,7 +132,8 @@ func onSave(cmd *cobra.Command, run func(path string, o store.Options) error) *c
 
 func printStatus(path string, o store.Options) error {
 	u, refusal := store.PlanUpgrade(path, o)
-	if _, err := fmt.Print(listed("applied  ", u.Had), listed("pending  ", u.Pending), listed("change   ", u.Changes)); err != nil || refusal != nil {
+	_, err := fmt.Print(listed("applied  ", u.Had), listed("pending  ", u.Pending), listed("change   ", u.Changes))
+	if err != nil || refusal != nil {
 		return errors.Join(refusal, err)
 	}
 	if u.Needed() {

@@ -47,7 +47,10 @@ func (p *progress) report(step string, done, total int64) {
 	if done >= total || total <= 0 {
 		step = ""
 	}
-	p.update(func() { p.step, p.done, p.total = step, done, total })
+	p.update(func() {
+		p.step = step
+		p.done, p.total = done, total
+	})
 }
 
 func (p *progress) update(change func()) {
@@ -56,7 +59,8 @@ func (p *progress) update(change func()) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if change(); p.stop == nil {
+	change()
+	if p.stop == nil {
 		p.stop = make(chan struct{})
 		go p.animate(p.stop)
 	}
@@ -80,7 +84,8 @@ func (p *progress) animate(stop chan struct{}) {
 // draw ignores errors, since a bar that cannot be drawn is no reason to stop the work.
 func (p *progress) draw() {
 	const whole = 1000
-	label, total := cmp.Or(p.step, p.job), int64(whole)
+	label := cmp.Or(p.step, p.job)
+	total := int64(whole)
 	if p.step == "" {
 		total = -1
 	}
@@ -89,8 +94,10 @@ func (p *progress) draw() {
 	}
 	if label == "" {
 		return
-	} else if p.bar == nil {
-		p.shown, p.bar = label, progressbar.NewOptions64(total,
+	}
+	if p.bar == nil {
+		p.shown = label
+		p.bar = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(label), progressbar.OptionSetWidth(30),
 			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
 	}
@@ -105,15 +112,18 @@ func (p *progress) draw() {
 func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.erase(); p.stop != nil {
+	p.erase()
+	if p.stop != nil {
 		close(p.stop)
 	}
-	p.job, p.step, p.stop = "", "", nil
+	p.job, p.step = "", ""
+	p.stop = nil
 }
 
 func (p *progress) erase() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	p.shown, p.bar = "", nil
+	p.shown = ""
+	p.bar = nil
 }

@@ -43,10 +43,13 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 		Args:              arguments("DIR"),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			r.dir, r.given = args[0], cmd.Flags().Changed
+			r.dir = args[0]
+			r.given = cmd.Flags().Changed
 			if err := r.checkFlags(); err != nil {
 				return err
-			} else if r.game, err = loadGame(r.dir, newProgress()); err != nil {
+			}
+			r.game, err = loadGame(r.dir, newProgress())
+			if err != nil {
 				return err
 			}
 			w, err := r.open()
@@ -66,6 +69,7 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 	flags.Int64Var(&r.seed, "seed", 0, seedUsage)
 	flags.DurationVar(&r.store.SaveEvery, "save-every", 0, "save in the background at this `INTERVAL`, such as 1s, and not with each tick")
 	flags.BoolVar(&r.store.Fsync, "fsync", false, "make each save survive a power cut")
+	flags.BoolVar(&r.store.InterpretSQL, "interpret", false, interpretUsage)
 	flags.BoolVar(&r.serve, "serve", false, "serve the explorer, and print its address")
 	flags.BoolVar(&r.paused, "paused", false, "run no tick until the explorer steps or resumes")
 	r.explorer.addTo(cmd)
@@ -73,7 +77,8 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 }
 
 func (r *run) checkFlags() error {
-	switch inRange := r.rate >= 1e-6 && r.rate <= 1e9; {
+	inRange := r.rate >= 1e-6 && r.rate <= 1e9
+	switch {
 	case r.db == "":
 		return usagef("--db is empty")
 	case r.ticks < 0:
@@ -93,7 +98,8 @@ func (r *run) open() (*store.World, error) {
 	if r.given("seed") {
 		r.game.Seed = &r.seed
 	}
-	r.store.Schema, r.store.Migrations = r.game.Schema, r.game.Migrations
+	r.store.Schema = r.game.Schema
+	r.store.Migrations = r.game.Migrations
 	if _, err := os.Stat(r.db); r.fresh || r.db == store.Memory || errors.Is(err, fs.ErrNotExist) {
 		w, err := r.build()
 		if err == nil {
@@ -124,10 +130,11 @@ func (r *run) build() (*store.World, error) {
 	if err != nil || r.db == store.Memory {
 		return w, err
 	}
-	if _, err = newLoop(w, r.dir, r.game, r.rate); err == nil {
+	_, err = newLoop(w, r.dir, r.game, r.rate)
+	if err == nil {
 		err = writeWorld(w, r.db)
 	}
-	if err = errors.Join(err, w.Close()); err != nil {
+	if err := errors.Join(err, w.Close()); err != nil {
 		return nil, err
 	}
 	return openWorld(r.db, r.store)
@@ -137,7 +144,8 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 	loop, err := newLoop(w, r.dir, r.game, r.rate)
 	if err != nil {
 		return err
-	} else if len(r.game.Subsystems) == 0 {
+	}
+	if len(r.game.Subsystems) == 0 {
 		fmt.Fprintf(os.Stderr, "warning: %s has no subsystems/*.sql, so its ticks change nothing\n", r.dir)
 	}
 	if r.paused {
@@ -151,7 +159,8 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 		}
 		defer func() { err = errors.Join(err, server.Close()) }()
 	}
-	before, start := w.Stats(), time.Now()
+	before := w.Stats()
+	start := time.Now()
 	if r.given("ticks") {
 		err = flatOut(ctx, loop, r.ticks)
 	} else {

@@ -39,9 +39,11 @@ func printSummary(out io.Writer, before store.Stats, loop *subsystems.Loop, elap
 }
 
 func writeTimings(text *strings.Builder, timings []subsystems.Timing, ticks int64) {
-	width, total := len("subsystem"), time.Duration(0)
+	width := len("subsystem")
+	var total time.Duration
 	for _, t := range timings {
-		width, total = max(width, runewidth.StringWidth(output.Escape(t.Name))), total+t.Total
+		width = max(width, runewidth.StringWidth(output.Escape(t.Name)))
+		total += t.Total
 	}
 	line := func(name, mean, worst, share string) {
 		fmt.Fprintf(text, "%s  %11s  %11s  %5s\n", runewidth.FillRight(output.Escape(name), width), mean, worst, share)

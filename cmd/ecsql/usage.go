@@ -56,7 +56,8 @@ func watchStart(cmd *cobra.Command, started *bool) {
 			return run(cmd, args)
 		}
 	} else if cmd.HasSubCommands() {
-		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, needSubcommand
+		cmd.Args = cobra.ArbitraryArgs
+		cmd.RunE = needSubcommand
 	}
 	for _, sub := range cmd.Commands() {
 		watchStart(sub, started)
@@ -93,7 +94,8 @@ func subcommandNames(cmd *cobra.Command) []string {
 func explainFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		return explainUnknownFlag(cmd, unknown)
-	} else if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+	}
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		wanted := map[string]string{
 			"int64": "a whole number", "float64": "a number", "uint16": "from 0 to 65535",
 			"duration": "a time with its unit, such as 500ms or 2s", "bool": "true or false",

@@ -13,9 +13,11 @@ import (
 
 // openWorld opens a world that must exist, with a progress bar if that takes long.
 func openWorld(path string, o store.Options) (*store.World, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s does not exist; ecsql build and ecsql run make a world from a game's folder", path)
-	} else if err == nil && info.IsDir() {
+	}
+	if err == nil && info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder, not a world's file; ecsql build and ecsql run make a world from a game's folder", path)
 	}
 	bar := newProgress().await("opening " + path)
@@ -41,17 +43,23 @@ func census(w *store.World) string {
 
 // checkDestination refuses, before any long work, a path that Backup should not or would not write.
 func checkDestination(path string, force bool) error {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("cannot write %s: the folder %s does not exist", path, filepath.Dir(path))
-		}
-		return nil
-	} else if err != nil {
+	_, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return checkFolderOf(path)
+	case err != nil:
 		return err
-	} else if store.Locked(path) {
+	case store.Locked(path):
 		return fmt.Errorf("%s: %w", path, store.ErrLocked)
-	} else if !force {
+	case !force:
 		return fmt.Errorf("%s already exists; --force replaces a world", path)
+	}
+	return nil
+}
+
+func checkFolderOf(path string) error {
+	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: the folder %s does not exist", path, filepath.Dir(path))
 	}
 	return nil
 }

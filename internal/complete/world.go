@@ -33,15 +33,10 @@ func declared(s *schema.Schema) (n Names) {
 		n.Templates = append(n.Templates, t.Name)
 	}
 	for _, c := range s.Components() {
-		table := Table{Name: c.Name, Columns: []string{"handle"}}
-		if c.Multiple {
-			table.Columns = append(table.Columns, "instance")
-		}
+		n.Tables = append(n.Tables, Table{Name: c.Name, Columns: c.ColumnNames()})
 		for _, f := range c.Fields {
-			table.Columns = append(table.Columns, c.Columns(f)...)
 			n.Values = append(n.Values, f.Values...)
 		}
-		n.Tables = append(n.Tables, table)
 	}
 	return n
 }

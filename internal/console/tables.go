@@ -123,7 +123,7 @@ func definition(c schema.Component) string {
 	}
 	comment("", c.Name, facts, c.Description)
 	for _, f := range c.Fields {
-		facts = []string{string(f.Type)}
+		facts = []string{f.TypeName()}
 		if f.Type == schema.TypeRef {
 			facts = append(facts, "on_delete: "+string(f.OnDelete))
 		}

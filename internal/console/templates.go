@@ -33,7 +33,7 @@ func listTemplates(tx *store.Tx, out Rows) error {
 		for _, part := range resolved.Parts {
 			components = append(components, part.Component)
 		}
-		rows = append(rows, []any{t.Name, t.Parent, counts[t.Name], strings.Join(components, " "), strings.TrimSpace(resolved.Description)})
+		rows = append(rows, []any{t.Name, strings.Join(t.AllParents(), " "), counts[t.Name], strings.Join(components, " "), strings.TrimSpace(resolved.Description)})
 	}
 	return send(out, []string{"name", "parent", "entities", "components", "description"}, rows)
 }

@@ -9,13 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/suggest"
 )
 
@@ -118,12 +118,8 @@ func literal(value any) string {
 	case int64:
 		return strconv.FormatInt(v, 10)
 	case float64:
-		if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
-			return strings.TrimPrefix(strconv.FormatFloat(v, 'e', -1, 64), "+")
-		} else if v == math.Trunc(v) {
-			return strconv.FormatFloat(v, 'f', -1, 64) + ".0"
-		}
-		return strconv.FormatFloat(v, 'f', -1, 64)
+		// An exponent alone tells a float from an integer here.
+		return strings.TrimPrefix(strings.Replace(cell.RealText(v), ".0e", "e", 1), "+")
 	case []byte:
 		return fmt.Sprintf("x'%x'", v)
 	}

@@ -29,22 +29,22 @@ const (
 type tableEncoder struct {
 	out     *bufio.Writer
 	printer Printer
-	header  []cell
+	header  []tableCell
 	widths  []int
 
 	since     time.Time
-	held      [][]cell
+	held      [][]tableCell
 	heldBytes int
 	streaming bool
 }
 
-type cell struct {
+type tableCell struct {
 	text, style string
 	width       int
 	right       bool
 }
 
-func (c cell) styled(color bool) string {
+func (c tableCell) styled(color bool) string {
 	if color && c.style != "" {
 		return c.style + c.text + plain
 	}
@@ -62,20 +62,20 @@ func newTable(out *bufio.Writer, columns []string, p Printer) *tableEncoder {
 	return e
 }
 
-func cellOf(value any) cell {
+func cellOf(value any) tableCell {
 	switch v := value.(type) {
 	case nil:
-		return cell{text: "NULL", style: dim, width: len("NULL")}
+		return tableCell{text: "NULL", style: dim, width: len("NULL")}
 	case string:
 		text := Escape(v)
-		return cell{text: text, width: runewidth.StringWidth(text)}
+		return tableCell{text: text, width: runewidth.StringWidth(text)}
 	}
 	text := literal(value)
 	_, blob := value.([]byte)
-	return cell{text: text, width: len(text), right: !blob}
+	return tableCell{text: text, width: len(text), right: !blob}
 }
 
-func (e *tableEncoder) measure(cells []cell) {
+func (e *tableEncoder) measure(cells []tableCell) {
 	for i, c := range cells {
 		e.widths[i] = max(e.widths[i], min(c.width, widestColumn))
 		e.heldBytes += len(c.text)
@@ -83,7 +83,7 @@ func (e *tableEncoder) measure(cells []cell) {
 }
 
 func (e *tableEncoder) row(values []any) {
-	cells := make([]cell, len(values))
+	cells := make([]tableCell, len(values))
 	for i, value := range values {
 		cells[i] = cellOf(value)
 	}
@@ -106,7 +106,7 @@ func (e *tableEncoder) end(whole bool) {
 
 // release prints the header and the held rows. A column is set to the right if it has numbers and no text.
 func (e *tableEncoder) release() {
-	rule := make([]cell, len(e.header))
+	rule := make([]tableCell, len(e.header))
 	for i := range e.header {
 		numbers, others := false, false
 		for _, cells := range e.held {
@@ -114,7 +114,7 @@ func (e *tableEncoder) release() {
 			others = others || !cells[i].right && cells[i].style != dim
 		}
 		e.header[i].right = numbers && !others
-		rule[i] = cell{text: strings.Repeat("-", e.widths[i]), style: dim, width: e.widths[i]}
+		rule[i] = tableCell{text: strings.Repeat("-", e.widths[i]), style: dim, width: e.widths[i]}
 	}
 	e.print(e.header)
 	e.print(rule)
@@ -125,7 +125,7 @@ func (e *tableEncoder) release() {
 	e.streaming = true
 }
 
-func (e *tableEncoder) print(cells []cell) {
+func (e *tableEncoder) print(cells []tableCell) {
 	line := e.out.AvailableBuffer()
 	gap := 0 // spaces that are written only if something follows them
 	for i, c := range cells {

@@ -18,7 +18,9 @@ var pond embed.FS
 func Write(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
-	} else if _, err := loader.Load(os.DirFS(dir)); !errors.Is(err, loader.ErrNoGame) {
+	}
+	_, err := loader.Load(os.DirFS(dir))
+	if !errors.Is(err, loader.ErrNoGame) {
 		if _, err := os.ReadDir(dir); err != nil {
 			return err
 		}

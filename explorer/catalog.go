@@ -1,6 +1,7 @@
 package explorer
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -18,6 +19,7 @@ type catalog struct {
 		Access     string          `json:"access"` // says why
 		Components []componentInfo `json:"components"`
 		Templates  []templateInfo  `json:"templates"`
+		Spawnable  []string        `json:"spawnable"` // the templates that are not abstract
 	} `json:"world"`
 	Counts struct {
 		Rows map[string]int `json:"rows"` // by component
@@ -36,18 +38,18 @@ type componentInfo struct {
 }
 
 type fieldInfo struct {
-	Name        string      `json:"name"`
-	Type        schema.Type `json:"type"`
-	Description string      `json:"description"`
-	Values      []string    `json:"values"`
-	Rules       string      `json:"rules"`
-	Initial     value       `json:"initial"`
+	Name        string   `json:"name"`
+	Type        string   `json:"type"`
+	Description string   `json:"description"`
+	Values      []string `json:"values"`
+	Rules       string   `json:"rules"`
+	Initial     value    `json:"initial"`
 	traits
 }
 
 type templateInfo struct {
 	Name        string `json:"name"`
-	Parent      string `json:"parent"`
+	Parent      string `json:"parent"` // the first
 	Description string `json:"description"`
 }
 
@@ -65,6 +67,7 @@ func (h *handler) catalog(ctx context.Context, at moment) (c catalog, err error)
 		c.Counts.Made = countTemplates(tx)
 		c.World.Components = describeComponents(tx.Schema())
 		c.World.Templates = describeTemplates(tx.Schema())
+		c.World.Spawnable = spawnable(tx.Schema())
 		if declared, f, err := namedField(tx.Schema(), h.Colour); err == nil {
 			c.World.Colour = declared.Name + "." + f.Name
 		}
@@ -84,7 +87,7 @@ func describeComponents(s *schema.Schema) []componentInfo {
 	for _, c := range s.Components() {
 		fields := make([]fieldInfo, len(c.Fields))
 		for i, f := range c.Fields {
-			fields[i] = fieldInfo{f.Name, f.Type, f.Description, f.Values, rulesOf(f), fieldValue(f, f.Initial()), traitsOf(f)}
+			fields[i] = fieldInfo{f.Name, f.TypeName(), f.Description, f.Values, rulesOf(f), fieldValue(f, f.Initial()), traitsOf(f)}
 		}
 		infos = append(infos, componentInfo{c.Name, c.Description, c.Storage, c.Multiple, c.Singleton, c.Required, fields})
 	}
@@ -103,6 +106,7 @@ func rulesOf(f schema.Field) string {
 	}
 	add(f.Min != "", "min "+f.Min)
 	add(f.Max != "", "max "+f.Max)
+	add(f.Clamp, "clamped")
 	add(f.Unique, "unique")
 	add(f.Index, "indexed")
 	add(f.OnDelete != "", "on delete "+string(f.OnDelete))
@@ -113,10 +117,20 @@ func describeTemplates(s *schema.Schema) []templateInfo {
 	infos := []templateInfo{}
 	for _, t := range s.Templates() {
 		if resolved, err := s.Resolve(t.Name); err == nil {
-			infos = append(infos, templateInfo{t.Name, t.Parent, resolved.Description})
+			infos = append(infos, templateInfo{t.Name, cmp.Or(t.AllParents()...), resolved.Description})
 		}
 	}
 	return infos
+}
+
+func spawnable(s *schema.Schema) []string {
+	names := []string{}
+	for _, t := range s.Templates() {
+		if !t.Abstract {
+			names = append(names, t.Name)
+		}
+	}
+	return names
 }
 
 func countTemplates(tx *store.Tx) map[string]int {

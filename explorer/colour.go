@@ -5,7 +5,6 @@ import (
 	"hash/crc32"
 	"math"
 
-	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -19,7 +18,7 @@ type colourRequest struct {
 	Range     *[2]float64 `json:"range"` // of the last frame, which this one only widens
 }
 
-// colour gives each dot a code: numbers and the lengths of vectors along a range, and all else by label.
+// colour gives each dot a code: numbers and the lengths of vectors and lists along a range, and all else by label.
 func (f *frame) colour(tx *store.Tx, request colourRequest) error {
 	if request.Component == "" {
 		f.codes, f.Labels = labelByTemplate(tx, f.handles)
@@ -37,7 +36,8 @@ func (f *frame) colour(tx *store.Tx, request colourRequest) error {
 	case byLabel:
 		f.codes, f.Labels = label(f.handles, nil, read, func(v any) string { return shorten(fieldValue(field, v).Text) })
 	case byScale:
-		f.grade(read, request.Range)
+		codec := codecOf(field)
+		f.grade(func(h store.Handle) float64 { return magnitude(codec, read(h)) }, request.Range)
 	default:
 		return fmt.Errorf("the map cannot be coloured by %s.%s, a field of type %s", c.Name, field.Name, field.Type)
 	}
@@ -99,7 +99,7 @@ func shorten(label string) string {
 	return fmt.Sprintf("%s… %08x", start, crc32.ChecksumIEEE([]byte(label)))
 }
 
-func (f *frame) grade(read func(store.Handle) any, last *[2]float64) {
+func (f *frame) grade(sizeOf func(store.Handle) float64, last *[2]float64) {
 	low, high := math.Inf(1), math.Inf(-1)
 	if last != nil {
 		low, high = last[0], last[1]
@@ -107,7 +107,7 @@ func (f *frame) grade(read func(store.Handle) any, last *[2]float64) {
 	f.codes = make([]byte, len(f.handles))
 	sizes := make([]float64, len(f.handles))
 	for i, h := range f.handles {
-		sizes[i] = magnitude(read(h))
+		sizes[i] = sizeOf(h)
 		if !math.IsNaN(sizes[i]) {
 			low, high = min(low, sizes[i]), max(high, sizes[i])
 		}
@@ -126,23 +126,4 @@ func (f *frame) grade(read func(store.Handle) any, last *[2]float64) {
 			f.codes[i] = byte(math.Round((size/2 - low/2) / span * (noValue - 1)))
 		}
 	}
-}
-
-// magnitude returns NaN for a value that is missing.
-func magnitude(v any) float64 {
-	switch v := v.(type) {
-	case int64:
-		return float64(v)
-	case int32:
-		return float64(v)
-	case float64:
-		return v
-	case float32:
-		return float64(v)
-	case schema.Vec2:
-		return min(math.Hypot(v.X, v.Y), math.MaxFloat64)
-	case schema.Vec3:
-		return min(math.Hypot(math.Hypot(v.X, v.Y), v.Z), math.MaxFloat64)
-	}
-	return math.NaN()
 }

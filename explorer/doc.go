@@ -15,6 +15,6 @@
 //
 // A write from the page is a transaction like any other, so the next tick waits until it ends.
 //
-// Two addresses are promised: the prefix itself is the page, and "#" and a handle after it open the page on that entity.
-// Every other route, with its format, is private to the page and may change in any release.
+// Three uses of the prefix are promised: it is the page, "#" and a handle after it open the page on that entity, and
+// "ecsql URL" takes it for a shell on the running world. The formats of the routes below it may change in any release.
 package explorer

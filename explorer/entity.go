@@ -11,6 +11,7 @@ import (
 const (
 	maxInstances = 100
 	maxReferrers = 100
+	maxItems     = 100
 )
 
 type entityRequest struct {
@@ -34,8 +35,10 @@ type component struct {
 
 type field struct {
 	value
-	Original string `json:"original,omitempty"` // what the entity's template has, if that is different
-	Template string `json:"template,omitempty"` // of the entity that a ref points at
+	Original string  `json:"original,omitempty"` // what the entity's template has, if that is different
+	Template string  `json:"template,omitempty"` // of the entity that a ref points at
+	Items    []value `json:"items,omitempty"`    // the first of a list
+	Length   int     `json:"length,omitempty"`
 }
 
 type referrer struct {
@@ -107,8 +110,13 @@ func fieldsOf(tx *store.Tx, c schema.Component, row, original schema.Values) []f
 		if was, ok := original[f.Name]; ok && was != row[f.Name] {
 			fields[i].Original = fieldValue(f, was).Text
 		}
-		if target, ok := row[f.Name].(store.Handle); ok && f.Type == schema.TypeRef && target != 0 {
-			fields[i].Template = tx.Entity(target).Template()
+		if fields[i].Kind == kindHandle {
+			fields[i].Template = tx.Entity(row[f.Name].(store.Handle)).Template()
+		}
+		items := f.Items(row[f.Name])
+		fields[i].Length = len(items)
+		for _, item := range items[:min(len(items), maxItems)] {
+			fields[i].Items = append(fields[i].Items, fieldValue(f.Item(), item))
 		}
 	}
 	return fields

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/remote"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -20,7 +21,8 @@ type Options struct {
 	// Loop adds the chart of tick time, and pause, step and resume, which do not need Writable. A game that calls
 	// Step itself, not Run, must look at Loop.Paused for a pause to have effect.
 	Loop *subsystems.Loop
-	// Writable lets the page edit fields and run SQL that writes. A world opened read-only stays so.
+	// Writable lets the page edit entities and rewind, and lets it and a shell run SQL that writes. A shell may then
+	// call named commands too. A world opened read-only stays so.
 	Writable bool
 	// Title names the world on the page.
 	Title string
@@ -29,7 +31,8 @@ type Options struct {
 	// Hosts are the names, without ports, by which browsers may reach the explorer besides localhost and IP addresses.
 	// Any other is refused, since a hostile site can point a name of its own at your machine.
 	Hosts []string
-	// QueryTimeout ends SQL and edits that take longer. The default is 5 seconds.
+	// QueryTimeout ends the page's SQL and edits, and a shell's writes, that take longer. A shell's reads hold up no tick,
+	// and have no limit. The default is 5 seconds.
 	QueryTimeout time.Duration
 	// MaxRows is how many rows of a result are shown and lit up. The default is 10,000.
 	MaxRows int
@@ -47,6 +50,7 @@ type handler struct {
 	tickTime atomic.Int64  // of the running loop lately, in nanoseconds
 	queries  chan struct{} // holds a token for each running query
 	running  sync.Map      // what cancels each of the page's queries, by its ID
+	shells   remote.Writes
 }
 
 // New returns the explorer of a world. It works under any prefix that ends in a slash, with or without
@@ -91,6 +95,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	_, name := path.Split(r.URL.Path)
 	switch answer, known := h.routes[name]; {
+	case r.Method == http.MethodPost && name == "shell":
+		h.serveShell(w, r)
 	case r.Method == http.MethodPost && known:
 		answer.serve(w, r)
 	case r.Method == http.MethodGet || r.Method == http.MethodHead:
@@ -99,6 +105,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", "GET, HEAD")
 		http.Error(w, "method not allowed", http.StatusMethodNotAllowed)
 	}
+}
+
+func (h *handler) serveShell(w http.ResponseWriter, r *http.Request) {
+	remote.Server{World: h.world, Loop: h.Loop, Title: h.Title, MayWrite: h.mayWrite, Timeout: h.QueryTimeout, Writes: &h.shells}.ServeHTTP(w, r)
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request, name string) {

@@ -5,9 +5,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/console"
+	"github.com/ecsql/ecsql/internal/remote"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -154,6 +157,58 @@ func TestOnlyLoopbackAddresses(t *testing.T) {
 		got, err := loopbackAddress(address)
 		if err == nil && got.String() != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, %v; want %s", address, got, err, want)
+		}
+	}
+}
+
+// A transcript is the rows that a shell got.
+type transcript [][]any
+
+func (*transcript) Start([]string) error       { return nil }
+func (*transcript) Done(console.Outcome) error { return nil }
+
+func (s *transcript) Row(values []any) error {
+	*s = append(*s, slices.Clone(values))
+	return nil
+}
+
+func TestAShellMeetsTheSameGuards(t *testing.T) {
+	w := openHarbour(t, store.Memory)
+	run := func(address string) (rows transcript, err error) {
+		c, err := remote.NewClient(address)
+		must(t, err)
+		defer c.Close()
+		err = c.Run(t.Context(), []console.Step{
+			{Action: console.SQL, Text: "UPDATE hull SET plates = 5"},
+			{Action: console.SQL, Text: "SELECT sum(plates) FROM hull"},
+		}, false, &rows)
+		return rows, err
+	}
+	changed := func(change func(*http.Request)) string {
+		h := New(w, Options{Writable: true})
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			change(r)
+			h.ServeHTTP(w, r)
+		}))
+		t.Cleanup(server.Close)
+		return server.URL + "/debug/"
+	}
+	writable := listen(t, w, Options{Writable: true})
+	before := version(w)
+	for want, address := range map[string]string{
+		"writing was not turned on": listen(t, w, Options{}),
+		"token":                     strings.TrimSuffix(writable, "/") + "x/",
+		"its own page":              changed(func(r *http.Request) { r.Header.Set("Origin", "http://other.test") }),
+		"Options.Hosts":             changed(func(r *http.Request) { r.Host = "other.test" }),
+		"application/json":          changed(func(r *http.Request) { r.Header.Set("Content-Type", "text/plain") }),
+	} {
+		if _, err := run(address); err == nil || !strings.Contains(err.Error(), want) || version(w) != before {
+			t.Errorf("want a refusal with %q, but got %v, and version %d after %d", want, err, version(w), before)
+		}
+	}
+	for _, address := range []string{writable, changed(func(*http.Request) {})} {
+		if rows, err := run(address); err != nil || len(rows) != 1 || rows[0][0] != int64(10) {
+			t.Errorf("%s: %v, %v", address, rows, err)
 		}
 	}
 }

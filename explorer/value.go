@@ -3,11 +3,12 @@ package explorer
 import (
 	"encoding/hex"
 	"fmt"
-	"math"
+	"reflect"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -28,25 +29,31 @@ const (
 	kindNull   kind = "null"
 	kindNumber kind = "number"
 	kindHandle kind = "handle"
-	kindName   kind = "name" // an enum or a bool
+	kindName   kind = "name" // an enum, a bool or a template
 	kindString kind = "string"
 	kindQuoted kind = "quoted" // a string with Go's escapes
 	kindBytes  kind = "bytes"
+	kindList   kind = "list"
 	kindOther  kind = "other"
 )
 
-// stringValue quotes a string that would not show exactly as it is, or that could be taken for a quoted one.
-func stringValue(s string) value {
+// cutValue keeps as many whole characters as fit.
+func cutValue(s string, k kind) value {
 	end := min(len(s), maxValueBytes)
 	for back := 0; end < len(s) && back < utf8.UTFMax && !utf8.RuneStart(s[end]); back++ {
 		end--
 	}
-	shown, cut := s[:end], len(s)-end
+	return value{s[:end], k, len(s) - end}
+}
+
+// stringValue quotes a string that would not show exactly as it is, or that could be taken for a quoted one.
+func stringValue(s string) value {
+	v := cutValue(s, kindString)
 	hidden := func(r rune) bool { return !strconv.IsPrint(r) }
-	if shown == "" || shown[0] == '"' || strings.Trim(s, " ") != s || !utf8.ValidString(shown) || strings.ContainsFunc(shown, hidden) {
-		return value{strconv.Quote(shown), kindQuoted, cut}
+	if s == "" || s[0] == '"' || strings.Trim(s, " ") != s || !utf8.ValidString(v.Text) || strings.ContainsFunc(v.Text, hidden) {
+		return value{strconv.Quote(v.Text), kindQuoted, v.Cut}
 	}
-	return value{shown, kindString, cut}
+	return v
 }
 
 func bytesValue[T ~string | []byte](b T) value {
@@ -55,45 +62,57 @@ func bytesValue[T ~string | []byte](b T) value {
 }
 
 func fieldValue(f schema.Field, v any) value {
-	switch f.Type {
-	case schema.TypeString:
+	codec := codecOf(f)
+	switch {
+	case codec == nil:
+		// What a field of a Go type holds may be in use by the game, so only its type is safe to read.
+		return value{Text: f.ValueType().String(), Kind: kindNull}
+	case codec.Class == cell.List:
+		return cutValue(f.Format(v), kindList)
+	case codec.Class == cell.Ref || codec.NamesTemplates():
+		return referenceValue(f, codec, v)
+	case codec.Class == cell.Text:
 		return stringValue(f.Format(v))
-	case schema.TypeBytes:
+	case codec.Class == cell.Blob:
 		b, _ := v.(schema.Bytes)
 		return bytesValue(b)
-	case schema.TypeBool, schema.TypeEnum:
-		return value{Text: f.Format(v), Kind: kindName}
-	case schema.TypeRef:
-		if v == schema.Handle(0) {
-			return value{Text: "none", Kind: kindNull}
-		}
-		return value{Text: f.Format(v), Kind: kindHandle}
-	case schema.TypeGo:
-		// Its contents may be in use by the game, so only its type is safe to read.
-		return value{Text: f.GoType.String(), Kind: kindNull}
+	case codec.Numeric():
+		return value{Text: f.Format(v), Kind: kindNumber}
 	}
-	return value{Text: f.Format(v), Kind: kindNumber}
+	return value{Text: f.Format(v), Kind: kindName}
 }
 
-// parseField reads what fieldValue prints, and whatever else the field's own Parse takes.
-func parseField(f schema.Field, text string) (any, error) {
+// referenceValue prints what names an entity or a template, or none.
+func referenceValue(f schema.Field, codec *cell.Codec, v any) value {
 	switch {
-	case f.Type == schema.TypeString && strings.HasPrefix(text, `"`):
+	case reflect.ValueOf(v).IsZero():
+		return value{Text: "none", Kind: kindNull}
+	case codec.Class == cell.Ref:
+		return value{Text: f.Format(v), Kind: kindHandle}
+	}
+	return value{Text: f.Format(v), Kind: kindName}
+}
+
+// parseField reads what the page shows of a field, and whatever else the field's own Parse takes.
+func parseField(f schema.Field, text string) (any, error) {
+	switch codec := codecOf(f); {
+	case codec == nil:
+	case codec.Class == cell.Text && strings.HasPrefix(text, `"`):
 		s, err := strconv.Unquote(text)
 		if err != nil {
 			return nil, fmt.Errorf(`%.60s starts with a quote, so it must be a quoted string, such as "say \"hi\"\n"`, text)
 		}
 		return f.Convert(s)
-	case f.Type == schema.TypeRef:
+	case codec.Class == cell.Ref:
 		return f.Parse(strings.TrimPrefix(strings.TrimSpace(text), "#"))
-	case f.Type == schema.TypeBytes:
+	case codec.Class == cell.Blob:
 		digits, opened := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "x'")
 		digits, closed := strings.CutSuffix(digits, "'")
 		b, err := hex.DecodeString(digits)
 		if err != nil || !opened || !closed {
 			return nil, fmt.Errorf("%.60q is not bytes; write pairs of hexadecimal digits, such as x'00ff'", text)
 		}
-		return schema.Bytes(b), nil
+		return f.Convert(b)
 	}
 	return f.Parse(text)
 }
@@ -109,21 +128,11 @@ func sqlValue(v any, handles bool) value {
 		}
 		return value{Text: strconv.FormatInt(v, 10), Kind: kindNumber}
 	case float64:
-		return value{Text: realText(v), Kind: kindNumber}
+		return value{Text: strings.Replace(cell.RealText(v), ".0e", "e", 1), Kind: kindNumber}
 	case string:
 		return stringValue(v)
 	case []byte:
 		return bytesValue(v)
 	}
 	return value{Text: fmt.Sprint(v), Kind: kindOther}
-}
-
-// realText keeps a point in a whole number, as SQLite does, to tell it from an integer.
-func realText(f float64) string {
-	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e15) {
-		return strconv.FormatFloat(f, 'e', -1, 64)
-	} else if f == math.Trunc(f) {
-		return strconv.FormatFloat(f, 'f', 1, 64)
-	}
-	return strconv.FormatFloat(f, 'f', -1, 64)
 }

@@ -7,18 +7,14 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-type command struct {
-	run    func(*Tick) error
-	answer chan<- error
-	err    error // its own fault
-}
-
 // Submit hands in a command, which runs at the start of the next tick, after those handed in before it. It runs in a
 // Try together with the handlers of its requests, so if it fails, breaks a rule or panics, it fails alone.
 //
 // The channel gets exactly one answer, after the commit, and need not be read. It is nil if the command took effect.
 // Otherwise nothing of the command is left, and the answer is its own fault ([ErrPanic] for a panic), the [*TickError]
 // of a tick that failed later, or [ErrStopped]. A subsystem must not wait for an answer: its own tick is in the way.
+//
+// What comes from players is better a [Command], which has a context, a bound on its queue and a durable form.
 func (l *Loop) Submit(run func(*Tick) error) <-chan error {
 	answer := make(chan error, 1)
 	l.mu.Lock()
@@ -29,56 +25,70 @@ func (l *Loop) Submit(run func(*Tick) error) <-chan error {
 	case l.stopped:
 		answer <- ErrStopped
 	default:
-		l.commands = append(l.commands, command{run: run, answer: answer})
+		l.waiting.add(&call{run: run, submitted: answer})
 	}
 	return answer
 }
 
-func (l *Loop) refuseCommands(err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.stopLocked(err)
-}
-
-func (l *Loop) stopLocked(answer error) {
-	for _, c := range l.commands {
-		c.answer <- answer
-	}
-	l.commands, l.stopped = nil, l.endRun == nil
-}
-
 func (s *step) runCommands() error {
-	s.loop.mu.Lock()
-	s.commands, s.loop.commands = s.loop.commands, s.commands
-	s.loop.mu.Unlock()
-	succeeded := 0
-	for i := range s.commands {
-		c, before := &s.commands[i], s.tally
-		t := s.newTick(stream{commands: succeeded})
-		if c.err = s.tx.Try(func(*store.Tx) error { return s.runCommand(c.run, &t) }); c.err == nil {
-			succeeded++
-		} else {
-			s.tally = before
+	for _, c := range s.calls {
+		t := s.newTick(stream{commands: s.succeeded})
+		c.version = s.version + 1
+		c.err = s.attempt(func() error { return s.runCommand(c, &t) })
+		if c.err == nil {
+			s.succeeded++
 		}
 		s.switchTo(nil)
-		s.restartHandlers(succeeded)
+		s.round++
 	}
 	return s.tx.Err()
 }
 
-func (s *step) runCommand(run func(*Tick) error, t *Tick) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = &panicError{cause, debug.Stack()}
-		}
-	}()
-	if err = s.outcome(run(t)); err != nil {
+func (s *step) runCommand(c *call, t *Tick) error {
+	var err error
+	if c.named() {
+		err = s.runNamed(c, t)
+	} else {
+		err = c.run(t)
+	}
+	if err := s.outcome(err); err != nil {
 		return err
 	}
-	if err = s.serveRequests(); err != nil {
+	if err := s.serveRequests(); err != nil {
 		return inSubsystem(s.current.name, err)
 	}
 	return nil
+}
+
+func (s *step) runNamed(c *call, t *Tick) error {
+	d, err := s.plan.command(c.name)
+	if err != nil {
+		return err
+	}
+	if d != c.definition { // It was replaced while the call waited.
+		if err := c.decodeFor(d); err != nil {
+			return err
+		}
+	}
+	c.result, err = c.invoke(t, c.by)
+	return err
+}
+
+// attempt runs something that fails alone, even if it panics.
+func (s *step) attempt(run func() error) error {
+	before := s.tally
+	err := s.tx.Try(func(*store.Tx) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = &panicError{cause, debug.Stack()}
+			}
+		}()
+		return run()
+	})
+	if err != nil {
+		s.tally = before
+	}
+	return err
 }
 
 // A panicError keeps its stack out of its message, which a server may pass on to a player.

@@ -6,7 +6,10 @@
 //   - [Emit] tells whatever runs later in the tick that something happened, and [Events] reads it.
 //   - [Send] asks for a change to an entity, which the [Handler] of one of its components makes.
 //   - [Subsystem.Owns] keeps all others from writing a component.
-//   - [Loop.Submit] brings a command in from another goroutine, to fail alone if it is bad.
+//   - A [Command], or a function given to [Loop.Submit], comes in from another goroutine, and fails alone if it is bad.
+//
+// [Subsystem.Every] and [Subsystem.When] say in which ticks a subsystem runs, and [Subsystem.Isolated] lets it fail
+// alone. Subsystems can be added, replaced and removed while the loop runs.
 //
 // A [Worker] spreads work on entities and their neighbours over several goroutines. Package standard has ready-made
 // subsystems, and docs/subsystems.md is the manual.

@@ -19,6 +19,15 @@ var (
 	ErrEndlessChain = errors.New("endless chain of requests")
 	// ErrStopped answers a command that was not run because the loop has stopped.
 	ErrStopped = errors.New("the loop has stopped")
+	// ErrNoCommand answers a call to a command that the loop does not have.
+	ErrNoCommand = errors.New("no such command")
+	// ErrArgument answers a call whose argument is not JSON that fits the command's type.
+	ErrArgument = errors.New("argument does not fit the command")
+	// ErrQueueFull answers a call, at once, when Options.MaxQueue others are waiting.
+	ErrQueueFull = errors.New("the queue of commands is full")
+	// ErrUnconfirmed answers a call that may have taken effect: its context was done after it had begun, or it is
+	// durable and its save failed. Look at the world before you call it again.
+	ErrUnconfirmed = errors.New("the command may have taken effect")
 	// ErrPanic answers a command that panicked, or whose tick did.
 	ErrPanic = errors.New("panic")
 )

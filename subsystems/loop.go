@@ -19,28 +19,48 @@ type Options struct {
 	// MaxChain is how many requests handlers may send in one tick before it fails with [ErrEndlessChain]. The default
 	// is 1,000,000.
 	MaxChain int
+	// MaxQueue is how many named commands may wait to be run. One more gets [ErrQueueFull]. The default is 10,000.
+	MaxQueue int
 	// OnError is called by Run with the error of a failed tick or save. If it returns nil, Run goes on and tries that
 	// tick again at its next step. Otherwise Run returns what it returned. Without it, Run returns the first error.
 	OnError func(error) error
+	// Confirm holds back the answer to a durable command until it returns, for a game that keeps a copy of its world
+	// elsewhere. It is called on the goroutine that waits, once the file has the command's version. If it fails, the
+	// answer is [ErrUnconfirmed].
+	Confirm func(ctx context.Context, version int64) error
+}
+
+func (o Options) check() error {
+	switch {
+	case !(o.Rate >= 1e-6 && o.Rate <= 1e9):
+		return misuse("the rate is %v, but must be from 0.000001 to 1000000000 ticks a second", o.Rate)
+	case o.MaxChain < 0:
+		return misuse("MaxChain is %d, but must not be negative", o.MaxChain)
+	case o.MaxQueue < 0:
+		return misuse("MaxQueue is %d, but must not be negative", o.MaxQueue)
+	}
+	return nil
 }
 
 // A Loop runs subsystems over a world, one transaction to a tick. Its methods are safe to call from any goroutine.
 type Loop struct {
 	world   *store.World
 	options Options
-	resumed chan struct{} // wakes a paused Run
+	wake    chan struct{} // tells Run that it was paused or resumed, or has a command to run while paused
 
 	// The world's one writer is what keeps ticks apart. This lock is never held while a user's code runs.
-	mu       sync.Mutex
-	plan     *plan
-	err      error // of the options or of Add
-	spare    *step
-	commands []command
-	endRun   func() // nil unless Run is running
-	paused   bool
-	stopped  bool
-	meter    meter
-	writes   map[write]struct{}
+	mu      sync.Mutex
+	plan    *plan
+	err     error // of the options, or of an Add before the start
+	spare   *step
+	waiting backlog
+	meter   meter
+
+	started bool   // it has stepped or run
+	endRun  func() // nil unless Run is running
+	paused  bool
+	stopped bool
+	why     error // it stopped, if not because it was told to
 }
 
 // NewLoop returns a loop without subsystems. If the options are not valid, Add, Step and Run say so.
@@ -48,45 +68,33 @@ func NewLoop(w *store.World, o Options) *Loop {
 	o.Rate = cmp.Or(o.Rate, 60)
 	o.MaxCatchUp = max(cmp.Or(o.MaxCatchUp, 5), 0)
 	o.MaxChain = cmp.Or(o.MaxChain, 1_000_000)
-	l := &Loop{world: w, options: o, resumed: make(chan struct{}, 1), plan: &plan{}, writes: map[write]struct{}{}}
-	if valid := o.Rate >= 1e-6 && o.Rate <= 1e9; !valid {
-		l.err = misuse("the rate is %v, but must be from 0.000001 to 1000000000 ticks a second", o.Rate)
-	} else if o.MaxChain < 0 {
-		l.err = misuse("MaxChain is %d, but must not be negative", o.MaxChain)
-	}
-	return l
+	o.MaxQueue = cmp.Or(o.MaxQueue, 10_000)
+	return &Loop{world: w, options: o, wake: make(chan struct{}, 1), plan: newPlan(), err: o.check()}
 }
 
 // World returns the loop's world.
 func (l *Loop) World() *store.World { return l.world }
 
-// Add appends subsystems, which run in the order added, from the next tick on. If one has a fault, none is added. The
-// error also sticks to the loop, so that Step and Run return it rather than play a game with a part missing.
-func (l *Loop) Add(subsystems ...Subsystem) error {
-	parts, faults := make([]*part, len(subsystems)), make([]error, len(subsystems))
-	for i, s := range subsystems {
-		parts[i], faults[i] = s.bind(l.world)
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.err = errors.Join(l.err, errors.Join(faults...)); l.err != nil {
-		return l.err
-	}
-	next, err := l.plan.with(parts)
-	if l.err = err; err == nil {
-		l.plan = next
-		l.meter.add(parts)
-	}
-	return err
-}
+// Rate returns the number of ticks in a second.
+func (l *Loop) Rate() float64 { return l.options.Rate }
 
 // Step runs one tick now, even if the loop is paused: the waiting commands, then each subsystem, then the commit. A tick
 // that fails is undone and gives a [*TickError]. One that panics is undone too, and the panic goes on up.
 func (l *Loop) Step() error { return l.StepContext(context.Background()) }
 
 // StepContext is [Loop.Step] with a context, which interrupts the tick's SQL and so fails it.
-func (l *Loop) StepContext(ctx context.Context) (err error) {
-	s, err := l.takeStep()
+func (l *Loop) StepContext(ctx context.Context) error { return l.advance(ctx, wholeTick) }
+
+// RunCommands runs the waiting commands and their requests now, in a transaction of their own. No other subsystem runs
+// and no time passes, so it is how a game that calls Step itself takes orders while it is paused. The events that the
+// commands emit reach no subsystem.
+//
+// The commands' own faults go to their callers. The error is that of the transaction.
+func (l *Loop) RunCommands(ctx context.Context) error { return l.advance(ctx, allCommands) }
+
+// advance runs one transaction of the loop.
+func (l *Loop) advance(ctx context.Context, kind stepKind) (err error) {
+	s, err := l.takeStep(kind)
 	if err != nil {
 		l.refuseCommands(err)
 		return err
@@ -98,7 +106,7 @@ func (l *Loop) StepContext(ctx context.Context) (err error) {
 		}
 		l.finish(s, err)
 	}()
-	err = s.explain(l.world.Tick(context.WithValue(ctx, stepKey{}, s), 1/l.options.Rate, s.play))
+	err = s.explain(s.transact(ctx))
 	returned = true
 	if !s.began && ctx.Err() == nil && !errors.Is(err, store.ErrMisuse) {
 		l.refuseCommands(err) // The world is closed, is read-only or cannot save, so there may be no later tick.
@@ -106,7 +114,7 @@ func (l *Loop) StepContext(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *Loop) takeStep() (*step, error) {
+func (l *Loop) takeStep(kind stepKind) (*step, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.err != nil {
@@ -116,25 +124,39 @@ func (l *Loop) takeStep() (*step, error) {
 	if s == nil {
 		s = newStep(l)
 	}
-	l.spare, l.stopped = nil, false
-	s.reset(l.plan)
+	l.spare = nil
+	l.restartLocked()
+	s.progress = progress{kind: kind}
 	return s, nil
+}
+
+// takeWork gives a step the plan and the waiting commands. It takes them together, so that the plan has every command
+// that was added before it was called.
+func (l *Loop) takeWork(s *step) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.plan.frozen = true
+	s.plan = l.plan
+	s.calls = l.waiting.take(s.calls, s.kind == namedCommands)
 }
 
 // finish counts a step, answers its commands, and keeps its buffers for the next.
 func (l *Loop) finish(s *step, err error) {
-	s.charge()
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if s.began {
-		l.meter.record(s, err)
+		s.charge()
 	}
-	for _, w := range s.writes {
-		l.writes[w] = struct{}{}
+	var entries []logEntry
+	l.mu.Lock()
+	if s.began {
+		entries = l.meter.record(s, err)
 	}
-	for _, c := range s.commands {
-		c.answer <- cmp.Or(c.err, err)
+	for _, c := range s.calls {
+		c.answer(cmp.Or(c.err, err))
 	}
 	s.release()
 	l.spare = s
+	l.mu.Unlock()
+	for _, entry := range entries {
+		entry.write(l.world.Logger())
+	}
 }

@@ -45,7 +45,9 @@ func (g *Group) Neighbourhood(reach float64) *Neighbourhood {
 		reach = 0
 	}
 	n := &g.near
-	n.members, n.reach, n.margin = len(g.Members), reach, reach*(1+1e-9)
+	n.members = len(g.Members)
+	n.reach = reach
+	n.margin = float64(reach * (1 + 1e-9))
 	n.Points = append(n.Points[:0], g.Members...)
 	area, cell := bounds(g.Members), g.Node.Cell()
 	area = spatial.Box{MinX: area.MinX - n.margin, MinY: area.MinY - n.margin, MaxX: area.MaxX + n.margin, MaxY: area.MaxY + n.margin}
@@ -105,8 +107,10 @@ func (a axis) cell(v float64) int {
 // buildGrid sorts the points by cell, by counting. Narrow columns cost a search nothing, since it takes a run of them at
 // once, and spare it candidates.
 func (n *Neighbourhood) buildGrid() {
-	b, side := bounds(n.Points), int(math.Sqrt(float64(len(n.Points))))+1
-	n.x, n.y = newAxis(b.MinX, b.MaxX, n.reach/2, 4*side), newAxis(b.MinY, b.MaxY, 2*n.reach, side)
+	b := bounds(n.Points)
+	side := int(math.Sqrt(float64(len(n.Points)))) + 1
+	n.x = newAxis(b.MinX, b.MaxX, n.reach/2, 4*side)
+	n.y = newAxis(b.MinY, b.MaxY, 2*n.reach, side)
 	cells := n.x.cells * n.y.cells
 	n.starts = slices.Grow(n.starts[:0], cells+1)[:cells+1]
 	n.spots = slices.Grow(n.spots[:0], len(n.Points))[:len(n.Points)]
@@ -148,13 +152,14 @@ func (n *Neighbourhood) Of(member int) []Neighbour {
 // candidatesAt returns the indexes of the points within reach of a place, and perhaps of a few more.
 func (n *Neighbourhood) candidatesAt(x, y float64) []int32 {
 	first, last := n.x.cell(x-n.margin), n.x.cell(x+n.margin)
-	limit, count := n.margin*n.margin+1e-300, 0 // Tiny squares lose their precision, so they all pass.
+	limit := float64(n.margin*n.margin) + 1e-300 // Tiny squares lose their precision, so they all pass.
+	count := 0
 	for row, top := n.y.cell(y-n.margin), n.y.cell(y+n.margin); row <= top; row++ {
 		starts := n.starts[row*n.x.cells:]
 		for _, s := range n.spots[starts[first]:starts[last+1]] {
 			// Writing first and counting after compiles without a branch that would often be mispredicted.
 			n.candidates[count] = s.index
-			if dx, dy := s.x-x, s.y-y; dx*dx+dy*dy <= limit {
+			if dx, dy := s.x-x, s.y-y; float64(dx*dx)+float64(dy*dy) <= limit {
 				count++
 			}
 		}

@@ -10,41 +10,47 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-// A write says that a subsystem wrote to a component.
-type write struct {
-	by        *part
-	component string
-}
-
 // permit is the transaction's guard: it is asked before the current subsystem first writes to a component.
 func (s *step) permit(component string) error {
 	p := s.current
 	if owner := s.plan.owners[component]; owner != nil && owner != p && p.component != component {
 		return sentinel.Errorf(ErrOwned, "cannot write %s, which subsystem %q owns", component, owner.name)
 	}
-	if w := (write{p, component}); !slices.Contains(s.writes, w) {
-		s.writes = append(s.writes, w)
+	if t := &s.turns[p.index]; !slices.Contains(t.wrote, component) {
+		t.wrote = append(t.wrote, component)
 	}
 	return nil
 }
+
+// Writers returns the components that the loop's subsystems have written to so far, each with those subsystems in their
+// order. Spawning, despawning and what on_delete does are not counted.
+func (l *Loop) Writers() map[string][]string { return l.writers(true) }
 
 // SharedComponents returns the components that more than one subsystem has written to so far, each with those
 // subsystems in their order. That is often a flaw of design, and [Subsystem.Owns] keeps it from coming back. The writes
 // that are exempt from ownership do not count.
 func (l *Loop) SharedComponents() map[string][]string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	writers := map[string][]string{}
-	for _, w := range slices.SortedFunc(maps.Keys(l.writes), func(a, b write) int { return cmp.Compare(a.by.index, b.by.index) }) {
-		if w.by.component != w.component {
-			writers[w.component] = append(writers[w.component], w.by.name)
-		}
-	}
+	writers := l.writers(false)
 	maps.DeleteFunc(writers, func(_ string, names []string) bool { return len(names) < 2 })
 	return writers
 }
 
-// A census shows spawns and despawns, which the guard is not asked about.
+func (l *Loop) writers(ownHandlers bool) map[string][]string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	writers := map[string][]string{}
+	for _, p := range l.plan.parts {
+		for _, component := range p.account.wrote {
+			if ownHandlers || component != p.component {
+				writers[component] = append(writers[component], p.name)
+			}
+		}
+	}
+	return writers
+}
+
+// A census shows spawns and despawns, which the guard is not asked about. The handles between two values of next were
+// all spawned here, whichever others the world holds.
 type census struct {
 	next  store.Handle
 	alive int
@@ -56,7 +62,8 @@ func (s *step) takeCensus() {
 	if s.current == nil {
 		return
 	}
-	t, spawns := &s.turns[s.current.index], int64(s.census.next-before.next)
+	t := &s.turns[s.current.index]
+	spawns := int64(s.census.next - before.next)
 	if spawns > 0 {
 		t.spawned = [2]store.Handle{cmp.Or(t.spawned[0], before.next), s.census.next}
 	}
@@ -79,7 +86,10 @@ func (s *step) suspects(err error) []string {
 	var names []string
 	for i, p := range s.plan.parts {
 		t := s.turns[i]
-		wrote := slices.ContainsFunc(involved, func(c string) bool { return slices.Contains(s.writes, write{p, c}) })
+		if t.failure != nil {
+			continue // What it did was undone.
+		}
+		wrote := slices.ContainsFunc(involved, func(c string) bool { return slices.Contains(t.wrote, c) })
 		spawned := t.spawned[0] <= broken.Handle && broken.Handle < t.spawned[1]
 		if p == s.current || wrote || spawned || t.despawned && errors.Is(broken, store.ErrRef) {
 			names = append(names, p.name)

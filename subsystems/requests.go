@@ -77,15 +77,17 @@ type letter struct {
 func (s *step) dropLastLetter() {
 	last := len(s.letters) - 1
 	s.letters[last].queue.truncate(s.letters[last].index)
-	s.letters, s.served = s.letters[:last], min(s.served, last)
+	s.letters = s.letters[:last]
+	s.served = min(s.served, last)
 }
 
 // serveRequests serves the waiting requests, and those that their handlers send. After an error, the handler at fault
 // is the current subsystem.
 func (s *step) serveRequests() error {
 	for s.served < len(s.letters) {
-		l, taken := s.letters[s.served], false
+		l := s.letters[s.served]
 		s.served++
+		delivered := false
 		for _, p := range l.handlers {
 			if !s.tx.Matches(l.to, p.receivers) {
 				continue
@@ -93,9 +95,9 @@ func (s *step) serveRequests() error {
 			if err := s.deliver(l, p); err != nil {
 				return err
 			}
-			taken = true
+			delivered = true
 		}
-		if !taken {
+		if !delivered {
 			s.dropped++
 		}
 	}
@@ -107,22 +109,23 @@ func (s *step) deliver(l letter, p *part) error {
 		s.switchTo(p)
 	}
 	before := len(s.letters)
-	if err := s.outcome(p.serve(&s.ticks[p.index], l.to, l.queue, l.index)); err != nil {
+	if err := s.outcome(p.serve(s.handlerTick(p), l.to, l.queue, l.index)); err != nil {
 		return err
 	}
-	if s.chained += len(s.letters) - before; s.chained > s.loop.options.MaxChain {
+	s.chained += len(s.letters) - before
+	if s.chained > s.loop.options.MaxChain {
 		return sentinel.Errorf(ErrEndlessChain, "handlers have sent over %d requests, the last while serving a %v for entity %d; end the chain, or raise Options.MaxChain",
 			s.loop.options.MaxChain, p.request, l.to)
 	}
 	return nil
 }
 
-// restartHandlers gives the handlers the random numbers that follow so many successful commands, so that a command that
-// failed leaves no trace in them.
-func (s *step) restartHandlers(commands int) {
-	for i, p := range s.plan.parts {
-		if p.request != nil {
-			s.ticks[i] = s.newTick(stream{subsystem: p.name, commands: commands})
-		}
+// handlerTick starts a handler's random numbers afresh after each command, from the count of those that succeeded, so
+// that one that failed leaves no trace in them.
+func (s *step) handlerTick(p *part) *Tick {
+	if t := &s.turns[p.index]; t.round != s.round {
+		t.round = s.round
+		s.ticks[p.index] = s.newTick(stream{subsystem: p.name, commands: s.succeeded})
 	}
+	return &s.ticks[p.index]
 }

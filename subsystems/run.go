@@ -15,42 +15,98 @@ const grace = 2 * time.Second
 // The tick in progress is finished first; if that takes over two seconds, its SQL is interrupted and it is undone.
 //
 // Run returns the error of a failed tick, unless Options.OnError says to go on. It always returns when the world is
-// closed or read-only, or Add has failed. It leaves no command waiting, and may be called again.
-func (l *Loop) Run(ctx context.Context) error {
+// closed or read-only, or Add failed before the start. It leaves no command waiting, and may be called again.
+func (l *Loop) Run(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if err := l.start(cancel); err != nil {
 		return err
 	}
-	defer l.end()
-	ticks, release := withGrace(ctx)
+	defer func() { l.end(err) }()
+	steps, release := withGrace(ctx)
 	defer release()
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	period := time.Duration(float64(time.Second) / l.options.Rate)
-	for due := time.Now(); ctx.Err() == nil; {
-		if l.Paused() {
-			select {
-			case <-ctx.Done():
-			case <-l.resumed:
-			}
-			due = time.Now()
-		} else if wait := time.Until(due); wait > 0 {
-			timer.Reset(wait)
-			select {
-			case <-ctx.Done():
-			case <-timer.C:
-			}
-		} else {
-			due = due.Add(period * time.Duration(1+l.giveUp(int64(-wait/period))))
-			if err := l.StepContext(ticks); err != nil && ticks.Err() == nil {
-				if err = l.judge(err); err != nil {
-					return err
-				}
-			}
+	clock := newClock(l.options)
+	defer clock.timer.Stop()
+	for {
+		kind, due := l.awaitStep(ctx, clock)
+		if !due {
+			return nil
+		}
+		failure := l.advance(steps, kind)
+		if failure == nil || steps.Err() != nil {
+			continue
+		}
+		if err := l.judge(failure); err != nil {
+			return err
 		}
 	}
-	return nil
+}
+
+// A clock says when the next tick is due.
+type clock struct {
+	period     time.Duration
+	maxCatchUp int64
+	due        time.Time
+	timer      *time.Timer
+}
+
+func newClock(o Options) *clock {
+	return &clock{
+		period:     time.Duration(float64(time.Second) / o.Rate),
+		maxCatchUp: int64(o.MaxCatchUp),
+		due:        time.Now(),
+		timer:      time.NewTimer(0),
+	}
+}
+
+// pass moves the clock past a tick that is late by some time, and returns how many ticks it gives up.
+func (c *clock) pass(late time.Duration) (skipped int64) {
+	skipped = max(int64(late/c.period)-c.maxCatchUp, 0)
+	c.due = c.due.Add(c.period * time.Duration(1+skipped))
+	return skipped
+}
+
+// awaitStep waits until Run has something to do, or the context is done.
+func (l *Loop) awaitStep(ctx context.Context, c *clock) (kind stepKind, due bool) {
+	for ctx.Err() == nil {
+		paused, called := l.demand()
+		wait := time.Until(c.due)
+		switch {
+		case paused && called:
+			c.due = time.Now()
+			return namedCommands, true
+		case paused:
+			select {
+			case <-ctx.Done():
+			case <-l.wake:
+			}
+			c.due = time.Now()
+		case wait > 0:
+			c.timer.Reset(wait)
+			select {
+			case <-ctx.Done():
+			case <-l.wake:
+			case <-c.timer.C:
+			}
+		default:
+			l.countSkipped(c.pass(-wait))
+			return wholeTick, true
+		}
+	}
+	return 0, false
+}
+
+// demand reports whether the loop is paused, and whether a named command waits.
+func (l *Loop) demand() (paused, called bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.paused, l.waiting.named > 0
+}
+
+func (l *Loop) countSkipped(ticks int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.meter.skipped += ticks
 }
 
 // withGrace returns a context that is cancelled some time after its parent.
@@ -66,22 +122,11 @@ func withGrace(parent context.Context) (context.Context, func()) {
 	return ctx, func() { stop(); cancel() }
 }
 
-// giveUp returns how many of the ticks that Run is behind it will not make up for.
-func (l *Loop) giveUp(behind int64) int64 {
-	skipped := max(behind-int64(l.options.MaxCatchUp), 0)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.meter.skipped += skipped
-	return skipped
-}
-
 // judge returns nil if Run should go on after an error.
 func (l *Loop) judge(err error) error {
-	l.mu.Lock()
-	broken := l.err != nil
-	l.mu.Unlock()
 	_, began := errors.AsType[*TickError](err)
-	if l.options.OnError == nil || broken || !began && (errors.Is(err, store.ErrClosed) || errors.Is(err, store.ErrReadOnly)) {
+	hopeless := !began && (errors.Is(err, store.ErrClosed) || errors.Is(err, store.ErrReadOnly))
+	if l.options.OnError == nil || hopeless {
 		return err
 	}
 	return l.options.OnError(err)
@@ -94,54 +139,17 @@ func (l *Loop) start(endRun func()) error {
 		return misuse("the loop is already running")
 	}
 	if l.err != nil {
-		l.stopLocked(l.err)
+		l.stopLocked(l.err, l.err)
 		return l.err
 	}
-	l.endRun, l.stopped = endRun, false
+	l.endRun = endRun
+	l.restartLocked()
 	return nil
 }
 
-func (l *Loop) end() {
+func (l *Loop) end(why error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endRun = nil
-	l.stopLocked(ErrStopped)
-}
-
-// Stop says that no more ticks are coming: the waiting commands, and all until the next Step or Run, are answered with
-// [ErrStopped]. A program that calls Step itself should defer it. A Run that is in progress ends as if its context were
-// done. Stop does not wait for that, so a subsystem may call it.
-func (l *Loop) Stop() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.endRun != nil {
-		l.endRun()
-	} else {
-		l.stopLocked(ErrStopped)
-	}
-}
-
-// Pause makes Run idle once the tick in progress is done. Step still works, and commands wait for a tick.
-func (l *Loop) Pause() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.paused = true
-}
-
-// Resume ends a pause. Run does not make up for the time that it lasted.
-func (l *Loop) Resume() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.paused = false
-	select {
-	case l.resumed <- struct{}{}:
-	default:
-	}
-}
-
-// Paused reports whether the loop is paused.
-func (l *Loop) Paused() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.paused
+	l.stopLocked(ErrStopped, why)
 }

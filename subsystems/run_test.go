@@ -160,7 +160,7 @@ func TestRunEndsWhenNoTickCanEverRun(t *testing.T) {
 	defer readOnly.Close()
 	wantError(t, subsystems.NewLoop(readOnly, goOn).Run(t.Context()), store.ErrReadOnly)
 
-	f.do("host", func(*subsystems.Tick) { _ = f.Add(subsystems.SQL("typo", "UPDAT")) })
+	wantError(t, f.Add(subsystems.SQL("typo", "UPDAT")), nil)
 	wantError(t, f.Run(t.Context()), nil, `subsystem "typo"`)
 }
 

@@ -8,24 +8,29 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-// A Subsystem is one named part of a game's logic. Make one with [Func], [SQL], [SQLFile], [Handler] or [Setup], and
-// give it to [Loop.Add]. Its name must be unique in its loop, and seeds its [Tick.Rand].
+// A Subsystem is one named part of a game's logic. Make one with [Func], [SQL], [SQLFile], [Handler] or [Setup], or
+// from a [Command], and give it to [Loop.Add]. Its name must be unique in its loop, and seeds its [Tick.Rand].
 type Subsystem struct {
 	build func(*store.World) (*part, error)
 }
 
-// A part is a subsystem that is bound to a world. It runs in every tick, or else serves requests.
+// A part is a subsystem that is bound to a world. It has a turn in the tick, serves requests, or is a named command.
 type part struct {
 	name   string
 	claims []string // components, as the schema spells them
-	run    func(*Tick) error
+
+	run func(*Tick) error
+	schedule
 
 	request   reflect.Type
 	component string          // that it is registered with
 	receivers store.Condition // the entities that have it
 	serve     func(t *Tick, to store.Handle, from queue, index int) error
 
-	index int // in its plan
+	command *definition
+
+	index   int // in its plan
+	account *account
 }
 
 // Func returns a subsystem that calls run once in every tick. An error undoes the tick.
@@ -40,22 +45,27 @@ func Func(name string, run func(*Tick) error) Subsystem {
 
 // SQL returns a subsystem that runs one or more statements in every tick. [Loop.Add] prepares them.
 //
-// A comment such as "-- owns: velocity, fuel" does what [Subsystem.Owns] does.
+// These comments, anywhere in the text, do for all of it what the methods of [Subsystem] do:
+//
+//	-- owns: velocity, fuel
+//	-- ecsql:every 30
+//	-- ecsql:when EXISTS (SELECT 1 FROM siege)
+//	-- ecsql:isolated
 func SQL(name, text string) Subsystem { return SQLFile(name, "", text) }
 
 // SQLFile is [SQL] for the text of a file. Its errors give the path with the line and column.
 func SQLFile(name, path, text string) Subsystem {
 	return Subsystem{func(w *store.World) (*part, error) {
-		source := cmp.Or(path, name)
-		script, err := w.Prepare(source, text)
+		src := sqlSource{w, cmp.Or(path, name), text}
+		script, err := w.Prepare(src.name, text)
 		if err != nil {
 			return nil, inSubsystem(name, err)
 		}
-		claims, err := claimsIn(w, source, text)
-		if err != nil {
+		p := &part{name: name, run: func(t *Tick) error { return t.Run(script) }}
+		if err := src.applyDirectives(p); err != nil {
 			return nil, inSubsystem(name, err)
 		}
-		return &part{name: name, claims: claims, run: func(t *Tick) error { return t.Run(script) }}, nil
+		return p, nil
 	}}
 }
 
@@ -79,16 +89,30 @@ func Setup(build func(*store.World) (Subsystem, error)) Subsystem {
 // transactions outside the loop, which are not subsystems.
 func (s Subsystem) Owns(components ...store.Component) Subsystem {
 	components = slices.Clone(components)
+	return s.amended(func(w *store.World, p *part) error {
+		if p.command != nil {
+			return misuse("a command cannot own a component, and may write any")
+		}
+		for _, c := range components {
+			own, err := resolve(w, c)
+			if err != nil {
+				return err
+			}
+			p.claims = append(p.claims, own.Name())
+		}
+		return nil
+	})
+}
+
+// amended returns the subsystem with a change that is made once it is bound.
+func (s Subsystem) amended(change func(*store.World, *part) error) Subsystem {
 	return Subsystem{func(w *store.World) (*part, error) {
 		p, err := s.bind(w)
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range components {
-			if c, err = resolve(w, c); err != nil {
-				return nil, inSubsystem(p.name, err)
-			}
-			p.claims = append(p.claims, c.Name())
+		if err := change(w, p); err != nil {
+			return nil, inSubsystem(p.name, err)
 		}
 		return p, nil
 	}}

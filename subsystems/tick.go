@@ -12,8 +12,8 @@ import (
 // returns.
 type Tick struct {
 	*store.Tx
-	DT     float64 // the length of a tick in seconds, 1 / Options.Rate
-	Number int64   // the world's first tick is 1
+	DT     float64 // the length of a tick in seconds, 1 / Options.Rate, or n times that under Every(n)
+	Number int64   // the world's first tick is 1; for a command that runs without a tick, the last one's
 
 	stream stream
 	rand   *rand.Rand
@@ -26,6 +26,7 @@ type stream struct {
 	commands  int    // that had succeeded when it began
 	run       int    // of a worker among the subsystem's, from 1
 	group     int    // within that run
+	commit    int64  // for commands without a tick, which share a number, the version that they make; else 0
 }
 
 // Rand returns random numbers that are fixed by the world's seed, the tick and the subsystem's name, so a resumed game
@@ -36,6 +37,9 @@ func (t *Tick) Rand() *rand.Rand {
 		key := make([]byte, 0, 96)
 		for _, n := range [...]int64{t.Counters().Seed, t.Number, int64(t.stream.commands), int64(t.stream.run), int64(t.stream.group)} {
 			key = binary.LittleEndian.AppendUint64(key, uint64(n))
+		}
+		if t.stream.commit != 0 {
+			key = binary.LittleEndian.AppendUint64(key, uint64(t.stream.commit))
 		}
 		sum := sha256.Sum256(append(key, t.stream.subsystem...))
 		t.rand = rand.New(rand.NewPCG(binary.LittleEndian.Uint64(sum[:]), binary.LittleEndian.Uint64(sum[8:])))

@@ -65,8 +65,11 @@ func (w *Worker[S]) Run(t *Tick) error {
 	return t.Parallel(w.nodes, func(i int, tx *store.Tx) error {
 		g := w.buffers.Get().(*Group)
 		defer w.release(g)
-		g.Node, g.where = w.nodes[i], w.where
-		g.Tick = Tick{Tx: tx, DT: t.DT, Number: t.Number, stream: stream{t.stream.subsystem, t.stream.commands, t.runs, i}}
+		g.Node = w.nodes[i]
+		g.where = w.where
+		g.Tick = Tick{Tx: tx, DT: t.DT, Number: t.Number, stream: t.stream}
+		g.stream.run = t.runs
+		g.stream.group = i
 		for p := range g.Node.All() {
 			g.Members = append(g.Members, p)
 		}
@@ -78,7 +81,7 @@ func (w *Worker[S]) Run(t *Tick) error {
 }
 
 func (w *Worker[S]) release(g *Group) {
-	g.Tick, g.Node, g.Members, g.where = Tick{}, store.Node{}, g.Members[:0], store.Condition{}
+	*g = Group{Members: g.Members[:0], near: g.near}
 	w.buffers.Put(g)
 }
 
@@ -88,7 +91,8 @@ func (w *Worker[S]) plan(tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
-	limit, foreign := max(w.limit, tx.World().TreeCapacity()), position.Len(tx)
+	limit := max(w.limit, tx.World().TreeCapacity())
+	foreign := position.Len(tx)
 	store.Runs1(tx, position, func(own []store.Handle, _ store.Slice[store.Position]) { foreign -= len(own) }, w.where)
 
 	// A node is given twice, since the number of all its entities is known, and only the worker's own need counting.
@@ -111,7 +115,8 @@ func (w *Worker[S]) plan(tx *store.Tx) error {
 
 func exceeds(n store.Node, limit int) bool {
 	for range n.All() {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return true
 		}
 	}

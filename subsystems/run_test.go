@@ -232,6 +232,10 @@ func TestStats(t *testing.T) {
 		for i, got := range s.Recent {
 			n := time.Duration(101 + i)
 			want := subsystems.TickTime{Number: int64(n), Duration: (n + 10) * ms, Subsystems: []time.Duration{n * ms, 4 * ms}, Commit: 6 * ms}
+			want.Start = s.Recent[0].Start
+			if i > 0 {
+				want.Start = s.Recent[i-1].Start.Add(s.Recent[i-1].Duration)
+			}
 			if !reflect.DeepEqual(got, want) {
 				t.Fatalf("got %v, want %v", got, want)
 			}

@@ -100,6 +100,7 @@ func (r *run) open() (*store.World, error) {
 	}
 	r.store.Schema = r.game.Schema
 	r.store.Migrations = r.game.Migrations
+	r.store.Logger = runLogger()
 	if _, err := os.Stat(r.db); r.fresh || r.db == store.Memory || errors.Is(err, fs.ErrNotExist) {
 		w, err := r.build()
 		if err == nil {
@@ -167,6 +168,7 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 		fmt.Fprintf(os.Stderr, "running at %v ticks a second until Ctrl-C\n", r.rate)
 		err = loop.Run(ctx)
 	}
+	err = withRemedies(err)
 	if err != nil && loop.Stats().Ticks == 0 {
 		return err
 	}

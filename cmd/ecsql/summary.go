@@ -26,6 +26,12 @@ func printSummary(out io.Writer, before store.Stats, loop *subsystems.Loop, elap
 		if after.Skipped > 0 {
 			fmt.Fprintf(&text, "behind:    %d ticks were given up, so the game ran slower than its rate\n", after.Skipped)
 		}
+		for _, t := range after.Subsystems {
+			if t.Failures > 0 {
+				failure := fmt.Sprintf("%s failed %s, last at tick %d: %v", t.Name, output.Count(t.Failures, "time", "times"), t.LastFailedTick, t.LastFailure)
+				fmt.Fprintf(&text, "isolated:  %s\n", output.Escape(failure))
+			}
+		}
 		shared := loop.SharedComponents()
 		for _, name := range slices.Sorted(maps.Keys(shared)) {
 			fmt.Fprintf(&text, "shared:    %s is written by %s\n", name, output.Escape(strings.Join(shared[name], ", ")))

@@ -199,3 +199,20 @@ func pressUntilItEnds(t *testing.T, cmd *exec.Cmd, press func()) {
 func (term *terminal) mode() (*unix.Termios, error) {
 	return unix.IoctlGetTermios(int(term.keys.Fd()), unix.TCGETS)
 }
+
+func TestTerminalOnAGameRehearsesATransaction(t *testing.T) {
+	t.Parallel()
+	url, loop := goGame(t, true)
+	term := openTerminal(t, url, "ECSQL_HISTORY=")
+	term.press("BEGIN;\r", "the game goes on", "ecsql*> ")
+	term.press("UPDATE pur\t SET coins = coins - 14;\r", "(1 row changed)", "ecsql*> ")
+	term.press("UPDATE purse SET gold = 1;\r", "no such column", "ecsql*> ")
+	term.press("SELECT coins * 111 FROM purse;\r", "-444", "ecsql*> ")
+	check(t, loop.Step()) // An open transaction would make this wait.
+	ecsql(t, url, "UPDATE purse SET coins = coins + 10")
+	term.press("COMMIT;\r", "(1 row changed)", "ecsql> ")
+	term.press(".call p\t {\"amount\": 1} by 1\r", `"5 left`, "ecsql> ")
+	term.press(endless+"SELECT i FROM n WHERE i <= 2000;\r", "1000\r\n")
+	term.press("\x03", "interrupted", "ecsql> ")
+	term.quit()
+}

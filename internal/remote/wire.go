@@ -10,6 +10,7 @@ import (
 	"github.com/ecsql/ecsql/internal/complete"
 	"github.com/ecsql/ecsql/internal/console"
 	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
 )
 
 const (
@@ -81,7 +82,7 @@ type Info struct {
 	Commands []string // the loop's named commands
 }
 
-// An Error is a failure in the game. Nothing of its transaction was kept.
+// An Error is a failure in the game. Nothing of its transaction was kept, unless it wraps [ErrUnknownOutcome].
 type Error struct {
 	Step    int // the index of the step that failed; -1 if none did, as when the commit breaks a rule
 	message string
@@ -90,13 +91,14 @@ type Error struct {
 
 func (e *Error) Error() string { return e.message }
 
-// Unwrap returns the *[store.SQLError] of a statement, if it had one.
+// Unwrap returns the *[store.SQLError] of a statement, ErrUnknownOutcome, or nil.
 func (e *Error) Unwrap() error { return e.cause }
 
 // A failure is an Error on the wire.
 type failure struct {
 	Step         int
 	Message      string
+	Unconfirmed  bool   // a command may have taken effect all the same
 	Cause        string // of an SQLError
 	Line, Column int
 }
@@ -105,7 +107,7 @@ func failureOf(step int, err error) *failure {
 	if err == nil {
 		return nil
 	}
-	f := &failure{Step: step, Message: err.Error()}
+	f := &failure{Step: step, Message: err.Error(), Unconfirmed: errors.Is(err, subsystems.ErrUnconfirmed)}
 	if e, ok := errors.AsType[*store.SQLError](err); ok {
 		f.Cause = e.Err.Error()
 		f.Line, f.Column = e.Line, e.Column
@@ -118,7 +120,9 @@ func (f *failure) err() error {
 		return nil
 	}
 	e := &Error{Step: f.Step, message: f.Message}
-	if f.Cause != "" {
+	if f.Unconfirmed {
+		e.cause = ErrUnknownOutcome
+	} else if f.Cause != "" {
 		e.cause = &store.SQLError{Line: f.Line, Column: f.Column, Err: errors.New(f.Cause)}
 	}
 	return e

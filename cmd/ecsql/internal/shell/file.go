@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,10 +159,7 @@ func (f *file) read(ctx context.Context, fn func(*store.Tx) error) error {
 func (f *file) glance(ctx context.Context, fn func(*store.Tx) error) error {
 	switch {
 	case f.inTransaction():
-		return f.within(ctx, func(tx *store.Tx) error {
-			_, err := try(tx, fn)
-			return err
-		})
+		return f.within(ctx, func(tx *store.Tx) error { return rehearse(tx, fn) })
 	case f.world == nil:
 		return f.read(ctx, fn)
 	}
@@ -180,26 +178,26 @@ func (f *file) write(ctx context.Context, fn func(*store.Tx) error) error {
 		return f.transaction.refusal
 	}
 	return f.within(ctx, func(tx *store.Tx) error {
-		// Try keeps a failed statement from spoiling the transaction, but it also checks the rules, which a later
-		// statement may yet satisfy.
-		kept, err := try(tx, fn)
-		if err == nil && !kept {
-			return fn(tx)
+		// A person's transaction goes on after a failed statement, so that must fail in a rehearsal. To keep the
+		// rehearsal would check the rules and clamp, which wait for the COMMIT.
+		if f.shell.interactive {
+			if err := rehearse(tx, fn); err != nil {
+				return err
+			}
 		}
-		return err
+		return fn(tx)
 	})
 }
 
-// try calls fn in a nested draft, and returns whether the draft was kept and fn's own error.
-func try(tx *store.Tx, fn func(*store.Tx) error) (kept bool, err error) {
-	called := false
-	outcome := tx.Try(func(tx *store.Tx) error {
-		called = true
-		err = fn(tx)
-		return err
+// rehearse calls fn in a nested draft, drops the draft, and returns fn's error, which does not stick to tx.
+func rehearse(tx *store.Tx, fn func(*store.Tx) error) error {
+	var own error
+	err := tx.Try(func(tx *store.Tx) error {
+		own = fn(tx)
+		return cmp.Or(own, tx.Err(), errRollback)
 	})
-	if !called {
-		err = outcome
+	if own != nil || errors.Is(err, errRollback) {
+		return own
 	}
-	return outcome == nil, err
+	return err
 }

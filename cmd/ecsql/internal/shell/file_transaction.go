@@ -79,7 +79,7 @@ func (f *file) within(ctx context.Context, fn func(*store.Tx) error) error {
 	switch {
 	case interrupted:
 		err = errInterrupted
-	case t.tx.Err() == nil:
+	case t.tx.Err() == nil || err != nil && !f.shell.interactive: // A script ends at its error.
 		return err
 	case err == nil:
 		err = t.tx.Err()

@@ -37,14 +37,22 @@ func fillEq(test *state.Condition, field string, value any) error {
 	f, err := test.Table.Field(field)
 	if err != nil {
 		return err
-	} else if f.Type == schema.TypeGo {
+	}
+	if f.Type == schema.TypeGo {
 		return misuse("%s.%s holds a Go value, which Eq cannot compare", test.Table.Name, f.Name)
 	}
 	test.Columns = test.Table.FieldColumns(f.Name)
-	if test.Values, err = test.Columns[0].Codec.Pack(value); err != nil {
+	test.Values, err = test.Columns[0].Codec.Pack(value)
+	if err != nil {
 		return sentinel.Errorf(ErrValue, "Eq on %s.%s: %w", test.Table.Name, f.Name, err)
 	}
 	return nil
+}
+
+// Modified holds for the entities whose component the transaction has added or changed so far. A write that left it as it
+// was does not count, and outside an Update it holds for none.
+func Modified(c Component) Condition {
+	return Condition{&state.Condition{Op: state.Modified, Table: tableOf(c)}}
 }
 
 // Within holds for the entities whose position is in a box or on its edges.
@@ -91,7 +99,8 @@ func (tx *Tx) asking(c Condition) *state.Snapshot {
 	s := tx.reading()
 	if s == nil {
 		return nil
-	} else if err := c.test.Valid(s.Catalog); err != nil {
+	}
+	if err := c.test.Valid(s.Catalog); err != nil {
 		tx.Fail(err)
 		return nil
 	}

@@ -19,7 +19,7 @@ type comparison struct {
 	shared    [][]string // the lists of names that modifications have so far
 }
 
-func (c *comparison) run() {
+func (c *comparison) run() error {
 	c.differing = make([]pages.Mask, len(c.watched))
 	for was, is := c.old.members, c.next.members; len(was)+len(is) > 0; {
 		switch {
@@ -36,6 +36,7 @@ func (c *comparison) run() {
 	}
 	slices.SortFunc(c.next.left, func(a, b departure) int { return a.compare(b.handle) })
 	c.next.count = c.old.count + len(c.Added) - len(c.Removed)
+	return c.spareUnloaded()
 }
 
 func (d departure) compare(h Handle) int { return cmp.Compare(d.handle, h) }
@@ -106,6 +107,26 @@ func (c *comparison) depart(index int, rows pages.Mask) {
 		c.next.left = append(c.next.left, gone)
 		c.Removed = append(c.Removed, Removal{gone.handle, !c.next.version.Alive(gone.handle)})
 	}
+}
+
+// spareUnloaded finds those among the removed that are no longer in memory, and yet have not despawned.
+func (c *comparison) spareUnloaded() error {
+	if !c.next.version.HasUnloaded() {
+		return nil
+	}
+	handles := make([]Handle, len(c.next.left))
+	for i, gone := range c.next.left {
+		handles[i] = gone.handle
+	}
+	records, err := c.next.version.Records(handles, nil)
+	unloaded := make(map[Handle]bool, len(records))
+	for _, r := range records {
+		unloaded[r.Handle] = true
+	}
+	for i, r := range c.Removed {
+		c.Removed[i].Despawned = r.Despawned && !unloaded[r.Handle]
+	}
+	return err
 }
 
 func appendHandles(handles []Handle, v *state.Version, index int, rows pages.Mask) []Handle {

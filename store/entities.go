@@ -17,7 +17,11 @@ func (tx *Tx) SpawnFrom(template string) Handle {
 		return 0
 	}
 	h := d.NextHandle
-	if _, err := d.Spawn(h, template); err != nil {
+	slot, err := d.Spawn(h, template)
+	if err == nil && template != "" {
+		err = d.FinishSpawn(slot)
+	}
+	if err != nil {
 		tx.Fail(err)
 		return 0
 	}
@@ -42,13 +46,21 @@ func (tx *Tx) Despawn(h Handle) {
 	}
 }
 
-// Alive reports whether an entity exists.
+// Alive reports whether an entity exists, loaded or not.
 func (tx *Tx) Alive(h Handle) bool {
 	s := tx.reading()
-	return s != nil && s.Alive(h)
+	if s == nil {
+		return false
+	}
+	if s.Alive(h) {
+		return true
+	}
+	unloaded, err := s.IsUnloaded(h)
+	tx.Fail(err)
+	return unloaded
 }
 
-// Len returns the number of entities.
+// Len returns the number of loaded entities.
 func (tx *Tx) Len() int {
 	if s := tx.reading(); s != nil {
 		return s.Handles.Len
@@ -56,7 +68,7 @@ func (tx *Tx) Len() int {
 	return 0
 }
 
-// Matches reports whether an entity is alive and meets a condition.
+// Matches reports whether an entity is loaded and meets a condition.
 func (tx *Tx) Matches(h Handle, c Condition) bool {
 	s := tx.asking(c)
 	if s == nil {
@@ -75,20 +87,21 @@ func (tx *Tx) Entities(c Condition) iter.Seq[Handle] {
 
 // visit is the loop of an iterator: its body may stop it, or be suspended until after the transaction.
 func (tx *Tx) visit(terms []state.Term, c Condition, body func(l *state.Loop, i int) bool) {
-	l := tx.loop(terms, c, false)
+	l := tx.loop(terms, c, state.ByEntity)
 	if l == nil {
 		return
 	}
 	defer func() {
 		if !tx.ended {
-			l.End()
+			tx.endLoop(l)
 		}
 	}()
 	for l.Next() {
 		for i := l.Rows.Next(0); i < pages.Size; i = l.Rows.Next(i + 1) {
 			if !body(l, i) || tx.reading() == nil {
 				return
-			} else if l.Disturbed() {
+			}
+			if l.Disturbed() {
 				l.Return(i)
 				break
 			}
@@ -102,8 +115,8 @@ type Referrer struct {
 	Component, Field string
 }
 
-// Referrers returns the refs that point at an entity, through an index. An entity that holds several in the instances of
-// one field comes once.
+// Referrers returns the refs of loaded entities that point at an entity, through an index. An entity that holds several
+// in the instances of one field comes once.
 func (tx *Tx) Referrers(h Handle) iter.Seq[Referrer] {
 	return func(yield func(Referrer) bool) {
 		s := tx.reading()

@@ -14,19 +14,17 @@ import (
 type Entity struct {
 	tx     *Tx
 	handle Handle
+	record *state.Record // what it reads, if it came from Stored and is unloaded
 }
 
 // Entity wraps a handle, which need not be alive.
-func (tx *Tx) Entity(h Handle) Entity { return Entity{tx, h} }
+func (tx *Tx) Entity(h Handle) Entity { return Entity{tx: tx, handle: h} }
 
 // Handle returns the entity's handle.
 func (e Entity) Handle() Handle { return e.handle }
 
-// Alive reports whether the entity exists.
-func (e Entity) Alive() bool {
-	_, _, alive := e.locate()
-	return alive
-}
+// Alive reports whether the entity exists, loaded or not.
+func (e Entity) Alive() bool { return e.tx != nil && e.tx.Alive(e.handle) }
 
 func (e Entity) locate() (s *state.Snapshot, slot pages.Slot, alive bool) {
 	if e.tx != nil && e.tx.reading() != nil {
@@ -47,6 +45,9 @@ func (e Entity) table(name string) *state.Table {
 
 // Template returns the name of the template that the entity was made from, or "".
 func (e Entity) Template() string {
+	if e.record != nil {
+		return e.record.Template
+	}
 	if s, slot, alive := e.locate(); alive {
 		return s.Template(slot)
 	}
@@ -55,6 +56,12 @@ func (e Entity) Template() string {
 
 // Components returns the names of the components that the entity has, in order.
 func (e Entity) Components() (names []string) {
+	if e.record != nil {
+		for _, part := range e.record.Parts {
+			names = append(names, part.Table.Name)
+		}
+		return names
+	}
 	if s, slot, alive := e.locate(); alive {
 		for _, t := range s.Catalog.Tables {
 			if s.Has(t, slot) {
@@ -65,10 +72,17 @@ func (e Entity) Components() (names []string) {
 	return names
 }
 
+func (e Entity) rows(t *state.Table) pages.Rows {
+	if e.record != nil {
+		return e.record.Rows(t)
+	}
+	return e.tx.rows(t, e.handle)
+}
+
 // Get returns the fields of a component, or of the first instance of a multiple one.
 func (e Entity) Get(component string) (schema.Values, bool) {
 	if t := e.table(component); t != nil {
-		if rows := e.tx.rows(t, e.handle); rows.Len > 0 {
+		if rows := e.rows(t); rows.Len > 0 {
 			return t.Values(rows.At(0)), true
 		}
 	}
@@ -78,7 +92,7 @@ func (e Entity) Get(component string) (schema.Values, bool) {
 // List returns the instances of a multiple component. For any other it returns one row, or none.
 func (e Entity) List(component string) (list []schema.Values) {
 	if t := e.table(component); t != nil {
-		rows := e.tx.rows(t, e.handle)
+		rows := e.rows(t)
 		for i := range rows.Len {
 			list = append(list, t.Values(rows.At(i)))
 		}
@@ -92,7 +106,8 @@ func (e Entity) Set(component string, values schema.Values) {
 	t := e.table(component)
 	if t == nil {
 		return
-	} else if t.Multiple {
+	}
+	if t.Multiple {
 		e.tx.Fail(misuse("%s is multiple; use SetList", t.Name))
 		return
 	}
@@ -114,13 +129,17 @@ func (e Entity) SetList(component string, list []schema.Values) {
 	t := e.table(component)
 	if t == nil {
 		return
-	} else if !t.Multiple && len(list) > 1 {
-		e.tx.Fail(misuse("%s is not multiple, so it cannot have %d instances", t.Name, len(list)))
-	} else if rows, err := t.MakeRows(list); err != nil {
-		e.tx.Fail(e.blame(err))
-	} else {
-		e.tx.put(t, e.handle, rows)
 	}
+	if !t.Multiple && len(list) > 1 {
+		e.tx.Fail(misuse("%s is not multiple, so it cannot have %d instances", t.Name, len(list)))
+		return
+	}
+	rows, err := t.MakeRows(list)
+	if err != nil {
+		e.tx.Fail(e.blame(err))
+		return
+	}
+	e.tx.put(t, e.handle, rows)
 }
 
 func (e Entity) blame(err error) error {

@@ -39,6 +39,8 @@ var (
 	ErrLayout = errors.New("struct does not match its declaration")
 	// ErrNoEntity is returned for setting a component of an entity that is not alive.
 	ErrNoEntity = state.ErrNoEntity
+	// ErrUnloaded is returned for a write to an entity that is unloaded.
+	ErrUnloaded = state.ErrUnloaded
 	// ErrExists is returned for spawning a handle that is alive, and for an INSERT of a row that is there.
 	ErrExists = state.ErrExists
 )

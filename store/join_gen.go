@@ -28,21 +28,38 @@ func (q Query1[A]) Where(c Condition) Query1[A] {
 
 // Each calls fn for each entity of the join.
 func (q Query1[A]) Each(tx *Tx, fn func(h Handle, a A)) {
-	l := tx.loop(q.terms[:], q.where, false)
+	l := tx.loop(q.terms[:], q.where, state.ByEntity)
 	if l == nil {
 		return
 	}
-	defer l.End()
-rows:
+	defer tx.endLoop(l)
 	for l.Next() {
-		for w := range len(l.Rows) {
-			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
-				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i))
-				if l.Disturbed() {
-					l.Return(i)
-					continue rows
-				}
+		if l.Complete() {
+			q.eachOfPage(l, fn)
+		} else {
+			q.eachOfRows(l, fn)
+		}
+	}
+}
+
+func (q *Query1[A]) eachOfPage(l *state.Loop, fn func(h Handle, a A)) {
+	for i := range pages.Size {
+		fn(l.Handles[i], pages.At[A](&l.Lanes[0], i))
+		if l.Disturbed() {
+			l.Return(i)
+			return
+		}
+	}
+}
+
+func (q *Query1[A]) eachOfRows(l *state.Loop, fn func(h Handle, a A)) {
+	for w := range len(l.Rows) {
+		for word := l.Rows[w]; word != 0; word &= word - 1 {
+			i := int(uint8(w*64 + bits.TrailingZeros64(word)))
+			fn(l.Handles[i], pages.AtOptional[A](&l.Lanes[0], i))
+			if l.Disturbed() {
+				l.Return(i)
+				return
 			}
 		}
 	}
@@ -53,7 +70,7 @@ rows:
 func (q Query1[A]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A)) {
 	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)))
+			fn(inner, l.Handles[i], pages.AtOptional[A](&l.Lanes[0], int(i)))
 		}
 	})
 }
@@ -61,11 +78,11 @@ func (q Query1[A]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A)) {
 // Runs1 is the fastest loop over the entities of a join: fn gets runs of neighbouring rows, all of the same length.
 // Spawning, despawning, adding or removing inside it is a fault. See [RunTerm].
 func Runs1[A any](tx *Tx, a RunTerm[A], fn func(hs []Handle, a A), where ...Condition) {
-	l := tx.loop([]state.Term{a.term()}, And(where...), true)
+	l := tx.loop([]state.Term{a.term()}, And(where...), state.InRuns)
 	if l == nil {
 		return
 	}
-	defer l.End()
+	defer tx.endLoop(l)
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
 		fn(hs, pages.Run[A](&l.Lanes[0], from, to))
 	}
@@ -90,21 +107,38 @@ func (q Query2[A, B]) Where(c Condition) Query2[A, B] {
 
 // Each calls fn for each entity of the join.
 func (q Query2[A, B]) Each(tx *Tx, fn func(h Handle, a A, b B)) {
-	l := tx.loop(q.terms[:], q.where, false)
+	l := tx.loop(q.terms[:], q.where, state.ByEntity)
 	if l == nil {
 		return
 	}
-	defer l.End()
-rows:
+	defer tx.endLoop(l)
 	for l.Next() {
-		for w := range len(l.Rows) {
-			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
-				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i))
-				if l.Disturbed() {
-					l.Return(i)
-					continue rows
-				}
+		if l.Complete() {
+			q.eachOfPage(l, fn)
+		} else {
+			q.eachOfRows(l, fn)
+		}
+	}
+}
+
+func (q *Query2[A, B]) eachOfPage(l *state.Loop, fn func(h Handle, a A, b B)) {
+	for i := range pages.Size {
+		fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i))
+		if l.Disturbed() {
+			l.Return(i)
+			return
+		}
+	}
+}
+
+func (q *Query2[A, B]) eachOfRows(l *state.Loop, fn func(h Handle, a A, b B)) {
+	for w := range len(l.Rows) {
+		for word := l.Rows[w]; word != 0; word &= word - 1 {
+			i := int(uint8(w*64 + bits.TrailingZeros64(word)))
+			fn(l.Handles[i], pages.AtOptional[A](&l.Lanes[0], i), pages.AtOptional[B](&l.Lanes[1], i))
+			if l.Disturbed() {
+				l.Return(i)
+				return
 			}
 		}
 	}
@@ -115,7 +149,7 @@ rows:
 func (q Query2[A, B]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B)) {
 	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)))
+			fn(inner, l.Handles[i], pages.AtOptional[A](&l.Lanes[0], int(i)), pages.AtOptional[B](&l.Lanes[1], int(i)))
 		}
 	})
 }
@@ -123,11 +157,11 @@ func (q Query2[A, B]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B)) 
 // Runs2 is the fastest loop over the entities of a join: fn gets runs of neighbouring rows, all of the same length.
 // Spawning, despawning, adding or removing inside it is a fault. See [RunTerm].
 func Runs2[A, B any](tx *Tx, a RunTerm[A], b RunTerm[B], fn func(hs []Handle, a A, b B), where ...Condition) {
-	l := tx.loop([]state.Term{a.term(), b.term()}, And(where...), true)
+	l := tx.loop([]state.Term{a.term(), b.term()}, And(where...), state.InRuns)
 	if l == nil {
 		return
 	}
-	defer l.End()
+	defer tx.endLoop(l)
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
 		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to))
 	}
@@ -152,21 +186,38 @@ func (q Query3[A, B, C]) Where(c Condition) Query3[A, B, C] {
 
 // Each calls fn for each entity of the join.
 func (q Query3[A, B, C]) Each(tx *Tx, fn func(h Handle, a A, b B, c C)) {
-	l := tx.loop(q.terms[:], q.where, false)
+	l := tx.loop(q.terms[:], q.where, state.ByEntity)
 	if l == nil {
 		return
 	}
-	defer l.End()
-rows:
+	defer tx.endLoop(l)
 	for l.Next() {
-		for w := range len(l.Rows) {
-			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
-				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i))
-				if l.Disturbed() {
-					l.Return(i)
-					continue rows
-				}
+		if l.Complete() {
+			q.eachOfPage(l, fn)
+		} else {
+			q.eachOfRows(l, fn)
+		}
+	}
+}
+
+func (q *Query3[A, B, C]) eachOfPage(l *state.Loop, fn func(h Handle, a A, b B, c C)) {
+	for i := range pages.Size {
+		fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i))
+		if l.Disturbed() {
+			l.Return(i)
+			return
+		}
+	}
+}
+
+func (q *Query3[A, B, C]) eachOfRows(l *state.Loop, fn func(h Handle, a A, b B, c C)) {
+	for w := range len(l.Rows) {
+		for word := l.Rows[w]; word != 0; word &= word - 1 {
+			i := int(uint8(w*64 + bits.TrailingZeros64(word)))
+			fn(l.Handles[i], pages.AtOptional[A](&l.Lanes[0], i), pages.AtOptional[B](&l.Lanes[1], i), pages.AtOptional[C](&l.Lanes[2], i))
+			if l.Disturbed() {
+				l.Return(i)
+				return
 			}
 		}
 	}
@@ -177,7 +228,7 @@ rows:
 func (q Query3[A, B, C]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C)) {
 	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)))
+			fn(inner, l.Handles[i], pages.AtOptional[A](&l.Lanes[0], int(i)), pages.AtOptional[B](&l.Lanes[1], int(i)), pages.AtOptional[C](&l.Lanes[2], int(i)))
 		}
 	})
 }
@@ -185,11 +236,11 @@ func (q Query3[A, B, C]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B
 // Runs3 is the fastest loop over the entities of a join: fn gets runs of neighbouring rows, all of the same length.
 // Spawning, despawning, adding or removing inside it is a fault. See [RunTerm].
 func Runs3[A, B, C any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C], fn func(hs []Handle, a A, b B, c C), where ...Condition) {
-	l := tx.loop([]state.Term{a.term(), b.term(), c.term()}, And(where...), true)
+	l := tx.loop([]state.Term{a.term(), b.term(), c.term()}, And(where...), state.InRuns)
 	if l == nil {
 		return
 	}
-	defer l.End()
+	defer tx.endLoop(l)
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
 		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to))
 	}
@@ -214,21 +265,38 @@ func (q Query4[A, B, C, D]) Where(c Condition) Query4[A, B, C, D] {
 
 // Each calls fn for each entity of the join.
 func (q Query4[A, B, C, D]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, d D)) {
-	l := tx.loop(q.terms[:], q.where, false)
+	l := tx.loop(q.terms[:], q.where, state.ByEntity)
 	if l == nil {
 		return
 	}
-	defer l.End()
-rows:
+	defer tx.endLoop(l)
 	for l.Next() {
-		for w := range len(l.Rows) {
-			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
-				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i))
-				if l.Disturbed() {
-					l.Return(i)
-					continue rows
-				}
+		if l.Complete() {
+			q.eachOfPage(l, fn)
+		} else {
+			q.eachOfRows(l, fn)
+		}
+	}
+}
+
+func (q *Query4[A, B, C, D]) eachOfPage(l *state.Loop, fn func(h Handle, a A, b B, c C, d D)) {
+	for i := range pages.Size {
+		fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i))
+		if l.Disturbed() {
+			l.Return(i)
+			return
+		}
+	}
+}
+
+func (q *Query4[A, B, C, D]) eachOfRows(l *state.Loop, fn func(h Handle, a A, b B, c C, d D)) {
+	for w := range len(l.Rows) {
+		for word := l.Rows[w]; word != 0; word &= word - 1 {
+			i := int(uint8(w*64 + bits.TrailingZeros64(word)))
+			fn(l.Handles[i], pages.AtOptional[A](&l.Lanes[0], i), pages.AtOptional[B](&l.Lanes[1], i), pages.AtOptional[C](&l.Lanes[2], i), pages.AtOptional[D](&l.Lanes[3], i))
+			if l.Disturbed() {
+				l.Return(i)
+				return
 			}
 		}
 	}
@@ -239,7 +307,7 @@ rows:
 func (q Query4[A, B, C, D]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C, d D)) {
 	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)), pages.At[D](&l.Lanes[3], int(i)))
+			fn(inner, l.Handles[i], pages.AtOptional[A](&l.Lanes[0], int(i)), pages.AtOptional[B](&l.Lanes[1], int(i)), pages.AtOptional[C](&l.Lanes[2], int(i)), pages.AtOptional[D](&l.Lanes[3], int(i)))
 		}
 	})
 }
@@ -247,11 +315,11 @@ func (q Query4[A, B, C, D]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, 
 // Runs4 is the fastest loop over the entities of a join: fn gets runs of neighbouring rows, all of the same length.
 // Spawning, despawning, adding or removing inside it is a fault. See [RunTerm].
 func Runs4[A, B, C, D any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C], d RunTerm[D], fn func(hs []Handle, a A, b B, c C, d D), where ...Condition) {
-	l := tx.loop([]state.Term{a.term(), b.term(), c.term(), d.term()}, And(where...), true)
+	l := tx.loop([]state.Term{a.term(), b.term(), c.term(), d.term()}, And(where...), state.InRuns)
 	if l == nil {
 		return
 	}
-	defer l.End()
+	defer tx.endLoop(l)
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
 		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to), pages.Run[D](&l.Lanes[3], from, to))
 	}
@@ -276,21 +344,38 @@ func (q Query5[A, B, C, D, E]) Where(c Condition) Query5[A, B, C, D, E] {
 
 // Each calls fn for each entity of the join.
 func (q Query5[A, B, C, D, E]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, d D, e E)) {
-	l := tx.loop(q.terms[:], q.where, false)
+	l := tx.loop(q.terms[:], q.where, state.ByEntity)
 	if l == nil {
 		return
 	}
-	defer l.End()
-rows:
+	defer tx.endLoop(l)
 	for l.Next() {
-		for w := range len(l.Rows) {
-			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
-				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i))
-				if l.Disturbed() {
-					l.Return(i)
-					continue rows
-				}
+		if l.Complete() {
+			q.eachOfPage(l, fn)
+		} else {
+			q.eachOfRows(l, fn)
+		}
+	}
+}
+
+func (q *Query5[A, B, C, D, E]) eachOfPage(l *state.Loop, fn func(h Handle, a A, b B, c C, d D, e E)) {
+	for i := range pages.Size {
+		fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i))
+		if l.Disturbed() {
+			l.Return(i)
+			return
+		}
+	}
+}
+
+func (q *Query5[A, B, C, D, E]) eachOfRows(l *state.Loop, fn func(h Handle, a A, b B, c C, d D, e E)) {
+	for w := range len(l.Rows) {
+		for word := l.Rows[w]; word != 0; word &= word - 1 {
+			i := int(uint8(w*64 + bits.TrailingZeros64(word)))
+			fn(l.Handles[i], pages.AtOptional[A](&l.Lanes[0], i), pages.AtOptional[B](&l.Lanes[1], i), pages.AtOptional[C](&l.Lanes[2], i), pages.AtOptional[D](&l.Lanes[3], i), pages.AtOptional[E](&l.Lanes[4], i))
+			if l.Disturbed() {
+				l.Return(i)
+				return
 			}
 		}
 	}
@@ -301,7 +386,7 @@ rows:
 func (q Query5[A, B, C, D, E]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C, d D, e E)) {
 	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)), pages.At[D](&l.Lanes[3], int(i)), pages.At[E](&l.Lanes[4], int(i)))
+			fn(inner, l.Handles[i], pages.AtOptional[A](&l.Lanes[0], int(i)), pages.AtOptional[B](&l.Lanes[1], int(i)), pages.AtOptional[C](&l.Lanes[2], int(i)), pages.AtOptional[D](&l.Lanes[3], int(i)), pages.AtOptional[E](&l.Lanes[4], int(i)))
 		}
 	})
 }
@@ -309,11 +394,11 @@ func (q Query5[A, B, C, D, E]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a 
 // Runs5 is the fastest loop over the entities of a join: fn gets runs of neighbouring rows, all of the same length.
 // Spawning, despawning, adding or removing inside it is a fault. See [RunTerm].
 func Runs5[A, B, C, D, E any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C], d RunTerm[D], e RunTerm[E], fn func(hs []Handle, a A, b B, c C, d D, e E), where ...Condition) {
-	l := tx.loop([]state.Term{a.term(), b.term(), c.term(), d.term(), e.term()}, And(where...), true)
+	l := tx.loop([]state.Term{a.term(), b.term(), c.term(), d.term(), e.term()}, And(where...), state.InRuns)
 	if l == nil {
 		return
 	}
-	defer l.End()
+	defer tx.endLoop(l)
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
 		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to), pages.Run[D](&l.Lanes[3], from, to), pages.Run[E](&l.Lanes[4], from, to))
 	}
@@ -338,21 +423,38 @@ func (q Query6[A, B, C, D, E, F]) Where(c Condition) Query6[A, B, C, D, E, F] {
 
 // Each calls fn for each entity of the join.
 func (q Query6[A, B, C, D, E, F]) Each(tx *Tx, fn func(h Handle, a A, b B, c C, d D, e E, f F)) {
-	l := tx.loop(q.terms[:], q.where, false)
+	l := tx.loop(q.terms[:], q.where, state.ByEntity)
 	if l == nil {
 		return
 	}
-	defer l.End()
-rows:
+	defer tx.endLoop(l)
 	for l.Next() {
-		for w := range len(l.Rows) {
-			for word := l.Rows[w]; word != 0; word &= word - 1 {
-				i := int(uint8(w*64 + bits.TrailingZeros64(word)))
-				fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i), pages.At[F](&l.Lanes[5], i))
-				if l.Disturbed() {
-					l.Return(i)
-					continue rows
-				}
+		if l.Complete() {
+			q.eachOfPage(l, fn)
+		} else {
+			q.eachOfRows(l, fn)
+		}
+	}
+}
+
+func (q *Query6[A, B, C, D, E, F]) eachOfPage(l *state.Loop, fn func(h Handle, a A, b B, c C, d D, e E, f F)) {
+	for i := range pages.Size {
+		fn(l.Handles[i], pages.At[A](&l.Lanes[0], i), pages.At[B](&l.Lanes[1], i), pages.At[C](&l.Lanes[2], i), pages.At[D](&l.Lanes[3], i), pages.At[E](&l.Lanes[4], i), pages.At[F](&l.Lanes[5], i))
+		if l.Disturbed() {
+			l.Return(i)
+			return
+		}
+	}
+}
+
+func (q *Query6[A, B, C, D, E, F]) eachOfRows(l *state.Loop, fn func(h Handle, a A, b B, c C, d D, e E, f F)) {
+	for w := range len(l.Rows) {
+		for word := l.Rows[w]; word != 0; word &= word - 1 {
+			i := int(uint8(w*64 + bits.TrailingZeros64(word)))
+			fn(l.Handles[i], pages.AtOptional[A](&l.Lanes[0], i), pages.AtOptional[B](&l.Lanes[1], i), pages.AtOptional[C](&l.Lanes[2], i), pages.AtOptional[D](&l.Lanes[3], i), pages.AtOptional[E](&l.Lanes[4], i), pages.AtOptional[F](&l.Lanes[5], i))
+			if l.Disturbed() {
+				l.Return(i)
+				return
 			}
 		}
 	}
@@ -363,7 +465,7 @@ rows:
 func (q Query6[A, B, C, D, E, F]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle, a A, b B, c C, d D, e E, f F)) {
 	tx.eachParallel(q.terms[:], q.where, func(inner *Tx, l *state.Cursor) {
 		for i := range l.Rows.All() {
-			fn(inner, l.Handles[i], pages.At[A](&l.Lanes[0], int(i)), pages.At[B](&l.Lanes[1], int(i)), pages.At[C](&l.Lanes[2], int(i)), pages.At[D](&l.Lanes[3], int(i)), pages.At[E](&l.Lanes[4], int(i)), pages.At[F](&l.Lanes[5], int(i)))
+			fn(inner, l.Handles[i], pages.AtOptional[A](&l.Lanes[0], int(i)), pages.AtOptional[B](&l.Lanes[1], int(i)), pages.AtOptional[C](&l.Lanes[2], int(i)), pages.AtOptional[D](&l.Lanes[3], int(i)), pages.AtOptional[E](&l.Lanes[4], int(i)), pages.AtOptional[F](&l.Lanes[5], int(i)))
 		}
 	})
 }
@@ -371,11 +473,11 @@ func (q Query6[A, B, C, D, E, F]) EachParallel(tx *Tx, fn func(tx *Tx, h Handle,
 // Runs6 is the fastest loop over the entities of a join: fn gets runs of neighbouring rows, all of the same length.
 // Spawning, despawning, adding or removing inside it is a fault. See [RunTerm].
 func Runs6[A, B, C, D, E, F any](tx *Tx, a RunTerm[A], b RunTerm[B], c RunTerm[C], d RunTerm[D], e RunTerm[E], f RunTerm[F], fn func(hs []Handle, a A, b B, c C, d D, e E, f F), where ...Condition) {
-	l := tx.loop([]state.Term{a.term(), b.term(), c.term(), d.term(), e.term(), f.term()}, And(where...), true)
+	l := tx.loop([]state.Term{a.term(), b.term(), c.term(), d.term(), e.term(), f.term()}, And(where...), state.InRuns)
 	if l == nil {
 		return
 	}
-	defer l.End()
+	defer tx.endLoop(l)
 	for from, to, hs := l.Run(); hs != nil; from, to, hs = l.Run() {
 		fn(hs, pages.Run[A](&l.Lanes[0], from, to), pages.Run[B](&l.Lanes[1], from, to), pages.Run[C](&l.Lanes[2], from, to), pages.Run[D](&l.Lanes[3], from, to), pages.Run[E](&l.Lanes[4], from, to), pages.Run[F](&l.Lanes[5], from, to))
 	}

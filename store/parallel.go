@@ -25,6 +25,9 @@ import (
 // panic, it goes on up from here.
 func (tx *Tx) Parallel(nodes []Node, fn func(i int, inner *Tx) error) error {
 	if s := tx.reading(); s != nil {
+		if tx.draft != nil {
+			tx.draft.CatchUp()
+		}
 		tx.apply(tx.fork(s, len(nodes), func(i int, inner *Tx) error {
 			if inner.queue != nil {
 				inner.queue.confine(s, nodes[i])
@@ -38,13 +41,16 @@ func (tx *Tx) Parallel(nodes []Node, fn func(i int, inner *Tx) error) error {
 // eachParallel gives each goroutine several stretches of pages, so that none is left with all the work. The stretches
 // are in the order of the loop, and so are their queues, however they were cut.
 func (tx *Tx) eachParallel(terms []state.Term, c Condition, body func(*Tx, *state.Cursor)) {
-	l := tx.loop(terms, c, false)
+	l := tx.loop(terms, c, state.ByEntity)
 	if l == nil {
 		return
 	}
 	queues := func() []*queue {
-		defer l.End()
+		defer tx.endLoop(l)
 		before := tx.view
+		if tx.draft != nil {
+			tx.draft.CatchUp()
+		}
 		if d := tx.draft; slices.ContainsFunc(terms, func(t state.Term) bool { return t.Write }) {
 			mark := d.Mark()
 			defer d.Keep(mark)
@@ -79,7 +85,8 @@ func (tx *Tx) fork(view *state.Snapshot, n int, fn func(i int, inner *Tx) error)
 	tasks, queues := make([]task, n), tx.spareQueues(n)
 	for i := range tasks {
 		inner := &tasks[i].tx
-		if inner.world, inner.ctx, inner.base, inner.view, inner.inner = tx.world, tx.ctx, tx.base, view, true; queues != nil {
+		*inner = Tx{world: tx.world, ctx: tx.ctx, base: tx.base, view: view, inner: true}
+		if queues != nil {
 			inner.queue = queues[i]
 		}
 	}
@@ -108,13 +115,14 @@ func (tx *Tx) runTasks(tasks []task, fn func(i int, inner *Tx) error) {
 	for range min(len(tasks), tx.world.goroutines()) {
 		wg.Go(func() {
 			if tx.draft != nil {
-				tx.world.turn.join(thisGoroutine())
+				defer tx.world.turn.join()()
 			}
 			for !failed.Load() {
 				i := int(next.Add(1) - 1)
 				if i >= len(tasks) {
 					return
-				} else if !tasks[i].run(i, fn) {
+				}
+				if !tasks[i].run(i, fn) {
 					failed.Store(true)
 				}
 			}
@@ -127,8 +135,10 @@ func (t *task) run(i int, fn func(i int, inner *Tx) error) (ok bool) {
 	returned := false
 	defer func() {
 		t.tx.closeSQL()
-		t.tx.view, t.tx.ended = nil, true
-		if t.panicked = recover(); t.panicked == nil && !returned {
+		t.tx.view = nil
+		t.tx.ended = true
+		t.panicked = recover()
+		if t.panicked == nil && !returned {
 			t.tx.Fail(errors.New("a parallel body ended its goroutine"))
 		} else if e, ok := t.panicked.(runtime.Error); ok {
 			t.panicked = tracedError{e, debug.Stack()}

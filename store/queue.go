@@ -41,7 +41,10 @@ func (tx *Tx) Queue(fn func(*Tx)) {
 }
 
 func (q *queue) confine(view *state.Snapshot, n Node) {
-	if q.view, q.cell, q.where = view, n.Cell(), n.where; n.tx == nil {
+	q.view = view
+	q.cell = n.Cell()
+	q.where = n.where
+	if n.tx == nil {
 		q.cell.MinX = math.NaN() // The zero Node has no entities.
 	}
 }
@@ -86,7 +89,8 @@ func (tx *Tx) spareQueues(n int) []*queue {
 		return nil
 	}
 	queues := tx.world.queues
-	for tx.world.queues = nil; len(queues) < n; {
+	tx.world.queues = nil
+	for len(queues) < n {
 		queues = append(queues, &queue{arenas: make([]arena, len(tx.draft.Catalog.Tables))})
 	}
 	return queues

@@ -59,7 +59,7 @@ type Modification struct {
 // A Removal is an entity that left a set.
 type Removal struct {
 	Handle    Handle
-	Despawned bool // otherwise it only stopped meeting the condition
+	Despawned bool // otherwise it only stopped meeting the condition, or was unloaded
 }
 
 // NewEntitySet returns an empty set of the entities that meet a condition, which reports changes to the watched
@@ -94,15 +94,18 @@ func (set *EntitySet) Apply() (Delta, error) {
 func (set *EntitySet) ApplyIn(tx *Tx) Delta {
 	if tx.reading() == nil {
 		return Delta{}
-	} else if tx.world != set.world || tx.inner {
+	}
+	if tx.world != set.world || tx.inner {
 		tx.Fail(misuse("an entity set is applied in a transaction of its own world, and not in parallel"))
 		return Delta{}
 	}
 	tx.base.Hold()
 	delta, old, err := set.move(tx.base)
-	if tx.Fail(err); err == nil {
+	tx.Fail(err)
+	if err == nil {
 		tx.hooks = append(tx.hooks, hook{kept: old.release, undone: func() {
-			if set.seen.release(); set.closed {
+			set.seen.release()
+			if set.closed {
 				old.release()
 			}
 			*set.seen = old
@@ -114,17 +117,30 @@ func (set *EntitySet) ApplyIn(tx *Tx) Delta {
 // move takes over the caller's hold on a version, and hands back what the set saw before.
 func (set *EntitySet) move(v *state.Version) (_ Delta, old sight, err error) {
 	next := sight{version: v}
-	if err = set.check(v.Catalog); err == nil {
-		next.members, err = v.Match(set.spare[:0], nil, set.where.test)
-	}
-	if set.spare = nil; err != nil {
+	delta, err := set.compare(&next)
+	if err != nil {
 		v.Release()
 		return Delta{}, sight{}, err
 	}
-	c := comparison{watched: set.watched, old: set.seen, next: &next}
-	c.run()
-	old, *set.seen = *set.seen, next
-	return c.Delta, old, nil
+	old = *set.seen
+	*set.seen = next
+	return delta, old, nil
+}
+
+// compare completes a sight that has its version.
+func (set *EntitySet) compare(next *sight) (Delta, error) {
+	if err := set.check(next.version.Catalog); err != nil {
+		return Delta{}, err
+	}
+	members, err := next.version.Match(set.spare[:0], nil, set.where.test)
+	set.spare = nil
+	if err != nil {
+		return Delta{}, err
+	}
+	next.members = members
+	c := comparison{watched: set.watched, old: set.seen, next: next}
+	err = c.run()
+	return c.Delta, err
 }
 
 func (set *EntitySet) check(catalog *state.Catalog) error {

@@ -44,7 +44,8 @@ func (tx *Tx) Space(c Condition) Node {
 func (n Node) Where(c Condition) Node {
 	if n.tx == nil {
 		return n
-	} else if err := c.test.Valid(n.view.Catalog); err != nil {
+	}
+	if err := c.test.Valid(n.view.Catalog); err != nil {
 		n.tx.Fail(err)
 		return Node{}
 	}

@@ -83,12 +83,49 @@ func (t Table[T]) Get(tx *Tx, h Handle) (value T, ok bool) {
 	return pages.Array[T](p)[i], true
 }
 
-// Set adds the component to an entity, or replaces it. It is a fault if the entity is not alive.
-func (t Table[T]) Set(tx *Tx, h Handle, value T) {
-	if row, slot, ok := tx.edit(t.table, h); ok {
-		*pages.As[T](row) = value
-		tx.edited(t.table, slot)
+// One returns the entity that has a singleton component, and a copy of it. Of any other component it returns the first.
+func (t Table[T]) One(tx *Tx) (h Handle, value T, ok bool) {
+	s := tx.readingTable(t.table)
+	if s == nil {
+		return 0, value, false
 	}
+	slot, ok := s.Map(t.table).Next(0)
+	if !ok {
+		return 0, value, false
+	}
+	return s.Handle(slot), valueOf[T](s.Rows(t.table, slot)), true
+}
+
+// Set adds the component to an entity, or replaces it. It is a fault if the entity is not alive, or is unloaded.
+func (t Table[T]) Set(tx *Tx, h Handle, value T) {
+	switch slot, ok := tx.target(t.table, h, true); {
+	case !ok:
+	case tx.draft == nil:
+		*pages.As[T](tx.queue.edit(t.table, slot)) = value
+	default:
+		tx.Fail(state.Set(tx.draft, t.table, slot, &value))
+	}
+}
+
+// Edit has fn change an entity's component, and reports whether there was one to change. The pointer is good until fn
+// returns, and what was written through it is set then.
+func (t Table[T]) Edit(tx *Tx, h Handle, fn func(*T)) bool {
+	value, ok := t.Get(tx, h)
+	if !ok {
+		tx.target(t.table, h, false) // It fails for an unloaded entity.
+		return false
+	}
+	scratch, ok := t.table.Scratch().Get().(*T)
+	if !ok {
+		scratch = new(T)
+	}
+	*scratch = value
+	fn(scratch)
+	if t.Has(tx, h) {
+		t.Set(tx, h, *scratch)
+	}
+	t.table.Scratch().Put(scratch)
+	return true
 }
 
 // All loops over the entities that have the component, with a copy of it.

@@ -6,35 +6,50 @@ import (
 
 // Try runs fn as a transaction within this one. Its rules are checked when it ends. If it fails or panics, only its own
 // writes are dropped, and its fault is returned and does not stick to tx.
-func (tx *Tx) Try(fn func(*Tx) error) (err error) {
+func (tx *Tx) Try(fn func(*Tx) error) error {
 	if tx.queue != nil {
 		tx.Fail(misuse("Try cannot be used in parallel; Queue it"))
 	}
-	if tx.reading(); tx.Err() != nil {
+	if tx.reading() == nil || tx.Err() != nil {
 		return tx.Err()
 	}
 	var mark *state.Mark
 	if tx.draft != nil {
 		mark = tx.draft.Mark()
 	}
-	hooks, queries, kept := len(tx.hooks), tx.queries, false
+	hooks := len(tx.hooks)
+	queries := tx.queries
+	kept := false
 	defer func() {
 		if kept {
 			return
 		}
 		tx.closeQueries(queries)
-		if tx.setFault(nil); mark != nil {
+		tx.setFault(nil)
+		if mark != nil {
 			tx.draft.Undo(mark)
 		}
 		tx.rollBackHooks(hooks)
 	}()
-	if err = tx.outcome(fn(tx)); err == nil && mark != nil {
-		if err = tx.draft.Check(mark); err == nil {
-			tx.draft.Keep(mark)
-		}
+	if err := tx.outcome(fn(tx)); err != nil {
+		return err
 	}
-	kept = err == nil
-	return err
+	if mark != nil {
+		if err := tx.draft.Check(mark); err != nil {
+			return err
+		}
+		tx.draft.Keep(mark)
+	}
+	kept = true
+	return nil
+}
+
+// Clamp brings the clamped fields inside their bounds now, in the rows that the transaction has written. A Try and the
+// commit do so by themselves, and package subsystems calls it after each subsystem.
+func (tx *Tx) Clamp() {
+	if d := tx.writing("Clamp"); d != nil {
+		d.Clamp()
+	}
 }
 
 // A hook is told how the transaction ends.

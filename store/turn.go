@@ -1,64 +1,71 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"runtime"
-	"slices"
 	"sync"
+	"sync/atomic"
+
+	"github.com/ecsql/ecsql/store/internal/goroutine"
 )
 
 // A turn is the right to write. It knows the goroutines that work for its holder, since one of them that waited for it
 // would wait for ever.
 type turn struct {
-	taken chan struct{}
-
-	mu     sync.Mutex
-	inside []goroutineID
+	taken   chan struct{}
+	holder  atomic.Uint64 // a goroutine.ID, or 0
+	workers sync.Map      // the IDs of those that run its parallel bodies
 }
-
-type goroutineID [32]byte
 
 func newTurn() *turn { return &turn{taken: make(chan struct{}, 1)} }
 
-// thisGoroutine reads "goroutine 7" from the head of a stack trace, the only place where Go tells it.
-func thisGoroutine() (id goroutineID) {
-	runtime.Stack(id[:], false)
-	if end := bytes.IndexByte(id[:], '['); end >= 0 {
-		clear(id[end:])
-	}
-	return id
-}
-
 func (t *turn) take(ctx context.Context) error {
-	id := thisGoroutine()
-	t.mu.Lock()
-	nested := slices.Contains(t.inside, id)
-	t.mu.Unlock()
-	if nested {
+	if ctx.Err() == nil && t.tryTake() {
+		return nil
+	}
+	if t.holds() {
 		return misuse("Update or Close was called inside an Update of the same world, and would wait for ever; use the Tx, or its Try")
-	} else if err := ctx.Err(); err != nil {
+	}
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	select {
 	case t.taken <- struct{}{}:
-		t.join(id)
+		t.holder.Store(uint64(goroutine.Current()))
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (t *turn) join(id goroutineID) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.inside = append(t.inside, id)
+func (t *turn) tryTake() bool {
+	select {
+	case t.taken <- struct{}{}:
+		t.holder.Store(uint64(goroutine.Current()))
+		return true
+	default:
+		return false
+	}
+}
+
+// holds reports whether the calling goroutine has the turn, or works for the one that has.
+func (t *turn) holds() bool {
+	holder, id := goroutine.ID(t.holder.Load()), goroutine.Current()
+	if holder == 0 || holder == id {
+		return holder == id
+	}
+	_, works := t.workers.Load(id)
+	return works
+}
+
+// join counts the calling goroutine among the holder's workers, until it calls what is returned.
+func (t *turn) join() (part func()) {
+	id := goroutine.Current()
+	t.workers.Store(id, true)
+	return func() { t.workers.Delete(id) }
 }
 
 func (t *turn) leave() {
-	t.mu.Lock()
-	t.inside = t.inside[:0]
-	t.mu.Unlock()
+	t.holder.Store(0)
 	<-t.taken
 }
 

@@ -1,27 +1,11 @@
 package store
 
 import (
+	"errors"
+
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
-
-// edit returns the row into which a whole value for an entity goes. If ok, the caller fills it and calls edited.
-func (tx *Tx) edit(t *state.Table, h Handle) (row pages.Row, slot pages.Slot, ok bool) {
-	if slot, ok = tx.target(t, h, true); !ok {
-		return row, 0, false
-	} else if tx.draft == nil {
-		return tx.queue.edit(t, slot), slot, true
-	}
-	row, err := tx.draft.Edit(t, slot)
-	tx.Fail(err)
-	return row, slot, err == nil
-}
-
-func (tx *Tx) edited(t *state.Table, slot pages.Slot) {
-	if tx.draft != nil {
-		tx.draft.Edited(t, slot)
-	}
-}
 
 // put sets all that an entity has of a component, and keeps rows. Without any, it removes the component.
 func (tx *Tx) put(t *state.Table, h Handle, rows pages.Rows) {
@@ -59,7 +43,8 @@ type write struct {
 
 func (w write) apply(d *state.Draft) (err error) {
 	if w.change != nil {
-		if w.rows, err = w.change(d.Rows(w.table, w.slot)); err != nil {
+		w.rows, err = w.change(d.Rows(w.table, w.slot))
+		if err != nil {
 			return err
 		}
 	}
@@ -72,9 +57,11 @@ func (tx *Tx) target(t *state.Table, h Handle, setting bool) (pages.Slot, bool) 
 	case s == nil:
 	case tx.draft == nil && tx.queue == nil:
 		tx.writing("writing " + t.Name)
-	case !alive && setting:
-		tx.Fail(state.NoEntity(h, t))
+	case !alive && !setting && !s.HasUnloaded():
 	case !alive:
+		if err := s.NotWritable(h, t); setting || !errors.Is(err, ErrNoEntity) {
+			tx.Fail(err)
+		}
 	case tx.queue != nil && !tx.queue.owns(slot):
 		tx.Fail(misuse("the %s of entity %d was written by a worker that the entity does not belong to; Queue the write", t.Name, h))
 	default:

@@ -3,17 +3,19 @@ package pages
 import (
 	"reflect"
 	"slices"
-	"unsafe"
 )
 
 // An Editor writes to the maps of one world, a draft at a time. A page or block that was born before the floor is
 // shared with a snapshot, so the first write copies it and retires the original.
+//
+// It is the one door for writes, and notes each in the [Journal] of the layout.
 type Editor struct {
 	Clock uint64 // moves with every write
 	Shape uint64 // moves when a row comes or goes, or a page is replaced
 
 	floor   uint64
 	retired []node
+	aimed   []node   // retired within the draft, and free as soon as no loop reads them
 	blocks  []*block // spare
 	pins    pins
 }
@@ -24,6 +26,7 @@ type node struct {
 	layout *Layout
 	block  *block
 	born   uint64
+	forked bool // a fork may have it too
 }
 
 func (e *Editor) tick() uint64 {
@@ -35,94 +38,118 @@ func (e *Editor) tick() uint64 {
 func (e *Editor) Begin() {
 	e.floor = e.tick()
 	e.retired = slices.Delete(e.retired, 0, len(e.retired))
+	e.aimed = slices.Delete(e.aimed, 0, len(e.aimed))
 	e.reclaim()
 }
 
-// Own returns a page of m for writing.
-func (e *Editor) Own(m *Map, index int) *Page {
-	p, now := m.Page(index), e.tick()
+// Own returns a page of m for writing any of its rows.
+func (e *Editor) Own(m *Map, index int) *Page { return e.Edit(m, index, &everything) }
+
+// Edit returns a page of m for writing the given rows, and no others.
+func (e *Editor) Edit(m *Map, index int, rows *Mask) *Page {
+	m.Layout.Journal.Note(index, rows)
+	return e.Lend(m, index, rows)
+}
+
+// Lend is Edit for a loop, which notes the rows in the journal only when it has ended.
+func (e *Editor) Lend(m *Map, index int, rows *Mask) *Page {
+	p := e.writable(m, index)
+	p.written.include(rows)
+	return p
+}
+
+// editRow is Edit for one row.
+func (e *Editor) editRow(m *Map, s Slot) *Page {
+	m.Layout.Journal.noteRow(s)
+	p := e.writable(m, s.Page())
+	p.written.Add(uint8(s))
+	return p
+}
+
+func (e *Editor) writable(m *Map, index int) *Page {
+	now := e.tick()
+	p := m.Page(index)
 	if floor := max(e.floor, m.floor); p == nil || p.born < floor {
 		p = e.replace(m, index, p, floor)
 	}
-	p.Rev, m.Rev = now, now
+	p.Rev = now
+	m.Rev = now
 	return p
 }
 
 func (e *Editor) replace(m *Map, index int, old *Page, floor uint64) *Page {
-	l := m.Layout
-	p, reused := pop(&l.spare)
-	if !reused {
-		p = &Page{data: reflect.New(l.array).UnsafePointer()}
-	}
+	p := m.Layout.copyOf(old, index)
+	p.born = e.Clock
 	if old != nil {
-		l.move(l.array, p.data, old.data)
-		e.retire(m, node{page: old, layout: l, born: old.born})
-	} else if reused {
-		l.zero(l.array, p.data)
+		e.retire(m, node{page: old, layout: m.Layout, born: old.born})
+	} else {
+		m.count++
+		m.Layout.spare.allow(m.count)
 	}
-	p.Mask, p.born = old.Present(), e.Clock
 	e.ownBlock(m, index/blockSize, floor).pages[index%blockSize] = p
 	e.Shape++
 	return p
 }
 
+// copyOf returns a page that holds what old does, or nothing if that is nil.
+func (l *Layout) copyOf(old *Page, index int) *Page {
+	p := l.spare.take(index)
+	switch {
+	case p == nil:
+		p = &Page{data: reflect.New(l.array).UnsafePointer()}
+		if old != nil {
+			l.move(l.array, p.data, old.data)
+		}
+	case old == nil:
+		l.zero(l.array, p.data)
+	case old.copied(p) && old.written.Count() <= Size/4:
+		// A page that is written tick after tick alternates between two copies, and most of the spare one is still good.
+		l.copyRows(p, old, &old.written)
+	default:
+		l.move(l.array, p.data, old.data)
+	}
+	*p = Page{Mask: old.Present(), data: p.data, index: int32(index)}
+	if old != nil {
+		p.source = old.Rev
+	}
+	return p
+}
+
 func (e *Editor) ownBlock(m *Map, n int, floor uint64) *block {
 	if m.born < floor {
-		m.blocks, m.born = slices.Clone(m.blocks), e.Clock
+		m.blocks = slices.Clone(m.blocks)
+		m.born = e.Clock
 	}
 	if n >= len(m.blocks) {
 		m.blocks = append(m.blocks, make([]*block, n+1-len(m.blocks))...)
-		m.Layout.maxSpare = 2 * m.Pages() // A background save holds two versions.
 	}
 	old := m.blocks[n]
 	if old != nil && old.born >= floor {
 		return old
 	}
-	b, reused := pop(&e.blocks)
-	if !reused {
-		b = &block{}
-	}
+	b := e.spareBlock()
 	if old != nil {
 		b.pages = old.pages
 		e.retire(m, node{block: old, born: old.born})
 	}
-	b.born, m.blocks[n] = e.Clock, b
+	b.born = e.Clock
+	m.blocks[n] = b
 	return b
-}
-
-func pop[T any](stack *[]*T) (*T, bool) {
-	n := len(*stack) - 1
-	if n < 0 {
-		return nil, false
-	}
-	top := (*stack)[n]
-	(*stack)[n], *stack = nil, (*stack)[:n]
-	return top, true
 }
 
 func (e *Editor) retire(m *Map, n node) {
 	if !m.fork {
+		n.forked = n.born < m.floor
 		e.retired = append(e.retired, n)
-	}
-}
-
-// free keeps a node that nothing refers to for reuse, unless there are plenty.
-func (e *Editor) free(n node) {
-	const maxSpareBlocks = 1024
-	if n.page != nil && len(n.layout.spare) < n.layout.maxSpare {
-		n.layout.spare = append(n.layout.spare, n.page)
-	} else if n.block != nil && len(e.blocks) < maxSpareBlocks {
-		*n.block = block{}
-		e.blocks = append(e.blocks, n.block)
 	}
 }
 
 // Put returns the row at a slot for writing, and adds it as zero if it is absent.
 func (e *Editor) Put(m *Map, s Slot) Row {
-	p := e.Own(m, s.Page())
+	p := e.editRow(m, s)
 	row := m.Layout.Row(p, uint8(s))
 	if !p.Mask.Has(uint8(s)) {
-		m.Layout.zero(m.Layout.Type, row.p)
+		m.Layout.zeroRow(row)
 		p.Mask.Add(uint8(s))
 		m.Len++
 		e.Shape++
@@ -130,95 +157,60 @@ func (e *Editor) Put(m *Map, s Slot) Row {
 	return row
 }
 
+// PutAll is Put for some rows of a page, all of which the caller must then fill.
+func (e *Editor) PutAll(m *Map, index int, rows *Mask) *Page {
+	p := e.Edit(m, index, rows)
+	if added := rows.Minus(p.Mask).Count(); added > 0 {
+		p.Mask.include(rows)
+		m.Len += added
+		e.Shape++
+	}
+	return p
+}
+
 // Delete removes the row at a slot, if there is one.
 func (e *Editor) Delete(m *Map, s Slot) {
 	if m.Has(s) {
-		p := e.Own(m, s.Page())
+		p := e.editRow(m, s)
 		p.Mask.Drop(uint8(s))
-		m.Layout.zero(m.Layout.Type, m.Layout.Row(p, uint8(s)).p)
+		m.Layout.zeroRow(m.Layout.Row(p, uint8(s)))
 		m.Len--
 		e.Shape++
 	}
+}
+
+// DeleteAll is Delete for some rows of a page.
+func (e *Editor) DeleteAll(m *Map, index int, rows Mask) {
+	rows = rows.And(m.Page(index).Present())
+	if rows.Empty() {
+		return
+	}
+	p := e.Edit(m, index, &rows)
+	if rows == p.Mask {
+		m.Layout.zero(m.Layout.array, p.data)
+		p.written = everything
+	} else {
+		for i := range rows.All() {
+			m.Layout.zeroRow(m.Layout.Row(p, i))
+		}
+	}
+	p.Mask = p.Mask.Minus(rows)
+	m.Len -= rows.Count()
+	e.Shape++
 }
 
 // Prune lets go of a page that this draft has emptied.
 func (e *Editor) Prune(m *Map, index int) {
 	if p := m.Page(index); p != nil && p.born >= e.floor && p.Mask.Empty() {
 		m.blocks[index/blockSize].pages[index%blockSize] = nil
+		m.count--
+		m.Layout.spare.allow(m.count)
+		m.Layout.release(p)
 	}
 }
 
-// Fork returns a map that starts out equal to m and can be written apart from it. No pointer into m may be in use, and
-// the fork must be dropped before the next Keep that reuses pages.
-func (e *Editor) Fork(m *Map) Map {
-	m.floor = e.tick()
-	fork := *m
-	fork.fork = true
-	return fork
-}
-
-// A Mark is a point in a draft to which the editor can go back.
-type Mark struct {
-	floor   uint64
-	retired int
-	lent    []loan
-}
-
-type loan struct {
-	layout *Layout
-	page   *Page          // as the snapshot has it
-	data   unsafe.Pointer // where the borrower's pointers lead
-}
-
-// Mark makes every page shared, so that copies of the maps made just before are a snapshot.
-func (e *Editor) Mark() Mark {
-	mark := Mark{floor: e.floor, retired: len(e.retired)}
-	e.floor = e.tick()
-	e.Shape++
-	return mark
-}
-
-// Lent keeps good the pointers into a page that were handed out before the mark: the snapshot gets the copy, and the
-// draft goes on in the same memory.
-func (e *Editor) Lent(mark *Mark, m *Map, index int) {
-	old := m.Page(index)
-	if p := e.Own(m, index); p != old {
-		p.data, old.data = old.data, p.data
-		mark.lent = append(mark.lent, loan{m.Layout, old, p.data})
-	}
-}
-
-// Undo goes back to the mark. The caller puts back its copies of the maps.
-func (e *Editor) Undo(mark Mark) {
-	for _, l := range mark.lent {
-		l.layout.move(l.layout.array, l.data, l.page.data)
-		l.page.data = l.data
-	}
-	e.floor, e.retired = mark.floor, slices.Delete(e.retired, mark.retired, len(e.retired))
-	e.Clock++
-	e.Shape++
-}
-
-// Keep accepts what was written since the mark. With reuse, the pages that only the mark's snapshot had become spare
-// at once, so nothing may still be reading them.
-func (e *Editor) Keep(mark Mark, reuse bool) {
-	if e.floor = mark.floor; reuse {
-		e.freeOwn(mark.retired)
-	}
-}
-
-// freeOwn frees the nodes retired from a position on that no older snapshot has.
-func (e *Editor) freeOwn(from int) {
-	kept := e.retired[:from]
-	for _, n := range e.retired[from:] {
-		if n.born >= e.floor {
-			e.free(n)
-		} else {
-			kept = append(kept, n)
-		}
-	}
-	e.retired = slices.Delete(e.retired, len(kept), len(e.retired))
-}
+// Renew gives m no rows, in place of those that it shares with snapshots. Its journal is not told.
+func (e *Editor) Renew(m *Map) { *m = Map{Layout: m.Layout, Rev: e.tick()} }
 
 // Owns reports whether a page of m exists and is shared with no snapshot.
 func (e *Editor) Owns(m *Map, index int) bool {

@@ -48,7 +48,7 @@ func (v *version) scribble(e *Editor, random *rand.Rand, depth int) {
 		default:
 			before, mark := *v, e.Mark()
 			if v.scribble(e, random, depth+1); random.IntN(2) == 0 {
-				e.Keep(mark, true)
+				e.Keep(mark, nil)
 			} else {
 				e.Undo(mark)
 				*v = before
@@ -128,7 +128,7 @@ func TestALentPointerOutlivesAMark(t *testing.T) {
 		version{Map: before, want: map[Slot]int64{3: 1}}.check(t)
 		want := int64(12)
 		if keep {
-			e.Keep(mark, false)
+			e.Keep(mark, nil)
 		} else {
 			e.Undo(mark)
 			m, want = before, 11

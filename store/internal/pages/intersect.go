@@ -36,9 +36,11 @@ pages:
 			a, b, c, d = a&p.Mask[0], b&p.Mask[1], c&p.Mask[2], d&p.Mask[3]
 		}
 		if a|b|c|d != 0 {
+			// A literal would be built on the stack and copied, which the sparse join of bench shows.
 			chunks = append(chunks, Chunk{})
 			chunk := &chunks[len(chunks)-1]
-			chunk.Page, chunk.Rows[0], chunk.Rows[1], chunk.Rows[2], chunk.Rows[3] = first+i, a, b, c, d
+			chunk.Page = first + i
+			chunk.Rows[0], chunk.Rows[1], chunk.Rows[2], chunk.Rows[3] = a, b, c, d
 		}
 	}
 	return chunks

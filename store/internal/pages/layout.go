@@ -19,18 +19,17 @@ type Field struct {
 
 // A Layout describes rows. It belongs to one Editor, which keeps its spare pages here.
 type Layout struct {
-	Type   reflect.Type
-	Fields []Field
+	Type    reflect.Type
+	Fields  []Field
+	Journal *Journal // of a table that has indexes
 
 	size     uintptr
 	array    reflect.Type // the rows of a page
+	slice    reflect.Type // and of a list
 	pointers bool         // the collector must see copies
 	dense    bool         // equal rows have equal bytes, a whole number of words
-	floats   []Field
-	element  *Layout // of a list
-
-	spare    []*Page
-	maxSpare int
+	element  *Layout      // of a list
+	spare    spares
 }
 
 // NewLayout returns the layout of a struct with fields of the given types. The positions in opaque hold values that are
@@ -46,13 +45,13 @@ func NewLayout(types []reflect.Type, opaque map[int]bool) *Layout {
 		f := Field{l.Type.Field(i).Offset, t, t.Kind(), t.Size()}
 		switch {
 		case opaque[i]:
-			f.kind, l.pointers = reflect.Invalid, true
+			f.kind = reflect.Invalid
+			l.pointers = true
 		case f.kind == reflect.String:
 			l.pointers = true
-		case f.kind == reflect.Float64 || f.kind == reflect.Float32:
-			l.floats = append(l.floats, f)
 		}
-		l.Fields, used = append(l.Fields, f), used+f.size
+		l.Fields = append(l.Fields, f)
+		used += f.size
 	}
 	l.dense = !l.pointers && used == l.size && l.size%8 == 0 && l.Type.Align() == 8
 	return l
@@ -61,12 +60,13 @@ func NewLayout(types []reflect.Type, opaque map[int]bool) *Layout {
 // ListOf returns the layout whose every row is an immutable list of rows of l.
 func ListOf(l *Layout) *Layout {
 	list := layoutOf(reflect.SliceOf(l.Type))
-	list.element, list.pointers = l, true
+	list.element = l
+	list.pointers = true
 	return list
 }
 
 func layoutOf(t reflect.Type) *Layout {
-	return &Layout{Type: t, size: t.Size(), array: reflect.ArrayOf(Size, t)}
+	return &Layout{Type: t, size: t.Size(), array: reflect.ArrayOf(Size, t), slice: reflect.SliceOf(t)}
 }
 
 // A Row points at a row.
@@ -137,73 +137,27 @@ func (l *Layout) zero(t reflect.Type, p unsafe.Pointer) {
 	}
 }
 
-// Equal reports whether two rows hold the same. Floats are compared by their bits and opaque values by identity.
-func (l *Layout) Equal(a, b Row) bool {
-	if l.dense {
-		return sameWords(a.p, b.p, l.size)
-	} else if l.element != nil {
-		return l.element.EqualRows(l.Rows(a), l.Rows(b))
+// zeroRow is on the path of every added and removed row, where a call of clear would cost more than the work.
+func (l *Layout) zeroRow(r Row) {
+	if !l.dense {
+		l.zero(l.Type, r.p)
+		return
 	}
-	for i := range l.Fields {
-		f := &l.Fields[i]
-		if f.kind != reflect.Invalid {
-			if a.Cell(f) != b.Cell(f) {
-				return false
-			}
-		} else if f.size > 0 && string(bytesAt(unsafe.Add(a.p, f.Offset), f.size)) != string(bytesAt(unsafe.Add(b.p, f.Offset), f.size)) {
-			return false
-		}
+	for at := uintptr(0); at < l.size; at += 8 {
+		*(*uint64)(unsafe.Add(r.p, at)) = 0
 	}
-	return true
 }
 
-func sameWords(a, b unsafe.Pointer, size uintptr) bool {
-	for at := uintptr(0); at < size; at += 8 {
-		if *(*uint64)(unsafe.Add(a, at)) != *(*uint64)(unsafe.Add(b, at)) {
-			return false
-		}
-	}
-	return true
-}
-
-// EqualRows is Equal for any number of rows.
-func (l *Layout) EqualRows(a, b Rows) bool {
-	for i := 0; a.Len == b.Len && a.p != b.p && i < a.Len; i++ {
-		if !l.Equal(a.At(i), b.At(i)) {
-			return false
-		}
-	}
-	return a.Len == b.Len
-}
-
-// Differ returns those of the given rows that are not equal in two pages.
-func (l *Layout) Differ(a, b *Page, among Mask) Mask {
-	if among.Empty() || a == b {
-		return Mask{}
-	}
-	if !l.dense || among.Count() <= Size/8 {
-		for i := range among.All() {
-			if l.Equal(l.Row(a, i), l.Row(b, i)) {
-				among.Drop(i)
-			}
-		}
-		return among
-	}
-	// Comparing a stretch of rows at once is far faster where few have changed.
-	const stretch = 16
-	var differ Mask
-	x, y, size := a.data, b.data, l.size
-	for first := uintptr(0); first < Size; first += stretch {
-		if string(bytesAt(unsafe.Add(x, first*size), stretch*size)) == string(bytesAt(unsafe.Add(y, first*size), stretch*size)) {
+// copyRows copies some rows from one page to another.
+func (l *Layout) copyRows(dst, src *Page, rows *Mask) {
+	for i := range rows.All() {
+		to, from := l.Row(dst, i), l.Row(src, i)
+		if !l.dense {
+			l.Copy(to, from)
 			continue
 		}
-		var bits uint64
-		for i := first; i < first+stretch; i++ {
-			if !sameWords(unsafe.Add(x, i*size), unsafe.Add(y, i*size), size) {
-				bits |= 1 << (i & 63)
-			}
+		for at := uintptr(0); at < l.size; at += 8 {
+			*(*uint64)(unsafe.Add(to.p, at)) = *(*uint64)(unsafe.Add(from.p, at))
 		}
-		differ[first/64] |= bits
 	}
-	return differ.And(among)
 }

@@ -30,11 +30,14 @@ func fullPage(l *Layout) *Page {
 func TestAnOddFloatIsFoundAnywhereInAPage(t *testing.T) {
 	for _, l := range []*Layout{layoutLike(0.0), layoutLike(0.0, 0.0, 0.0), layoutLike(true, float32(0), 0.0, "")} {
 		p := fullPage(l)
+		floats := finiteFloats(l)
+		limits := NewLimits(l, floats, nil)
 		for i := range p.Mask.All() {
-			for _, f := range l.floats {
+			for _, r := range floats {
 				for _, v := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), -1.5} {
-					if l.Row(p, i).SetCell(&f, cell.OfFloat(v)); l.PlainFloats(p) != (v == -1.5) {
-						t.Fatalf("%v in row %d of %v: plain is %v", v, i, l.Type, l.PlainFloats(p))
+					l.Row(p, i).SetCell(r.Field, cell.OfFloat(v))
+					if plain := limits.Outside(nil, p) == (Mask{}); plain != (v == -1.5) {
+						t.Fatalf("%v in row %d of %v: plain is %v", v, i, l.Type, plain)
 					}
 				}
 			}

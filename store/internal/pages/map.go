@@ -31,7 +31,21 @@ type Page struct {
 	data    unsafe.Pointer
 	Rev     uint64 // changes with every write, so two pages with the same Rev are equal
 	born    uint64 // the clock when it was made
-	checked uint64 // the Rev at which its floats were found plain
+	checked uint64 // the Rev at which the written rows were found within their limits
+	source  uint64 // the Rev of the page that it is a copy of, or 0
+	written Mask   // the rows in which it may differ from that one
+	index   int32  // in its map
+}
+
+// copied reports whether p began as a copy of old, as that is now.
+func (p *Page) copied(old *Page) bool { return old != nil && p.source != 0 && p.source == old.Rev }
+
+// WrittenSince returns rows outside which the page is known to equal an older version of it, which may be nil.
+func (p *Page) WrittenSince(old *Page) Mask {
+	if p.copied(old) {
+		return p.written
+	}
+	return everything
 }
 
 // Present returns the mask of a page, which may be nil.
@@ -40,6 +54,12 @@ func (p *Page) Present() Mask {
 		return Mask{}
 	}
 	return p.Mask
+}
+
+// HasAny reports whether a page, which may be nil, has any of some rows.
+func (p *Page) HasAny(rows *Mask) bool {
+	both := p.Present().And(*rows)
+	return !both.Empty()
 }
 
 // The second level keeps the cost of a small write to a large map small.
@@ -54,6 +74,7 @@ type Map struct {
 	Len    int
 	Rev    uint64 // as in Page
 	blocks []*block
+	count  int    // of its pages
 	born   uint64 // of the slice
 	floor  uint64 // what was born before this is shared with a fork
 	fork   bool
@@ -87,9 +108,11 @@ func (m *Map) Row(s Slot) (Row, bool) {
 // Next returns the first slot at or after from that has a row.
 func (m *Map) Next(from Slot) (Slot, bool) {
 	for index, i := from.Page(), int(uint8(from)); index < m.Pages(); index, i = index+1, 0 {
-		if p := m.Page(index); p != nil {
-			if i = p.Mask.Next(i); i < Size {
-				return SlotAt(index, uint8(i)), true
+		if m.blocks[index/blockSize] == nil {
+			index |= blockSize - 1
+		} else if p := m.Page(index); p != nil {
+			if row := p.Mask.Next(i); row < Size {
+				return SlotAt(index, uint8(row)), true
 			}
 		}
 	}

@@ -8,6 +8,9 @@ import (
 // A Mask has a bit for each row of a page.
 type Mask [Size / 64]uint64
 
+// everything has every row. It is never changed.
+var everything = Mask{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
+
 // Has reports whether row i is in the mask.
 func (m *Mask) Has(i uint8) bool { return m[i>>6]&(1<<(i&63)) != 0 }
 
@@ -16,6 +19,20 @@ func (m *Mask) Add(i uint8) { m[i>>6] |= 1 << (i & 63) }
 
 // Drop takes row i out of the mask.
 func (m *Mask) Drop(i uint8) { m[i>>6] &^= 1 << (i & 63) }
+
+func (m *Mask) include(o *Mask) {
+	m[0] |= o[0]
+	m[1] |= o[1]
+	m[2] |= o[2]
+	m[3] |= o[3]
+}
+
+// DropBelow takes out the rows before i, which may be Size.
+func (m *Mask) DropBelow(i int) {
+	for w := range m {
+		m[w] &^= 1<<max(i-w*64, 0) - 1 // A shift by 64 or more gives 0.
+	}
+}
 
 // And returns the rows in both masks.
 func (m Mask) And(o Mask) Mask { return Mask{m[0] & o[0], m[1] & o[1], m[2] & o[2], m[3] & o[3]} }
@@ -63,4 +80,30 @@ func (m *Mask) seek(from int, flip uint64) int {
 		}
 	}
 	return Size
+}
+
+// TakeRun takes the first neighbouring rows, from one index up to another, out of a mask that is not empty.
+func (m *Mask) TakeRun() (from, to int) {
+	w := 0
+	for m[w&3] == 0 {
+		w++
+	}
+	word := m[w&3]
+	from = w*64 + bits.TrailingZeros64(word)
+	carried := word + word&-word // The carry runs through the lowest ones, and stops in the gap after them.
+	m[w&3] = word & carried
+	if carried != 0 {
+		return from, w*64 + bits.TrailingZeros64(carried)
+	}
+	to = m.NextGap(w*64 + 64)
+	m.DropBelow(to)
+	return from, to
+}
+
+// Stretch returns the rows from one index up to another.
+func Stretch(from, to int) Mask {
+	rows, beyond := everything, everything
+	rows.DropBelow(from)
+	beyond.DropBelow(to)
+	return rows.Minus(beyond)
 }

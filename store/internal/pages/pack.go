@@ -75,7 +75,8 @@ func (l *Layout) Unpack(buf []byte, p *Page, rows, keep Mask) ([]byte, error) {
 		}
 		step := int(buf[0]) * int(f.size)
 		length := int(f.size) + step*(rows.Count()-1)
-		if buf = buf[1:]; rows.Empty() || len(buf) < length {
+		buf = buf[1:]
+		if rows.Empty() || len(buf) < length {
 			return nil, errors.New("values are missing")
 		}
 		at := 0

@@ -16,6 +16,7 @@ type Pin struct {
 type pins struct {
 	live  []*Pin
 	spare []node
+	rest  int // drafts to let pass before the next reclaim
 }
 
 // Hold adds a holder, and reports false if the last one has already left. Any goroutine may call it.
@@ -24,7 +25,8 @@ func (p *Pin) Hold() bool {
 		n := p.holders.Load()
 		if n == 0 {
 			return false
-		} else if p.holders.CompareAndSwap(n, n+1) {
+		}
+		if p.holders.CompareAndSwap(n, n+1) {
 			return true
 		}
 	}
@@ -35,9 +37,11 @@ func (p *Pin) Release() { p.holders.Add(-1) }
 
 // Publish ends the draft, and returns the pin of its version with one holder.
 func (e *Editor) Publish() *Pin {
-	e.freeOwn(0)
+	e.Keep(Mark{floor: e.floor}, nil)
 	if n := len(e.pins.live); n > 0 {
-		e.pins.live[n-1].held, e.retired, e.pins.spare = e.retired, e.pins.spare, nil
+		e.pins.live[n-1].held = e.retired
+		e.retired = e.pins.spare
+		e.pins.spare = nil
 	}
 	pin := &Pin{clock: e.tick()}
 	pin.holders.Store(1)
@@ -48,6 +52,10 @@ func (e *Editor) Publish() *Pin {
 // reclaim hands the nodes of each abandoned version to the next older one that has them too, or else frees them.
 // A stalled reader therefore costs the pages of its own version and no more.
 func (e *Editor) reclaim() {
+	if e.pins.rest > 0 {
+		e.pins.rest--
+		return
+	}
 	live := e.pins.live[:0]
 	for _, pin := range e.pins.live {
 		if pin.holders.Load() > 0 {
@@ -67,4 +75,5 @@ func (e *Editor) reclaim() {
 		pin.held = nil
 	}
 	e.pins.live = slices.Delete(e.pins.live, len(live), len(e.pins.live))
+	e.pins.rest = len(live) / 1024 // However many versions are held, a draft looks at about this many.
 }

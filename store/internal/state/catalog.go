@@ -3,7 +3,6 @@
 package state
 
 import (
-	"hash/maphash"
 	"reflect"
 	"slices"
 	"sync"
@@ -22,7 +21,10 @@ type Catalog struct {
 	schema  *schema.Schema
 	indexes []*Index
 	refs    []*Column
-	seed    maphash.Seed
+	owning  []*Column // the saved refs whose holders despawn with their targets
+	saved   []*Table  // those that are not transient
+	indexed []*Table  // those that have an index
+	clamped []*Table  // and a clamped field
 	loops   *sync.Pool
 }
 
@@ -39,39 +41,39 @@ type Table struct {
 
 	stored               *pages.Layout // of what an entity has: a row, or a list of them
 	required, requiredBy []*Table
-	ruled                bool // whether it has rules for its rows beyond finite floats
+	limits               *pages.Limits // of its numbers
+	inspected            []*Column     // those whose rules are not limits, and so are checked value by value
+	scratch              sync.Pool     // of pointers to rows
 }
 
 // A Column is one column of a table: a field, or one axis of it.
 type Column struct {
 	*pages.Field
-	Name     string
-	Table    *Table
-	Declared *schema.Field
-	Codec    *cell.Codec
-	Index    *Index // over this column alone, or nil
-	bounds   []bound
+	Name      string
+	Table     *Table
+	Declared  *schema.Field
+	Codec     *cell.Codec
+	Index     *Index // over this column alone, or nil
+	bounds    []bound
+	enumRanks []int32
 }
 
 // Label names the column in a message.
 func (c *Column) Label() string { return c.Table.Name + "." + c.Name }
 
-// A bound is a limit: another column, or else a constant.
-type bound struct {
-	sign    int // of the comparison of a value that breaks it
-	sibling *Column
-	limit   cell.Cell
-}
-
 // NewCatalog compiles the components of s.
 func NewCatalog(s *schema.Schema) *Catalog {
-	c := &Catalog{byName: map[string]*Table{}, schema: s, seed: maphash.MakeSeed(), loops: newLoopPool()}
+	c := &Catalog{byName: map[string]*Table{}, schema: s, loops: newLoopPool()}
 	for id, component := range s.Components() {
 		t := &Table{Component: component, Catalog: c, ID: id}
 		t.layOut()
-		t.compileBounds()
 		t.compileIndexes()
-		c.Tables, c.byName[t.Name] = append(c.Tables, t), t
+		t.compileRules()
+		c.Tables = append(c.Tables, t)
+		c.byName[t.Name] = t
+		if t.Storage != schema.Transient {
+			c.saved = append(c.saved, t)
+		}
 	}
 	for _, t := range c.Tables {
 		for _, name := range t.Required {
@@ -99,16 +101,20 @@ func (t *Table) layOut() {
 	for i := range t.Fields {
 		f := &t.Fields[i]
 		if f.Type == schema.TypeGo {
-			opaque[len(types)], opaquePlaces[f.Name], types = true, len(types), append(types, f.GoType)
+			opaque[len(types)] = true
+			opaquePlaces[f.Name] = len(types)
+			types = append(types, f.GoType)
 		}
-		codec := cell.For(string(f.Type), f.Values)
+		codec := cell.For(f.TypeName(), f.Values)
 		for _, name := range t.Component.Columns(*f) {
-			t.Columns = append(t.Columns, &Column{Name: name, Table: t, Declared: f, Codec: codec})
-			places, types = append(places, len(types)), append(types, codec.Memory)
+			t.Columns = append(t.Columns, &Column{Name: name, Table: t, Declared: f, Codec: codec, enumRanks: ranksByName(f.Values)})
+			places = append(places, len(types))
+			types = append(types, codec.Memory)
 		}
 	}
 	t.Layout = pages.NewLayout(types, opaque)
-	if t.stored = t.Layout; t.Multiple {
+	t.stored = t.Layout
+	if t.Multiple {
 		t.stored = pages.ListOf(t.Layout)
 	}
 	for i, c := range t.Columns {
@@ -132,57 +138,38 @@ func (t *Table) FieldColumns(name string) []*Column {
 	return t.Columns[first : first+t.Columns[first].Codec.Lanes]
 }
 
-func (t *Table) compileBounds() {
-	for _, c := range t.Columns {
-		for i, text := range []string{c.Declared.Min, c.Declared.Max} {
-			b := bound{sign: 2*i - 1}
-			if sibling := t.FieldColumns(text); sibling != nil {
-				b.sibling = sibling[0]
-			} else if text != "" {
-				scalar := *c.Codec
-				scalar.Lanes = 1
-				cells, _ := scalar.Parse(text)
-				b.limit = cells[0]
-			} else {
-				continue
-			}
-			c.bounds = append(c.bounds, b)
-		}
-		t.ruled = t.ruled || len(c.bounds) > 0 || !c.Codec.Numeric() && c.Codec.Class != cell.Blob
-	}
-}
-
 func (t *Table) compileIndexes() {
-	add := func(unique bool, fields ...string) {
-		ix := &Index{id: len(t.Catalog.indexes), table: t, Unique: unique}
-		for _, name := range fields {
-			ix.Columns = append(ix.Columns, t.FieldColumns(name)...)
-		}
-		if c := ix.Columns[0]; len(ix.Columns) == 1 {
-			if c.Index = ix; c.Codec.Class == cell.Ref {
-				t.Catalog.refs = append(t.Catalog.refs, c)
-			}
-		}
-		t.Indexes, t.Catalog.indexes, t.ruled = append(t.Indexes, ix), append(t.Catalog.indexes, ix), t.ruled || unique
-	}
 	for _, f := range t.Fields {
 		if f.Index || f.Unique || f.Type == schema.TypeRef {
-			add(f.Unique, f.Name)
+			t.addIndex(f.Unique, f.Name)
 		}
 	}
 	for _, group := range t.Unique {
-		add(true, group...)
+		t.addIndex(true, group...)
+	}
+	for _, group := range t.Component.Indexes {
+		t.addIndex(false, group...)
+	}
+	if len(t.Indexes) > 0 {
+		t.stored.Journal = &pages.Journal{}
+		t.Catalog.indexed = append(t.Catalog.indexed, t)
 	}
 }
 
-// ColumnNames returns the names of the table's columns in SQL, those of its key first.
-func (t *Table) ColumnNames() []string {
-	names := []string{"handle"}
-	if t.Multiple {
-		names = append(names, "instance")
+func (t *Table) addIndex(unique bool, fields ...string) {
+	ix := &Index{id: len(t.Catalog.indexes), table: t, Unique: unique}
+	for _, name := range fields {
+		ix.Columns = append(ix.Columns, t.FieldColumns(name)...)
 	}
-	for _, c := range t.Columns {
-		names = append(names, c.Name)
+	if c := ix.Columns[0]; len(ix.Columns) == 1 {
+		c.Index = ix
+		if c.Codec.Class == cell.Ref {
+			t.Catalog.refs = append(t.Catalog.refs, c)
+		}
+		if c.Declared.OnDelete == schema.Despawn && t.Storage != schema.Transient {
+			t.Catalog.owning = append(t.Catalog.owning, c)
+		}
 	}
-	return names
+	t.Indexes = append(t.Indexes, ix)
+	t.Catalog.indexes = append(t.Catalog.indexes, ix)
 }

@@ -20,6 +20,8 @@ const (
 	With
 	Without
 	Eq
+	Between
+	Modified
 	InBox
 	InCircle
 	Only
@@ -29,9 +31,10 @@ const (
 type Condition struct {
 	Op           Op
 	Parts        []*Condition // of And and Or
-	Table        *Table       // of With, Without and Eq
-	Columns      []*Column    // of Eq
+	Table        *Table       // of With, Without, Eq, Between and Modified
+	Columns      []*Column    // of Eq and Between
 	Values       []cell.Cell
+	Low, High    Bound           // of Between
 	Handles      []schema.Handle // of Only, in order
 	Box          spatial.Box
 	X, Y, Radius float64
@@ -42,9 +45,11 @@ type Condition struct {
 func (c *Condition) Valid(catalog *Catalog) error {
 	if c == nil {
 		return nil
-	} else if c.Err != nil {
+	}
+	if c.Err != nil {
 		return c.Err
-	} else if c.Op == With || c.Op == Without || c.Op == Eq {
+	}
+	if c.Op >= With && c.Op <= Modified {
 		return catalog.Owns(c.Table)
 	}
 	for _, part := range c.Parts {
@@ -59,7 +64,8 @@ func (c *Condition) Valid(catalog *Catalog) error {
 func (c *Catalog) Owns(t *Table) error {
 	if t == nil {
 		return sentinel.Errorf(ErrMisuse, "a table was used that was never bound")
-	} else if t.Catalog != c {
+	}
+	if t.Catalog != c {
 		return sentinel.Errorf(ErrMisuse, "%s was bound to another world; bind it again after each Open", t.Name)
 	}
 	return nil
@@ -86,7 +92,13 @@ func (s *Snapshot) Matches(c *Condition, slot pages.Slot) bool {
 	case With, Without:
 		return s.Has(c.Table, slot) == (c.Op == With)
 	case Eq:
-		return s.count(slot, c.Columns, c.Values) > 0
+		return s.holds(slot, c.Columns, c.Values)
+	case Between:
+		return s.isBetween(slot, c)
+	case Modified:
+		var row pages.Mask
+		row.Add(uint8(slot))
+		return s.modified(c.Table, slot.Page(), row) == row
 	case Only:
 		_, found := slices.BinarySearch(c.Handles, s.Handle(slot))
 		return found
@@ -100,6 +112,28 @@ func (s *Snapshot) Matches(c *Condition, slot pages.Slot) bool {
 		return c.Box.Contains(at[0], at[1])
 	}
 	return spatial.Distance(c.X, c.Y, at[0], at[1]) <= c.Radius
+}
+
+func (s *Snapshot) isBetween(slot pages.Slot, c *Condition) bool {
+	column, rows := c.Columns[0], s.Rows(c.Table, slot)
+	for i := range rows.Len {
+		v := rows.At(i).Cell(column.Field)
+		aboveLow := !c.Low.Given || column.compare(v, c.Low.Value) >= 0
+		belowHigh := !c.High.Given || column.compare(v, c.High.Value) <= 0
+		if aboveLow && belowHigh && !column.isNone(v) {
+			return true
+		}
+	}
+	return false
+}
+
+// modified returns those of some rows of a page in which a table has a value that the draft's base had not.
+func (s *Snapshot) modified(t *Table, index int, rows pages.Mask) pages.Mask {
+	if s.origin == nil {
+		return pages.Mask{}
+	}
+	rows = rows.And(s.Map(t).Page(index).Present())
+	return Differing(s.origin, s, t, index, rows).Or(ReplacedAmong(s.origin, s, index, rows))
 }
 
 // narrow returns those of some rows of a page whose entities meet a condition.
@@ -122,6 +156,8 @@ func (s *Snapshot) narrow(c *Condition, index int, rows pages.Mask) pages.Mask {
 		rows = rows.And(s.Map(c.Table).Page(index).Present())
 	case Without:
 		rows = rows.Minus(s.Map(c.Table).Page(index).Present())
+	case Modified:
+		rows = s.modified(c.Table, index, rows)
 	default:
 		for i := range rows.All() {
 			if !s.Matches(c, pages.SlotAt(index, i)) {

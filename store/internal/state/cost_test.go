@@ -94,8 +94,7 @@ func TestEqAndDespawningGoThroughAnIndex(t *testing.T) {
 	f := newFixture(t, 3, func(f fixture, d *Draft, slot pages.Slot) { set(f, d, f.cargo, slot, cargo{}) })
 	d := f.Begin()
 	set(f, d, f.cargo, 1, cargo{7, 1})
-	hidden, err := d.Edit(f.cargo, 2) // Without Edited, only a scan finds it.
-	f.must(err)
+	hidden := d.Rows(f.cargo, 2).At(0) // Written behind the editor's back, it is found only by a scan.
 	*pages.As[cargo](hidden) = cargo{7, 1}
 
 	seven := &Condition{Op: Eq, Table: f.cargo, Columns: f.cargo.FieldColumns("tons"), Values: []cell.Cell{cell.OfInt(7)}}

@@ -76,7 +76,10 @@ func compare(before, after *Snapshot, old, current *pages.Map, index int) Change
 
 // Differing returns those of some rows of a page that a table has otherwise in two snapshots, or in only one of them.
 func Differing(before, after *Snapshot, t *Table, index int, among pages.Mask) pages.Mask {
-	a, b := before.Map(t).Page(index), after.Map(t).Page(index)
+	return t.differing(before.Map(t).Page(index), after.Map(t).Page(index), among)
+}
+
+func (t *Table) differing(a, b *pages.Page, among pages.Mask) pages.Mask {
 	if a == b {
 		return pages.Mask{}
 	}

@@ -73,7 +73,8 @@ func (s *Snapshot) Slot(h schema.Handle) (pages.Slot, bool) {
 		e := d.at(place & d.mask())
 		if e == 0 {
 			return 0, false
-		} else if e.key() == key && (uint64(h|s.NextHandle) < 1<<keyBits || s.Handle(e.slot()) == h) {
+		}
+		if e.key() == key && (uint64(h|s.NextHandle) < 1<<keyBits || s.Handle(e.slot()) == h) {
 			return e.slot(), true
 		}
 	}
@@ -113,15 +114,19 @@ func (d *directory) add(editor *pages.Editor, e entry) { d.set(editor, d.find(e)
 
 // reserve makes room for count entries.
 func (d *directory) reserve(editor *pages.Editor, count int) {
+	if d.bits == 0 || count > 1<<(d.bits-1) {
+		d.grow(editor, count)
+	}
+}
+
+func (d *directory) grow(editor *pages.Editor, count int) {
 	bits := max(d.bits, minBits)
 	for count > 1<<(bits-1) {
 		bits++
 	}
-	if bits == d.bits {
-		return
-	}
 	old := d.entries
-	d.entries, d.bits = pages.Map{Layout: old.Layout}, bits
+	editor.Renew(&d.entries)
+	d.bits = bits
 	for _, p := range old.All() {
 		for _, e := range pages.Array[entry](p) {
 			if e != 0 {
@@ -131,6 +136,9 @@ func (d *directory) reserve(editor *pages.Editor, count int) {
 	}
 }
 
+// probes returns the number of steps from one place to another.
+func (d *directory) probes(from, to uint64) uint64 { return (to - from) * inverseStep & d.mask() }
+
 // remove closes the gap by moving later entries back, so that churn leaves no tombstones.
 func (d *directory) remove(editor *pages.Editor, gone entry) {
 	gap := d.find(gone)
@@ -139,10 +147,29 @@ func (d *directory) remove(editor *pages.Editor, gone entry) {
 		if e == 0 {
 			break
 		}
-		if probes := func(from uint64) uint64 { return (place - from) * inverseStep & d.mask() }; probes(d.home(e.key())) >= probes(gap) {
+		if d.probes(d.home(e.key()), place) >= d.probes(gap, place) {
 			d.set(editor, gap, e)
 			gap = place
 		}
 	}
 	d.set(editor, gap, 0)
+}
+
+// A SlotFinder is [Snapshot.Slot] for many handles, and is quicker where each lives just after the one before.
+type SlotFinder struct {
+	snapshot *Snapshot
+	next     pages.Slot
+}
+
+// SlotFinder returns a finder of the snapshot's slots.
+func (s *Snapshot) SlotFinder() SlotFinder { return SlotFinder{snapshot: s} }
+
+// Find returns the slot of a loaded entity.
+func (f *SlotFinder) Find(h schema.Handle) (slot pages.Slot, loaded bool) {
+	slot, loaded = f.next, h != 0
+	if f.snapshot.Handle(slot) != h {
+		slot, loaded = f.snapshot.Slot(h)
+	}
+	f.next = slot + 1
+	return slot, loaded
 }

@@ -11,6 +11,7 @@ import (
 // Package store documents these.
 var (
 	ErrNoEntity = errors.New("no such entity")
+	ErrUnloaded = errors.New("entity is unloaded")
 	ErrExists   = errors.New("already exists")
 	ErrMisuse   = errors.New("not allowed here")
 	ErrReadOnly = errors.New("read-only")
@@ -40,6 +41,18 @@ func (e *RuleError) Unwrap() error { return e.Rule }
 // Fault returns the error for a rule that an entity's component breaks. The field may be empty.
 func (t *Table) Fault(rule error, h schema.Handle, field, format string, args ...any) error {
 	return &RuleError{h, t.Name, field, rule, fmt.Sprintf(format, args...)}
+}
+
+// NotWritable returns the error for a write to an entity that is not loaded.
+func (s *Snapshot) NotWritable(h schema.Handle, t *Table) error {
+	unloaded, err := s.IsUnloaded(h)
+	if err != nil {
+		return err
+	}
+	if unloaded {
+		return sentinel.Errorf(ErrUnloaded, "entity %d is unloaded, so its %s cannot be written; load it first", h, t.Name)
+	}
+	return NoEntity(h, t)
 }
 
 // NoEntity returns the error for a write to an entity that is not alive.

@@ -1,160 +1,162 @@
 package state
 
 import (
-	"hash/maphash"
+	"cmp"
+	"slices"
+	"sync/atomic"
 
 	"github.com/tidwall/btree"
 
-	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
 
-// An Index finds the entities that have given values in some columns.
-//
-// It holds a key and a slot for each, where the key may be a hash, and a draft only adds entries until it is sealed.
-// So it may name too many slots, and every lookup checks them against the rows. In return a write need not know the
-// old value, and undoing one need not touch the index.
+// An Index keeps the entities of a table in the order of some columns. It follows from the difference between
+// versions of the table's pages, and no write tells it anything.
 type Index struct {
 	Columns []*Column
+	Unique  bool
 	id      int
 	table   *Table
-	Unique  bool
 }
 
+// A posting says that an entity has so many rows with a key.
 type posting struct {
-	key  uint64
-	slot pages.Slot
+	key
+	slot  pages.Slot
+	count int32
 }
 
-type filing struct {
-	index *Index
-	posting
+func comparePostings(a, b posting) int {
+	return cmp.Or(a.compare(b.key), cmp.Compare(a.slot, b.slot))
 }
 
-type tree = btree.BTreeG[posting]
+// A tree is one version of an index.
+type tree struct {
+	*btree.BTreeG[posting]
+	walked atomic.Bool // a cursor of the draft has it, so the next write goes to a copy
+}
 
 func newTree() *tree {
-	less := func(a, b posting) bool { return a.key < b.key || a.key == b.key && a.slot < b.slot }
-	return btree.NewBTreeGOptions(less, btree.Options{Degree: 16, NoLocks: true})
-}
-
-// Comparable returns a cell in the form in which equal values are equal.
-func (c *Column) Comparable(v cell.Cell) cell.Cell {
-	if v.Bits == 1<<63 && c.Codec.Class == cell.Real {
-		return cell.Cell{}
+	less := func(a, b posting) bool {
+		if a.head != b.head {
+			return a.head < b.head
+		}
+		if a.tail != b.tail {
+			return a.tail < b.tail
+		}
+		return a.slot < b.slot
 	}
-	return v
+	return &tree{BTreeG: btree.NewBTreeGOptions(less, btree.Options{Degree: 16, NoLocks: true})}
 }
 
-func (ix *Index) cells(buf []cell.Cell, row pages.Row) []cell.Cell {
+// treeOf returns an index with all the writes so far, but for those that a running loop made through pointers.
+func (s *Snapshot) treeOf(ix *Index) *tree {
+	if s.draft != nil && ix.table.stored.Journal.Pending() {
+		s.draft.updateIndexes(ix.table, (*pages.Journal).Drain)
+	}
+	return s.indexes[ix.id]
+}
+
+// CatchUp does now what the next reads would, so that several goroutines may read the draft.
+func (d *Draft) CatchUp() {
+	for _, t := range d.Catalog.indexed {
+		d.treeOf(t.Indexes[0])
+	}
+	d.relocate()
+}
+
+// updateIndexes applies to a table's indexes the differences that its journal gives.
+func (d *Draft) updateIndexes(t *Table, read func(j *pages.Journal, base, draft *pages.Map, follow pages.Follower)) {
+	edits := d.world.indexEdits.sized(len(t.Indexes))
+	read(t.stored.Journal, d.Base.Map(t), d.Map(t), func(index int, old, current *pages.Page, rows pages.Mask) {
+		for i := range t.differing(old, current, rows).All() {
+			before, after := t.Layout.Trim(t.stored.RowsAt(old, i), t.stored.RowsAt(current, i))
+			for n, ix := range t.Indexes {
+				edits[n] = ix.appendEdits(edits[n], pages.SlotAt(index, i), before, after)
+			}
+		}
+	})
+	for n, ix := range t.Indexes {
+		if len(edits[n]) > 0 {
+			d.ownTree(ix).apply(edits[n], t.Multiple)
+		}
+	}
+	edits.clear()
+}
+
+// appendEdits appends postings whose counts are to be added to the index's.
+func (ix *Index) appendEdits(edits []posting, slot pages.Slot, before, after pages.Rows) []posting {
+	for i := range max(before.Len, after.Len) {
+		if i < before.Len && i < after.Len && ix.sameIn(before.At(i), after.At(i)) {
+			continue
+		}
+		if i < before.Len && ix.lists(before.At(i)) {
+			edits = append(edits, posting{ix.rowKey(before.At(i)), slot, -1})
+		}
+		if i < after.Len && ix.lists(after.At(i)) {
+			edits = append(edits, posting{ix.rowKey(after.At(i)), slot, 1})
+		}
+	}
+	return edits
+}
+
+func (ix *Index) sameIn(a, b pages.Row) bool {
 	for _, c := range ix.Columns {
-		buf = append(buf, row.Cell(c.Field))
-	}
-	return buf
-}
-
-// key is false if a ref among the values is none. Such rows are not indexed and, as in SQL, never clash.
-func (ix *Index) key(values []cell.Cell) (key uint64, ok bool) {
-	for i, c := range ix.Columns {
-		v := c.Comparable(values[i])
-		if v.Bits == 0 && c.Codec.Class == cell.Ref {
-			return 0, false
-		} else if v.Text != "" {
-			v.Bits = maphash.String(ix.table.Catalog.seed, v.Text)
-		}
-		if i > 0 {
-			key = maphash.Comparable(ix.table.Catalog.seed, key)
-		}
-		key ^= v.Bits
-	}
-	return key, true
-}
-
-func (ix *Index) rowKey(row pages.Row) (uint64, bool) {
-	var buf [4]cell.Cell
-	return ix.key(ix.cells(buf[:0], row))
-}
-
-// holds reports whether an entity belongs under a key.
-func (s *Snapshot) holds(ix *Index, p posting) bool {
-	rows := s.Rows(ix.table, p.slot)
-	for i := range rows.Len {
-		if key, ok := ix.rowKey(rows.At(i)); ok && key == p.key {
-			return true
+		if va, vb := a.Cell(c.Field), b.Cell(c.Field); c.Comparable(va) != c.Comparable(vb) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
-// count returns how many of an entity's rows have the values in the columns, all of one table.
-func (s *Snapshot) count(slot pages.Slot, columns []*Column, values []cell.Cell) (n int) {
-	rows := s.Rows(columns[0].Table, slot)
-instances:
-	for i := range rows.Len {
-		for j, c := range columns {
-			if c.Comparable(rows.At(i).Cell(c.Field)) != c.Comparable(values[j]) {
-				continue instances
-			}
+func (d *Draft) ownTree(ix *Index) *tree {
+	t := d.indexes[ix.id]
+	if t == d.Base.indexes[ix.id] || t.walked.Load() {
+		t = &tree{BTreeG: t.Copy()}
+		d.indexes[ix.id] = t
+	}
+	return t
+}
+
+// apply adds counts. Only with counted can one be other than 0 or 1, which spares the others a search.
+func (t *tree) apply(edits []posting, counted bool) {
+	slices.SortFunc(edits, comparePostings) // Neighbours share their path through the tree.
+	if t.Len() == 0 && !counted {
+		for _, p := range edits {
+			t.Load(p)
 		}
-		n++
+		return
 	}
-	return n
-}
-
-// Lookup appends, in order, the slots of the entities that have the values. It finds no ref that is none.
-func (s *Snapshot) Lookup(slots []pages.Slot, ix *Index, values []cell.Cell) []pages.Slot {
-	if key, ok := ix.key(values); ok {
-		s.indexes[ix.id].Ascend(posting{key: key}, func(p posting) bool {
-			if p.key == key && s.count(p.slot, ix.Columns, values) > 0 {
-				slots = append(slots, p.slot)
-			}
-			return p.key == key
-		})
-	}
-	return slots
-}
-
-func (d *Draft) ownIndex(ix *Index) *tree {
-	if d.indexes[ix.id] == d.Base.indexes[ix.id] {
-		d.indexes[ix.id] = d.indexes[ix.id].Copy()
-	}
-	return d.indexes[ix.id]
-}
-
-// file adds the entries that an entity's rows need and the base lacks.
-func (d *Draft) file(ix *Index, slot pages.Slot) {
-	rows := d.Rows(ix.table, slot)
-	for i := range rows.Len {
-		key, ok := ix.rowKey(rows.At(i))
-		if p := (posting{key, slot}); ok && !d.Base.holds(ix, p) {
-			if _, known := d.ownIndex(ix).Set(p); !known {
-				d.filed = append(d.filed, filing{ix, p})
-			}
+	var hint btree.PathHint
+	for _, p := range edits {
+		if counted {
+			known, _ := t.GetHint(p, &hint)
+			p.count += known.count
+		}
+		if p.count > 0 {
+			t.SetHint(p, &hint)
+		} else {
+			t.DeleteHint(p, &hint)
 		}
 	}
 }
 
-// purgeIndexes removes the entries that the draft has made stale.
-func (d *Draft) purgeIndexes() {
-	purge := func(ix *Index, p posting) {
-		if !d.holds(ix, p) {
-			d.ownIndex(ix).Delete(p)
-		}
+// indexEdits is room for the edits of a table's indexes, by index.
+type indexEdits [][]posting
+
+func (e *indexEdits) sized(indexes int) indexEdits {
+	for len(*e) < indexes {
+		*e = append(*e, nil)
 	}
-	for _, f := range d.filed {
-		purge(f.index, f.posting)
-	}
-	for _, ix := range d.Catalog.indexes {
-		for change := range Changes(d.Base, &d.Snapshot, ix.table) {
-			for row := range change.Removed.Or(change.Changed).All() {
-				slot := pages.SlotAt(change.Page, row)
-				old := d.Base.Rows(ix.table, slot)
-				for i := range old.Len {
-					if key, ok := ix.rowKey(old.At(i)); ok {
-						purge(ix, posting{key, slot})
-					}
-				}
-			}
+	return (*e)[:indexes]
+}
+
+func (e indexEdits) clear() {
+	const keep = 1 << 16 // A burst should not hold its memory for ever.
+	for n := range e {
+		if cap(e[n]) > keep {
+			e[n] = nil
 		}
+		e[n] = slices.Delete(e[n], 0, len(e[n]))
 	}
 }

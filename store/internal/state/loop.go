@@ -1,7 +1,6 @@
 package state
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/ecsql/ecsql/schema"
@@ -11,36 +10,39 @@ import (
 // MaxTerms is the most components that one join takes.
 const MaxTerms = 6
 
-// A Loop walks the entities that matched a join when it began. Its body may change anything, so whenever the draft has
-// changed shape it looks again at the rest of its page.
+// A LoopKind says what a loop's body gets at a time.
+type LoopKind uint8
+
+// The kinds of loop.
+const (
+	ByEntity LoopKind = iota
+	InRuns            // of neighbouring rows, so nothing may be added or removed meanwhile
+)
+
+// A Loop walks the entities that matched a join when it began. Its body may change anything.
+//
+// It starts as trusting, and hands out the chunks that it found as they are. The first time that its watch shows a write
+// after which an entity may have stopped matching, it becomes rechecking, and stays so: it then tests the rest of each
+// page again before it hands that out.
 type Loop struct {
 	Cursor
+	join
+	walk
+	lease
+	watch watch
+	kind  LoopKind
+	state loopState
 
-	snapshot *Snapshot
-	draft    *Draft // nil when nothing can be written
-	terms    []Term
-	cond     *Condition
-	chunks   []Chunk
-	batches  []Cursor
-	next     int        // the chunk after the current one
-	page     int        // the current page, or -1
-	rest     pages.Mask // its rows that have not had their turn
-	runs     bool
-	valued   bool
-
-	watched    *uint64 // the editor's counter that moves when an entity may have stopped matching
-	seen       uint64
-	stale      bool // it has moved since the loop began
-	still      uint64
-	gone       int  // the length of the draft's list when the loop began
-	holdsSpace bool // this is the outermost loop that writes positions
-
-	writes    bool
-	maps      [MaxTerms]*pages.Map // by term
-	turn      pages.Mask           // rows that were taken from rest
-	termStore [MaxTerms]Term
-	handles   [pages.Size]schema.Handle
+	batches []Cursor
+	handles [pages.Size]schema.Handle // a run's, copied so that the body cannot harm the world's
 }
+
+type loopState uint8
+
+const (
+	trusting loopState = iota
+	rechecking
+)
 
 // A Cursor is what a loop's body gets of one page.
 type Cursor struct {
@@ -49,243 +51,218 @@ type Cursor struct {
 	Rows    *pages.Mask
 }
 
-// NewLoop starts a loop over a snapshot, or over the draft that it belongs to if that is not nil. The caller must call
-// End. A loop with runs forbids adding and removing.
-func NewLoop(s *Snapshot, d *Draft, terms []Term, c *Condition, runs bool) (*Loop, error) {
-	l := s.Catalog.loops.Get().(*Loop)
-	l.snapshot, l.draft, l.cond, l.runs, l.valued = s, d, c, runs, c.valued()
-	l.terms, l.next, l.page, l.rest = append(l.termStore[:0], terms...), 0, -1, pages.Mask{}
-	l.watched, l.stale, l.holdsSpace = &l.still, false, false
-	l.mapTerms()
-	var err error
-	if l.chunks, err = s.Match(l.chunks[:0], terms, c); err == nil && d != nil {
-		err = d.enter(l)
-	}
-	if err != nil {
-		return nil, err
-	}
-	l.seen = *l.watched
-	return l, nil
+// A join is what a loop looks for.
+type join struct {
+	snapshot  *Snapshot
+	terms     []Term
+	maps      [MaxTerms]*pages.Map // by term
+	cond      *Condition
+	valued    bool // the condition looks at values, so any write may change who matches
+	optional  bool // some term is
+	termStore [MaxTerms]Term
 }
 
-func (l *Loop) mapTerms() {
-	l.writes = false
-	for i, term := range l.terms {
-		l.maps[i], l.Lanes[i], l.writes = l.snapshot.Map(term.Table), term.Table.stored.Lane(term.Write), l.writes || term.Write
-	}
+// A walk is a loop's way through the chunks that matched.
+type walk struct {
+	chunks  []Chunk
+	next    int        // the chunk after the current one
+	page    int        // the current page, or noPage
+	waiting pages.Mask // its rows that have not been handed out
+	handed  pages.Mask // those that the cursor has, when rechecking
 }
+
+const noPage = -1
+
+// A watch tells whether a counter of the editor has moved.
+type watch struct {
+	counter *uint64
+	last    uint64
+}
+
+func (w *watch) reset() { w.last = *w.counter }
 
 func newLoopPool() *sync.Pool { return &sync.Pool{New: func() any { return new(Loop) }} }
 
-func (d *Draft) enter(l *Loop) error {
-	for _, term := range l.terms {
-		if err := d.permitAll(term, l.chunks); err != nil {
-			return err
+// NewLoop starts a loop over a snapshot, or over the draft that it belongs to if that is not nil. The caller must call
+// End.
+func NewLoop(s *Snapshot, d *Draft, terms []Term, c *Condition, kind LoopKind) (*Loop, error) {
+	l := s.Catalog.loops.Get().(*Loop)
+	chunks, err := s.Match(l.chunks[:0], terms, c)
+	if err != nil {
+		return nil, err
+	}
+	l.kind = kind
+	l.state = trusting
+	l.walk = walk{chunks: chunks, page: noPage}
+	l.watch = watch{counter: &l.watch.last} // Without a draft, nothing moves.
+	l.setJoin(s, terms, c)
+	if d != nil {
+		if err := d.enter(l); err != nil {
+			return nil, err
 		}
 	}
-	for _, term := range l.terms {
-		if term.Write && term.Table == d.Catalog.Position && d.located.Layout == nil {
-			d.located, l.holdsSpace = d.editor.Fork(d.Map(term.Table)), true
-		}
-	}
-	if l.watched = &d.editor.Shape; l.valued {
-		l.watched = &d.editor.Clock
-	}
-	l.gone, d.loops = len(d.gone), append(d.loops, l)
-	return nil
+	return l, nil
 }
 
-func (d *Draft) permitAll(term Term, chunks []Chunk) error {
-	for _, chunk := range chunks {
-		if !term.Write || d.guard.ask == nil || d.guard.allowed[term.Table.ID] {
-			return nil
-		}
-		for i := range chunk.Rows.All() {
-			if err := d.permit(term.Table, pages.SlotAt(chunk.Page, i)); err != nil {
-				return err
-			}
-		}
+func (l *Loop) setJoin(s *Snapshot, terms []Term, c *Condition) {
+	l.join = join{snapshot: s, cond: c, valued: c.valued()}
+	l.terms = append(l.termStore[:0], terms...)
+	for i, term := range terms {
+		l.maps[i] = s.Map(term.Table)
+		l.optional = l.optional || term.Optional
+		l.Lanes[i] = term.Table.stored.Lane(term.Write || term.Optional)
 	}
-	return nil
 }
 
 // Disturbed reports whether the body has done something after which the loop must look again.
-func (l *Loop) Disturbed() bool { return *l.watched != l.seen }
+func (l *Loop) Disturbed() bool { return *l.watch.counter != l.watch.last }
 
 // Next points the cursor at the next rows, all of one page, or reports that there are none. After each of them, the
 // caller asks Disturbed.
 func (l *Loop) Next() bool {
-	if l.stale || l.Disturbed() {
-		return l.nextAfterDisturbance()
-	} else if l.writes {
-		l.leavePage()
+	if l.state == trusting && !l.Disturbed() {
+		if !l.nextChunk() {
+			return false
+		}
+		l.Rows = &l.chunks[l.next-1].Rows
+		l.waiting = pages.Mask{}
+		l.aim()
+		return true
 	}
-	if l.next == len(l.chunks) {
+	if !l.findMatch() {
 		return false
 	}
-	chunk := &l.chunks[l.next]
-	l.page, l.Rows, l.next = chunk.Page, &chunk.Rows, l.next+1
-	if l.writes {
-		l.own(chunk.Page)
-		l.seen = *l.watched
+	l.handed = l.waiting
+	if l.valued { // Only the first was tested again.
+		l.handed = pages.Mask{}
+		l.handed.Add(uint8(l.waiting.Next(0)))
 	}
-	l.aim(&l.Cursor, chunk.Page)
+	l.waiting = l.waiting.Minus(l.handed)
+	l.Rows = &l.handed
 	return true
 }
 
-func (l *Loop) nextAfterDisturbance() bool {
-	if !l.ready() {
-		return false
-	}
-	if l.turn, l.Rows = l.rest, &l.turn; l.valued { // Only the first was tested again.
-		l.turn = pages.Mask{}
-		l.turn.Add(uint8(l.rest.Next(0)))
-	}
-	l.rest = l.rest.Minus(l.turn)
-	return true
-}
+// Complete reports whether the cursor has every row of its page, in every lane.
+func (l *Loop) Complete() bool { return l.Rows.Full() && !l.optional }
 
 // Return gives back the cursor's rows that come after row i, since they have not had their turn.
 func (l *Loop) Return(i int) {
 	after := *l.Rows
-	clear(after[:i>>6])
-	after[i>>6] &= ^uint64(1) << (i & 63)
-	l.rest = l.rest.Or(after)
+	after.DropBelow(i + 1)
+	l.waiting = l.waiting.Or(after)
 }
 
 // Run returns the next neighbouring rows, and a copy of their handles, which is nil at the end.
 func (l *Loop) Run() (from, to int, handles []schema.Handle) {
-	if !l.ready() {
-		return 0, 0, nil
+	if l.state == rechecking || l.Disturbed() || l.waiting.Empty() {
+		if !l.findMatch() {
+			return 0, 0, nil
+		}
+		if l.state == rechecking && l.valued {
+			l.waiting = l.snapshot.narrow(l.cond, l.page, l.waiting)
+		}
 	}
-	if l.stale && l.valued {
-		l.rest = l.snapshot.narrow(l.cond, l.page, l.rest)
-	}
-	from = l.rest.Next(0)
-	to = l.rest.NextGap(from)
-	for w := from >> 6; w < len(l.rest) && w<<6 < to; w++ {
-		l.rest[w] &^= 1<<min(to-w<<6, 64) - 1
+	from, to = l.waiting.TakeRun()
+	if to-from == 1 { // Most runs of a sparse join are, and a call of copy would double their cost.
+		l.handles[0] = l.Handles[uint8(from)]
+		return from, to, l.handles[:1:1]
 	}
 	return from, to, append(l.handles[:0:to-from], l.Handles[from:to]...)
 }
 
-// ready moves on until the first row of l.rest is one that still matches, and points the cursor at its page.
-func (l *Loop) ready() bool {
-	aim := l.Disturbed()
-	l.stale = l.stale || aim
+// nextChunk leaves the current page for the next, if there is one.
+func (l *Loop) nextChunk() bool {
+	l.leavePage()
+	if l.next == len(l.chunks) {
+		return false
+	}
+	l.page = l.chunks[l.next].Page
+	l.waiting = l.chunks[l.next].Rows
+	l.next++
+	return true
+}
+
+// findMatch moves on until the first waiting row is one that still matches, and points the cursor at its page.
+func (l *Loop) findMatch() bool {
+	astray := l.Disturbed()
+	if astray {
+		l.state = rechecking
+	}
 	for {
-		if l.stale && l.page >= 0 {
+		if l.state == rechecking && l.page != noPage {
 			l.dropUnmatched()
 		}
-		if !l.rest.Empty() {
+		if !l.waiting.Empty() {
 			break
 		}
-		l.leavePage()
-		if l.next == len(l.chunks) {
+		if !l.nextChunk() {
 			return false
 		}
-		l.page, l.rest, aim = l.chunks[l.next].Page, l.chunks[l.next].Rows, true
-		l.next++
+		astray = true
 	}
-	if aim {
-		l.own(l.page)
-		l.aim(&l.Cursor, l.page)
-		l.seen = *l.watched
+	if astray {
+		l.aim()
 	}
 	return true
 }
 
 func (l *Loop) dropUnmatched() {
 	s := l.snapshot
-	l.rest = s.having(l.terms, l.page, l.rest.And(s.Handles.Page(l.page).Present()))
+	l.waiting = s.having(l.terms, l.page, l.waiting.And(s.Handles.Page(l.page).Present()))
 	if !l.valued {
-		l.rest = s.narrow(l.cond, l.page, l.rest)
+		l.waiting = s.narrow(l.cond, l.page, l.waiting)
 		return
 	}
-	for i := l.rest.Next(0); i < pages.Size && !s.Matches(l.cond, pages.SlotAt(l.page, uint8(i))); i = l.rest.Next(i) {
-		l.rest.Drop(uint8(i))
+	for i := range l.waiting.All() {
+		if s.Matches(l.cond, pages.SlotAt(l.page, i)) {
+			return
+		}
+		l.waiting.Drop(i)
 	}
 }
 
-// own comes before aim, in case a component is both written and read.
-func (l *Loop) own(index int) {
+// aim points the cursor at the current page. It borrows first, in case a component is both written and read.
+func (l *Loop) aim() {
+	if l.writes {
+		l.borrow()
+	}
 	for i, term := range l.terms {
-		if term.Write {
-			l.draft.editor.Own(l.maps[i], index)
+		if p := l.maps[i].Page(l.page); term.Optional {
+			l.Lanes[i].AimOptional(p)
+		} else {
+			l.Lanes[i].Aim(p)
 		}
 	}
-}
-
-func (l *Loop) aim(c *Cursor, index int) {
-	for i, m := range l.maps[:len(l.terms)] {
-		c.Lanes[i].Aim(m.Page(index))
-	}
-	c.Handles = pages.Array[schema.Handle](l.snapshot.Handles.Page(index))
-}
-
-func (l *Loop) leavePage() {
-	for _, term := range l.terms {
-		// A page that the loop skipped whole may still be shared, and must not be written to.
-		if m := l.snapshot.Map(term.Table); term.Write && l.page >= 0 && l.draft.editor.Owns(m, l.page) {
-			term.Table.stored.CheckFloats(m.Page(l.page))
-		}
-	}
-	l.page = -1
+	l.Handles = pages.Array[schema.Handle](l.snapshot.Handles.Page(l.page))
+	l.watch.reset()
 }
 
 // Batches hands out all of the loop's work at once, a cursor for each page. The draft must not change until it is done.
 func (l *Loop) Batches() []Cursor {
-	l.batches = l.batches[:0]
 	for i := range l.chunks {
-		l.own(l.chunks[i].Page)
-		l.aim(&l.Cursor, l.chunks[i].Page)
+		l.page = l.chunks[i].Page
+		l.next = i + 1
+		l.aim()
 		l.Rows = &l.chunks[i].Rows
 		l.batches = append(l.batches, l.Cursor)
 	}
-	l.next = len(l.chunks)
+	l.page = noPage
 	return l.batches
 }
 
 // End finishes the loop: what its body wrote through pointers reaches the indexes and the tree.
-func (l *Loop) End() {
-	if d := l.draft; d != nil {
-		l.leavePage()
-		d.loops = slices.DeleteFunc(d.loops, func(other *Loop) bool { return other == l })
-		if l.holdsSpace {
-			d.located = pages.Map{}
-		}
-		if l.fileWrites() {
-			d.cascade(l.gone)
-		}
+func (l *Loop) End() error {
+	var err error
+	if l.draft != nil {
+		err = l.draft.leave(l)
 	}
 	pool := l.snapshot.Catalog.loops
-	l.Cursor, l.snapshot, l.draft, l.cond, l.watched, l.termStore = Cursor{}, nil, nil, nil, nil, [MaxTerms]Term{}
-	clear(l.maps[:])
+	l.Cursor = Cursor{}
+	l.join = join{}
+	l.lease = lease{}
+	l.watch = watch{}
 	clear(l.batches)
 	l.batches = l.batches[:0]
 	pool.Put(l)
-}
-
-func (l *Loop) fileWrites() (indexed bool) {
-	for _, term := range l.terms {
-		for _, ix := range term.Table.Indexes {
-			if !term.Write {
-				break
-			}
-			indexed = true
-			for _, chunk := range l.chunks[:l.next] {
-				for i := range chunk.Rows.All() {
-					l.draft.file(ix, pages.SlotAt(chunk.Page, i))
-				}
-			}
-		}
-	}
-	return indexed
-}
-
-// Lending reports whether a loop has handed out pointers, through which rows may change while no revision does.
-func (d *Draft) Lending() bool {
-	return slices.ContainsFunc(d.loops, func(l *Loop) bool {
-		return slices.ContainsFunc(l.terms, func(t Term) bool { return t.Write })
-	})
+	return err
 }

@@ -29,7 +29,10 @@ type Snapshot struct {
 	maps      []pages.Map // by table
 	indexes   []*tree     // by index
 	templates *templates
+	unloaded  unloaded
 	lowFree   pages.Slot // no slot below this is free
+	draft     *Draft     // that it is; nil for a version or a mark
+	origin    *Snapshot  // the base of the draft that it is or was marked in; nil for a version
 
 	space   *space
 	located pages.Map                     // while a loop writes positions through pointers, the positions without those writes
@@ -46,8 +49,10 @@ type Version struct {
 type World struct {
 	Catalog *Catalog
 
-	current atomic.Pointer[Version]
-	editor  pages.Editor
+	current    atomic.Pointer[Version]
+	editor     pages.Editor
+	indexEdits indexEdits
+	shelf      shelf
 	// Readers catch up a tree of their own, so that they never make the writer wait.
 	writerSpace, readerSpace space
 }
@@ -55,9 +60,13 @@ type World struct {
 // NewWorld returns a world with the components of s, and no entity or template.
 func NewWorld(s *schema.Schema, tree TreeOptions) *World {
 	w := &World{Catalog: NewCatalog(s)}
-	w.writerSpace.TreeOptions, w.readerSpace.TreeOptions = tree, tree
+	w.writerSpace.TreeOptions = tree
+	w.readerSpace.TreeOptions = tree
+	w.shelf.log = &logEntry{}
 	first := w.empty()
-	first.Schema, first.space, first.tree = s, &w.readerSpace, new(atomic.Pointer[spatial.Tree])
+	first.Schema = s
+	first.space = &w.readerSpace
+	first.tree = new(atomic.Pointer[spatial.Tree])
 	w.current.Store(&Version{first, w.editor.Publish()})
 	return w
 }
@@ -71,6 +80,7 @@ func (w *World) empty() Snapshot {
 		labels:    mapOf(reflect.TypeFor[int32]()),
 		directory: directory{entries: mapOf(reflect.TypeFor[int64]()), salt: rand.Uint64() | 1},
 		templates: &templates{list: make([]template, 1)},
+		unloaded:  unloaded{shelf: &w.shelf, log: w.shelf.log},
 	}
 	for _, t := range w.Catalog.Tables {
 		s.maps = append(s.maps, pages.Map{Layout: t.stored})
@@ -90,9 +100,11 @@ func (w *World) Latest() *Version {
 	}
 }
 
+// clone shares the list of indexes.
 func (s *Snapshot) clone() Snapshot {
 	c := *s
-	c.maps, c.indexes = slices.Clone(s.maps), slices.Clone(s.indexes)
+	c.maps = slices.Clone(s.maps)
+	c.draft = nil
 	return c
 }
 
@@ -118,7 +130,7 @@ func (s *Snapshot) Handle(slot pages.Slot) schema.Handle {
 	return 0
 }
 
-// Alive reports whether an entity exists.
+// Alive reports whether an entity exists and is loaded.
 func (s *Snapshot) Alive(h schema.Handle) bool {
 	_, ok := s.Slot(h)
 	return ok

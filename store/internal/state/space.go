@@ -22,6 +22,7 @@ type space struct {
 	tree  *spatial.Tree
 	rev   uint64
 	pages []*placed
+	scans scans
 
 	remove, insert []spatial.Point
 	rebuild        bool // so many have moved that they are no longer listed
@@ -40,10 +41,7 @@ func (s *Snapshot) Tree() (*spatial.Tree, error) {
 			return tree, nil
 		}
 	}
-	positions := s.Map(s.Catalog.Position)
-	if s.located.Layout != nil {
-		positions = &s.located
-	}
+	positions := s.settledPositions()
 	s.space.Lock()
 	defer s.space.Unlock()
 	if err := s.space.catchUp(s, positions); err != nil {

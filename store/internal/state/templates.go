@@ -175,18 +175,3 @@ func (d *Draft) addTransients(slot pages.Slot, parts []part) {
 		}
 	}
 }
-
-// admits reports whether rows could be added to an entity without breaking a rule of their own table.
-func (d *Draft) admits(t *Table, slot pages.Slot, rows pages.Rows) bool {
-	if t.Singleton && d.Map(t).Len > 0 {
-		return false
-	} else if !t.ruled {
-		return true
-	}
-	sound := true
-	c := checker{Draft: d, report: func(error) bool { sound = false; return false }}
-	for i := range rows.Len {
-		c.row(t, slot, rows.At(i), 0)
-	}
-	return sound
-}

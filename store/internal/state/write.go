@@ -2,33 +2,74 @@ package state
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
 
 // Edit returns an entity's row of a table that is not multiple, for writing, and adds it as zero if it is absent.
-// The caller then calls Edited.
 func (d *Draft) Edit(t *Table, slot pages.Slot) (pages.Row, error) {
 	if err := d.mayWrite(t, slot, true); err != nil {
 		return pages.Row{}, err
 	}
+	d.noteMove(t, slot)
 	return d.editor.Put(d.Map(t), slot), nil
 }
 
-// Edited lets the indexes and the tree know of a write.
-func (d *Draft) Edited(t *Table, slot pages.Slot) {
-	for _, ix := range t.Indexes {
-		d.file(ix, slot)
+// Edited does nothing.
+func (d *Draft) Edited(*Table, pages.Slot) {}
+
+// Set is Put for the one row of a table that is not multiple, as the Go type that has its layout.
+func Set[T any](d *Draft, t *Table, slot pages.Slot, value *T) error {
+	row, err := d.Edit(t, slot)
+	if err == nil {
+		*pages.As[T](row) = *value
+		d.relocate()
 	}
-	if d.located.Layout != nil && t == d.Catalog.Position {
-		row, _ := d.Map(t).Row(slot)
-		t.Layout.Copy(d.editor.Put(&d.located, slot), row)
+	return err
+}
+
+// EditPage returns a page for changing the rows that it has. It asks no guard, so it is for loading.
+func (d *Draft) EditPage(t *Table, index int) *pages.Page { return d.editor.Own(d.Map(t), index) }
+
+// EditRows returns a page for changing some of the rows that it has, and no others.
+func (d *Draft) EditRows(t *Table, index int, rows *pages.Mask) (*pages.Page, error) {
+	if err := d.permitRows(t, index, rows); err != nil {
+		return nil, err
+	}
+	d.noteMoves(t, index, rows)
+	return d.editor.Edit(d.Map(t), index, rows), nil
+}
+
+// SetRun is Set for loaded entities that follow each other in one page.
+func SetRun[T any](d *Draft, t *Table, first pages.Slot, values []T) error {
+	index, from := first.Page(), int(uint8(first))
+	rows := pages.Stretch(from, from+len(values))
+	if added := rows.Minus(d.Map(t).Page(index).Present()); !added.Empty() {
+		if err := d.mayReshape(); err != nil {
+			return err
+		}
+	}
+	if err := d.permitRows(t, index, &rows); err != nil {
+		return err
+	}
+	d.noteMoves(t, index, &rows)
+	copy(pages.Array[T](d.editor.PutAll(d.Map(t), index, &rows))[from:], values)
+	d.relocate()
+	return nil
+}
+
+// Precheck checks the numbers of a page that was just written, while it is in the processor's cache, so that the commit
+// need not.
+func (d *Draft) Precheck(t *Table, p *pages.Page) {
+	if !t.Multiple {
+		t.limits.Precheck(p)
 	}
 }
 
-// EditPage returns a page of a table that has no index, for changing the rows that it has.
-func (d *Draft) EditPage(t *Table, index int) *pages.Page { return d.editor.Own(d.Map(t), index) }
+// Scratch is a pool for pointers to values of the table's Go type.
+func (t *Table) Scratch() *sync.Pool { return &t.scratch }
 
 // Put sets all that an entity has of a component; no rows removes it. A list must not change afterwards.
 func (d *Draft) Put(t *Table, slot pages.Slot, rows pages.Rows) error {
@@ -53,7 +94,7 @@ func (d *Draft) mayWrite(t *Table, slot pages.Slot, has bool) error {
 }
 
 func (d *Draft) mayReshape() error {
-	if slices.ContainsFunc(d.loops, func(l *Loop) bool { return l.runs }) {
+	if slices.ContainsFunc(d.loops, func(l *Loop) bool { return l.kind == InRuns }) {
 		return sentinel.Errorf(ErrMisuse, "entities and components cannot be added or removed inside a run; use Each")
 	}
 	return nil
@@ -65,14 +106,14 @@ func (d *Draft) put(t *Table, slot pages.Slot, rows pages.Rows) {
 		return
 	}
 	t.stored.Assign(d.editor.Put(d.Map(t), slot), rows)
-	d.Edited(t, slot)
+	d.noteMove(t, slot)
+	d.relocate()
 }
 
 func (d *Draft) remove(t *Table, slot pages.Slot) {
 	d.editor.Delete(d.Map(t), slot)
-	if d.located.Layout != nil && t == d.Catalog.Position {
-		d.editor.Delete(&d.located, slot)
-	}
+	d.noteMove(t, slot)
+	d.relocate()
 }
 
 // Without returns a copy of a list without the instances that drop picks.

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"errors"
+	"iter"
+
+	"github.com/ecsql/ecsql/store/internal/state"
+)
+
+// Unload takes entities out of memory. They still exist, with their saved components, but only in the file: joins, the
+// quad tree, entity sets and the live tables no longer see them, and the tables of unloaded in SQL do. The entities that
+// would despawn with them are unloaded along with them. The rules go on holding for all.
+//
+// It is a write like any other, and a fault for an entity that is not alive.
+func (tx *Tx) Unload(handles ...Handle) {
+	if d := tx.writing("unloading"); d != nil {
+		tx.Fail(d.Unload(handles))
+	}
+}
+
+// Load brings unloaded entities back, with those that were unloaded along with them. They get their templates'
+// transient components, as at a reopening. It does nothing for a loaded entity, and is a fault for one that is not alive.
+func (tx *Tx) Load(handles ...Handle) {
+	if d := tx.writing("loading"); d != nil {
+		tx.Fail(d.Load(handles, true))
+	}
+}
+
+// Loaded reports whether an entity exists and is not unloaded.
+func (tx *Tx) Loaded(h Handle) bool {
+	s := tx.reading()
+	return s != nil && s.Alive(h)
+}
+
+// A Residence says where an entity is.
+type Residence uint8
+
+// The residences.
+const (
+	Absent        Residence = iota // it is not alive
+	Resident                       // it is loaded
+	UnloadedAlone                  // it was unloaded by itself, and is loaded only by itself
+	UnloadedAlong                  // it was unloaded with an entity that it would despawn with, and is loaded with that
+)
+
+// Residence returns where the entity is.
+func (e Entity) Residence() Residence {
+	switch r := e.Stored().record; {
+	case r != nil && r.Alone:
+		return UnloadedAlone
+	case r != nil:
+		return UnloadedAlong
+	case e.tx != nil && e.tx.Loaded(e.handle):
+		return Resident
+	}
+	return Absent
+}
+
+// SetResidence loads or unloads this entity and no other. Like [Tx.SpawnAt], it is for bringing in entities from files.
+func (e Entity) SetResidence(r Residence) {
+	if e.tx == nil {
+		return
+	}
+	switch d := e.tx.writing("SetResidence"); {
+	case d == nil:
+	case r == Resident:
+		e.tx.Fail(d.Load([]Handle{e.handle}, false))
+	case r == UnloadedAlone || r == UnloadedAlong:
+		e.tx.Fail(d.UnloadOne(e.handle, r == UnloadedAlone))
+	default:
+		e.tx.Fail(misuse("entity %d cannot be given the residence %d; to make it absent, despawn it", e.handle, r))
+	}
+}
+
+// Stored returns an entity that also reads what the file has of it, if it is unloaded: its template and its saved
+// components, as they are now. For a loaded one it changes nothing.
+func (e Entity) Stored() Entity {
+	if s, _, loaded := e.locate(); s != nil && !loaded && e.record == nil {
+		record, err := s.Record(e.handle)
+		e.tx.Fail(err)
+		e.record = record
+	}
+	return e
+}
+
+var errBreak = errors.New("the loop's body has ended it")
+
+// UnloadedEntities loops over the unloaded entities by handle, each as [Entity.Stored] gives it. It holds only a few in
+// memory at a time.
+func (tx *Tx) UnloadedEntities() iter.Seq[Entity] {
+	return func(yield func(Entity) bool) {
+		s := tx.reading()
+		if s == nil {
+			return
+		}
+		err := s.EachRecord(func(r *state.Record) error {
+			if !yield(Entity{tx, r.Handle, r}) || tx.reading() == nil {
+				return errBreak
+			}
+			return tx.ctx.Err()
+		})
+		if !errors.Is(err, errBreak) {
+			tx.Fail(err)
+		}
+	}
+}

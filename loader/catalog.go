@@ -22,6 +22,9 @@ type catalog struct {
 	// excused holds what was left out for a fault of its own, so that its uses are not reported too: folded names of
 	// components, "component.field", and "template NAME".
 	excused map[string]bool
+	// lostTemplates is set when a sheet could not be read whole, so that any name may be that of one of its rows.
+	lostTemplates bool
+	templates     map[string]bool // the names of those in the schema; found when first needed
 }
 
 // A kind is a component with what is worked out once about it.
@@ -38,8 +41,9 @@ type kind struct {
 
 // A recipe is what an object starts with: for each kind, its rows, or none.
 type recipe struct {
-	name string
-	rows [][][]any
+	name                  string
+	rows                  [][][]any
+	abstract, hasChildren bool
 }
 
 // has reports whether an object with these parts has a component.
@@ -162,6 +166,39 @@ func (c *catalog) findField(label string, at source.Place, r *source.Report) (k 
 	return k, k.field(name), true
 }
 
+func (c *catalog) hasTemplate(name string) bool {
+	if c.templates == nil {
+		c.templates = map[string]bool{}
+		for _, t := range c.schema.Templates() {
+			c.templates[t.Name] = true
+		}
+	}
+	return c.templates[name]
+}
+
+// checkTemplate reports whether there is a template of the name. That there is none is a fault, unless it follows from
+// another.
+func (c *catalog) checkTemplate(name, label string, at source.Place, r *source.Report) bool {
+	if c.hasTemplate(name) {
+		return true
+	}
+	switch {
+	case c.excused[templateKey(name)] || c.lostTemplates:
+	case r.WantsHints():
+		_, err := c.schema.Resolve(name)
+		r.Fail(at, "%s%v", label, err)
+	default:
+		r.Fail(at, "%sthere is no template %q", label, name)
+	}
+	return false
+}
+
+func (c *catalog) checkTemplatesIn(field schema.Field, value any, label string, at source.Place, r *source.Report) {
+	for _, name := range templatesIn(field, value) {
+		c.checkTemplate(name, label+": ", at, r)
+	}
+}
+
 // recipe returns what the template gives; the name "" gives only a position.
 func (c *catalog) recipe(name string) (*recipe, error) {
 	if r := c.recipes[name]; r != nil {
@@ -175,7 +212,7 @@ func (c *catalog) recipe(name string) (*recipe, error) {
 			return nil, err
 		}
 	}
-	r := &recipe{name: t.Name, rows: make([][][]any, len(c.kinds))}
+	r := &recipe{name: t.Name, abstract: t.Abstract, hasChildren: len(t.Children) > 0, rows: make([][][]any, len(c.kinds))}
 	for _, part := range t.Parts {
 		k := c.kind(part.Component)
 		for _, values := range part.Rows() {

@@ -12,6 +12,7 @@ import (
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/loader/internal/source"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -21,6 +22,11 @@ type CheckOptions struct {
 	// check their names and what they own. Check adds one at a time, and blames the last.
 	Loop     func(w *store.World, subsystems []Script) error
 	Progress Progress
+
+	// These are as in [LoadOptions].
+	Mods       []Mod
+	Components []schema.Component
+	Stored     *schema.Schema
 }
 
 // Check returns every fault and warning of a game's folder, in the order of their places. Beyond what [Load] does, it
@@ -28,7 +34,7 @@ type CheckOptions struct {
 // that is no game at all.
 func Check(fsys fs.FS, o CheckOptions) ([]Fault, error) {
 	var r source.Report
-	g, err := load(fsys, o.Progress, &r)
+	g, err := load(fsys, LoadOptions{Mods: o.Mods, Components: o.Components, Stored: o.Stored, Progress: o.Progress}, &r)
 	if err != nil {
 		return nil, err
 	}

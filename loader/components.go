@@ -14,7 +14,9 @@ import (
 // A declaration is a component with the places that it was read from.
 type declaration struct {
 	schema.Component
-	record  yamltext.Record
+	at      source.Place               // of its name
+	patch   bool                       // it only adds values to the enums of another
+	record  yamltext.Record            // zero for one that is declared in Go
 	fields  map[string]yamltext.Record // by folded name
 	untyped []string                   // fields that were left out for want of a type
 	open    bool                       // it has no fields key, so templates may give it some
@@ -22,7 +24,8 @@ type declaration struct {
 
 func readComponent(f *yamltext.File, n *yamltext.Node) *declaration {
 	r, ok := f.Record(n, "a component",
-		"name", "description", "class", "required", "storage", "multiple", "singleton", "unique", "indexes", "fields")
+		"name", "description", "class", "required", "storage", "multiple", "singleton", "unique", "indexes", "fields",
+		"patch", "mod", "in_go")
 	if !ok {
 		return nil
 	}
@@ -33,10 +36,18 @@ func readComponent(f *yamltext.File, n *yamltext.Node) *declaration {
 		Storage:     schema.Storage(strings.ToLower(r.Word("storage"))),
 		Multiple:    isSet(r, "multiple"),
 		Singleton:   isSet(r, "singleton"),
+		Mod:         cmp.Or(f.Source.Mod, r.Text("mod")),
+		InGo:        isSet(r, "in_go"),
 	}}
+	d.at = r.Place("name")
+	d.patch = isSet(r, "patch")
 	if d.Name == "" {
 		r.Need("name", "a component")
 		return nil
+	}
+	if d.patch {
+		readEnumPatch(d)
+		return d
 	}
 	d.Required = slices.DeleteFunc(r.List("required"), func(name string) bool { return strings.EqualFold(name, "none") })
 	d.Unique = readGroups(r, "unique", "unique together")
@@ -74,13 +85,16 @@ func readGroups(r yamltext.Record, key, meaning string) (groups [][]string) {
 
 func (d *declaration) readField(n *yamltext.Node) {
 	r, ok := d.record.Record(n, "a field",
-		"name", "type", "default", "description", "values", "min", "max", "clamp", "index", "unique", "on_delete")
+		"name", "type", "of", "default", "description", "values", "min", "max", "clamp", "index", "unique", "on_delete", "mod_values")
 	if !ok {
 		return
 	}
 	field := schema.Field{
 		Name:        strings.TrimSpace(r.Text("name")),
 		Type:        typeNamed(r.Word("type")),
+		Of:          typeNamed(r.Word("of")),
+		Values:      readValues(r),
+		ModValues:   readModValues(r),
 		Description: r.Text("description"),
 		Min:         r.Word("min"),
 		Max:         r.Word("max"),
@@ -88,10 +102,6 @@ func (d *declaration) readField(n *yamltext.Node) {
 		Index:       isSet(r, "index"),
 		Unique:      isSet(r, "unique"),
 		OnDelete:    schema.OnDelete(strings.ToLower(r.Word("on_delete"))),
-	}
-	if p, ok := r.Given("values"); ok {
-		r.CheckItems(p.Value)
-		field.Values = r.Names(p.Value)
 	}
 	folded := ident.Fold(field.Name)
 	if field.Name == "" {
@@ -120,6 +130,31 @@ func (d *declaration) readField(n *yamltext.Node) {
 	d.Fields = append(d.Fields, field)
 }
 
+func readValues(r yamltext.Record) []string {
+	if p, ok := r.Given("values"); ok {
+		r.CheckItems(p.Value)
+	}
+	return r.List("values")
+}
+
+// readModValues reads which mod added which of an enum's values, as an export writes it.
+func readModValues(r yamltext.Record) map[string]string {
+	p, ok := r.Given("mod_values")
+	if !ok {
+		return nil
+	}
+	mods := map[string]string{}
+	for _, item := range yamltext.Items(p.Value) {
+		pair := r.Names(item)
+		if len(pair) != 2 {
+			r.Fail(r.At(item), "an item of mod_values is [value, mod]")
+			continue
+		}
+		mods[pair[0]] = pair[1]
+	}
+	return mods
+}
+
 func typeNamed(name string) schema.Type {
 	name = strings.ToLower(name)
 	return cmp.Or(map[string]schema.Type{
@@ -131,6 +166,9 @@ func typeNamed(name string) schema.Type {
 
 // placeOf returns where the files say what a fault of the schema is about.
 func (d *declaration) placeOf(fault *schema.Error) source.Place {
+	if d.record.File == nil {
+		return d.at
+	}
 	if field, ok := d.fields[ident.Fold(fault.Field)]; ok && (fault.Field != "" || fault.Key == "name") {
 		return field.Place(fault.Key)
 	}

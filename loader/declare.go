@@ -9,7 +9,7 @@ import (
 )
 
 // declare reports the faults of the declarations, and takes out what is at fault until the rest makes a schema.
-func declare(declarations []*declaration, excused map[string]bool, r *source.Report) *catalog {
+func declare(declarations []*declaration, mods []modListing, excused map[string]bool, r *source.Report) *catalog {
 	for {
 		declarations = slices.DeleteFunc(declarations, func(d *declaration) bool { return excused[ident.Fold(d.Name)] })
 		components := make([]schema.Component, len(declarations))
@@ -19,7 +19,7 @@ func declare(declarations []*declaration, excused map[string]bool, r *source.Rep
 		}
 		s, err := schema.New(components...)
 		if err == nil {
-			return newCatalog(s, excused)
+			return newCatalog(withMods(s, mods, r), excused)
 		}
 		byName := map[string]*declaration{}
 		for _, d := range declarations {
@@ -44,7 +44,7 @@ func withoutDuplicates(declarations []*declaration, r *source.Report) []*declara
 			seen[ident.Fold(d.Name)] = d
 			return false
 		}
-		r.Fail(d.record.Place("name"), "component %q is declared twice; the first is %q at %v", d.Name, first.Name, first.record.Place("name"))
+		r.Fail(d.at, "component %q is declared twice; the first is %q at %v", d.Name, first.Name, first.at)
 		return true
 	})
 }
@@ -70,12 +70,12 @@ func (d *declaration) excuse(fault *schema.Error, excused map[string]bool) {
 // leaveOut removes the excused fields, and whatever names something excused.
 func (d *declaration) leaveOut(excused map[string]bool) {
 	gone := func(field string) bool { return excused[fieldKey(d.Name, field)] }
-	d.Required = slices.DeleteFunc(d.Required, func(name string) bool {
+	d.Required = slices.DeleteFunc(slices.Clone(d.Required), func(name string) bool {
 		return excused[ident.Fold(name)] && ident.Fold(name) != "position"
 	})
 	broken := func(group []string) bool { return slices.ContainsFunc(group, gone) }
-	d.Unique = slices.DeleteFunc(d.Unique, broken)
-	d.Indexes = slices.DeleteFunc(d.Indexes, broken)
+	d.Unique = slices.DeleteFunc(slices.Clone(d.Unique), broken)
+	d.Indexes = slices.DeleteFunc(slices.Clone(d.Indexes), broken)
 	d.Fields = slices.DeleteFunc(d.Fields, func(f schema.Field) bool { return gone(f.Name) })
 	for i, f := range d.Fields {
 		if gone(f.Min) || gone(f.Max) {

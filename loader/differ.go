@@ -34,11 +34,7 @@ func (d *differ) leadsOut(value any) bool {
 
 // difference returns what an object must say to become the entity. A position comes first, even if it is the
 // template's, so that a move always changes one line.
-func (d *differ) difference(e store.Entity) (parts []printedPart, err error) {
-	recipe, err := d.recipe(e.Template())
-	if err != nil {
-		return nil, err
-	}
+func (d *differ) difference(e store.Entity, recipe *recipe) (parts []printedPart) {
 	has := make([]bool, len(d.kinds))
 	for _, name := range e.Components() {
 		has[d.kind(name).index] = true
@@ -57,7 +53,7 @@ func (d *differ) difference(e store.Entity) (parts []printedPart, err error) {
 			}
 		}
 	}
-	return parts, nil
+	return parts
 }
 
 func (d *differ) rows(e store.Entity, k *kind) (rows [][]any) {

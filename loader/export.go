@@ -2,7 +2,6 @@ package loader
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -52,7 +51,7 @@ func Export(tx *store.Tx, dir string, o ExportOptions) (Exported, error) {
 	}
 	defer out.discard()
 	e := exporter{differ: newDiffer(tx, handles), out: out, progress: o.Progress}
-	for _, step := range []func() error{e.declarations, e.templates, e.objects, e.warnOfExtras, tx.Err, out.publish} {
+	for _, step := range []func() error{e.declarations, e.templates, e.objects, e.settings, e.warnOfExtras, tx.Err, out.publish} {
 		if err := step(); err != nil {
 			return Exported{}, err
 		}
@@ -71,7 +70,6 @@ type exporter struct {
 }
 
 func (e *exporter) declarations() error {
-	settings := printSettings(e.tx.Counters(), e.tx.World().Migrations())
 	var text bytes.Buffer
 	for _, k := range e.kinds {
 		start := text.Len()
@@ -80,16 +78,18 @@ func (e *exporter) declarations() error {
 			return tooLarge("component " + k.Name)
 		}
 	}
-	return errors.Join(e.out.write(settingsName, settings), e.out.write(componentsName, text.Bytes()))
+	return e.out.write(componentsName, text.Bytes())
+}
+
+func (e *exporter) settings() error {
+	return e.out.write(settingsName, printSettings(e.tx, len(e.outward) > 0))
 }
 
 func (e *exporter) templates() error {
 	twins := map[string]int{}
 	for _, t := range e.schema.Templates() {
 		var text bytes.Buffer
-		if err := e.printTemplate(&text, t); err != nil {
-			return err
-		}
+		e.printTemplate(&text, t)
 		if text.Len() > yamltext.MaxItemBytes {
 			return tooLarge(fmt.Sprintf("template %q", t.Name))
 		}
@@ -197,12 +197,13 @@ func (w *objectWriter) flush() error {
 }
 
 func (e *exporter) object(text *bytes.Buffer, h schema.Handle) error {
-	start, entity := text.Len(), e.tx.Entity(h)
-	parts, err := e.difference(entity)
+	start := text.Len()
+	entity := e.tx.Entity(h)
+	recipe, err := e.recipe(entity.Template())
 	if err != nil {
 		return err
 	}
-	printObject(text, h, entity.Template(), parts)
+	printObject(text, h, recipe, e.difference(entity, recipe))
 	if text.Len()-start > yamltext.MaxItemBytes {
 		return tooLarge(fmt.Sprintf("entity %d", h))
 	}

@@ -11,6 +11,7 @@ import (
 
 // A Fault is one thing wrong with a game's files.
 type Fault struct {
+	Mod          string // whose folder the file is in; empty for the game's own
 	Path         string // within the folder
 	Line, Column int    // from 1; 0 if the fault is about the whole file
 	Message      string
@@ -18,7 +19,7 @@ type Fault struct {
 	Err          error // what the world said, or one of its sentinels; nil for most
 }
 
-// Error returns the fault as path:line:column: message.
+// Error returns the fault as path:line:column: message, with the name of its mod as the path's first folder.
 func (f Fault) Error() string {
 	at := f.place()
 	if f.Warning {
@@ -52,11 +53,14 @@ func (f Faults) Unwrap() []error {
 }
 
 func exportedFault(f source.Fault) Fault {
-	return Fault{Path: f.Place.Path, Line: f.Place.Line, Column: f.Place.Column, Message: f.Message, Warning: f.Warning, Err: f.Err}
+	return Fault{
+		Mod: f.Place.Mod, Path: f.Place.Path, Line: f.Place.Line, Column: f.Place.Column,
+		Message: f.Message, Warning: f.Warning, Err: f.Err,
+	}
 }
 
 func (f Fault) place() source.Place {
-	return source.Place{Path: f.Path, Line: f.Line, Column: f.Column}
+	return source.Place{Mod: f.Mod, Path: f.Path, Line: f.Line, Column: f.Column}
 }
 
 func (f Fault) addTo(r *source.Report) { r.FailWith(f.place(), f.Err, "%s", f.Message) }

@@ -17,6 +17,7 @@ const (
 	noRole role = iota
 	componentsFile
 	templateFile
+	sheetFile
 	objectsFile
 	settingsFile
 	setupFile
@@ -29,6 +30,12 @@ const (
 	migrationsName = "migrations"
 )
 
+// Reads reports whether a game or a mod would read a file, given its slash-separated path within the folder.
+func Reads(name string) bool {
+	name = path.Clean(name)
+	return roleOf(name) != noRole && !strings.Contains("/"+name, "/.")
+}
+
 func roleOf(name string) role {
 	name = strings.ToLower(name)
 	switch extension := path.Ext(name); {
@@ -38,6 +45,8 @@ func roleOf(name string) role {
 		return componentsFile
 	case extension == ".template":
 		return templateFile
+	case strings.HasSuffix(name, ".templates.csv"), strings.HasSuffix(name, ".templates.tsv"):
+		return sheetFile
 	case extension == ".gameobjects":
 		return objectsFile
 	case extension == ".sql":
@@ -53,6 +62,8 @@ func meantName(name string) string {
 	switch folder, _, _ := strings.Cut(name, "/"); strings.ToLower(path.Ext(name)) {
 	case ".txt", ".yaml", ".yml":
 		guesses = []string{path.Join(path.Dir(name), bare), path.Join(path.Dir(name), bare+".yaml")}
+	case ".csv", ".tsv":
+		guesses = []string{strings.TrimSuffix(name, path.Ext(name)) + "s" + path.Ext(name), strings.TrimSuffix(name, path.Ext(name))}
 	case ".sql":
 		guesses = []string{path.Join(folder, path.Base(name)), path.Join(folder+"s", path.Base(name))}
 	}
@@ -68,6 +79,11 @@ func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.
 
 // listFiles returns the files below dir in path order, but for hidden ones. It follows links, into each folder once.
 func listFiles(fsys fs.FS, dir string, r *source.Report) []string {
+	return listLayer(Mod{FS: fsys}, dir, r)
+}
+
+func listLayer(layer Mod, dir string, r *source.Report) []string {
+	fsys := layer.FS
 	var (
 		files   []string
 		folders []fs.FileInfo
@@ -82,7 +98,7 @@ func listFiles(fsys fs.FS, dir string, r *source.Report) []string {
 		}
 		entries, err := fs.ReadDir(fsys, dir)
 		if err != nil {
-			r.FailFile(source.Place{Path: dir}, err)
+			r.FailFile(source.Place{Mod: layer.Name, Path: dir}, err)
 		}
 		for _, entry := range entries {
 			switch name := path.Join(dir, entry.Name()); {
@@ -104,21 +120,28 @@ func isFolder(fsys fs.FS, name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// gameFiles sorts the files of a game's folder by role.
-func gameFiles(fsys fs.FS, r *source.Report) map[role][]source.File {
-	files := map[role][]source.File{}
-	for _, name := range listFiles(fsys, ".", r) {
-		if role := roleOf(name); role != noRole {
-			files[role] = append(files[role], source.File{FS: fsys, Path: name})
-		} else if meant := meantName(name); meant != "" {
-			warnUnread(r, name, meant)
+// A folder is the files of a game and of its mods, by role.
+type folder map[role][]source.File
+
+// sortFiles sorts the files of one folder by role, and warns of those that look as if they were meant to have one.
+func sortFiles(layer Mod, r *source.Report) folder {
+	files := folder{}
+	for _, name := range listLayer(layer, ".", r) {
+		file := source.File{FS: layer.FS, Mod: layer.Name, Path: name}
+		switch role := roleOf(name); {
+		case role != noRole:
+			files[role] = append(files[role], file)
+		case meantName(name) != "":
+			warnUnread(r, file.Place(), meantName(name))
+		case strings.EqualFold(path.Ext(name), ".sql"):
+			r.Warn(file.Place(), "this file is not read; SQL is read only from setup/, subsystems/ and migrations/ at the top of the folder")
 		}
 	}
 	return files
 }
 
-func warnUnread(r *source.Report, name, meant string) {
-	r.Warn(source.Place{Path: name}, "this file is not read; did you mean to name it %q?", meant)
+func warnUnread(r *source.Report, at source.Place, meant string) {
+	r.Warn(at, "this file is not read; did you mean to name it %q?", meant)
 }
 
 // migrationsFolder returns the folder as it is, or nil. Package migrations reads it, so that a file has one checksum

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,17 +18,18 @@ import (
 const modulePath = "github.com/ecsql/ecsql"
 
 // Generate returns a Go file of the named package. It has a struct for each component, a type for each enum, a struct
-// Tables with a table for each component, and a function BindTables that fills it from a world.
+// Tables with a table for each component, and a function BindTables that fills it from a world. It leaves out the
+// components that a game with files declares in Go, and gives a field of type go the type any.
 func Generate(s *schema.Schema, packageName string) ([]byte, error) {
 	if !token.IsIdentifier(packageName) || packageName == "_" {
 		return nil, fmt.Errorf("%q cannot name a Go package", packageName)
 	}
 	g := generator{names: namespace{"Tables": true, "BindTables": true}}
-	components := s.Components()
+	components := slices.DeleteFunc(s.Components(), func(c schema.Component) bool { return c.InGo })
 	types := make([]string, len(components))
 	for i, c := range components { // first, so that no enum takes a component's name
 		types[i] = g.names.take(typeName(c))
-		if slices.ContainsFunc(c.Fields, func(f schema.Field) bool { return f.Type == schema.TypeGo }) {
+		if slices.ContainsFunc(c.Fields, func(f schema.Field) bool { return f.GoType != nil && f.GoType != reflect.TypeFor[any]() }) {
 			return nil, fmt.Errorf("%s has a field of a Go type, so it must be declared by its struct, not the other way round", c.Name)
 		}
 	}
@@ -115,16 +117,18 @@ func (g *generator) component(c schema.Component, name string) {
 		return
 	}
 	fields := namespace{"ComponentName": true}
-	types := make([]string, len(c.Fields))
+	enums := make([]string, len(c.Fields))
 	g.printf("type %s struct {", name)
 	for i, f := range c.Fields {
 		field := fields.take(exported(f.Name))
-		types[i] = g.fieldType(name+field, f)
+		if len(f.Values) > 0 {
+			enums[i] = g.names.take(name + field)
+		}
 		g.printf("\n")
 		if f.Description != "" {
 			g.comment(field + ": " + f.Description)
 		}
-		g.printf("%s %s", field, types[i])
+		g.printf("%s %s", field, g.fieldType(f, enums[i]))
 		if ident.Fold(field) != ident.Fold(f.Name) {
 			g.printf(" `ecs:\"name=%s\"`", f.Name)
 		}
@@ -138,17 +142,23 @@ func (g *generator) component(c schema.Component, name string) {
 		g.printf("func (%s) ComponentName() string { return %q }\n", name, c.Name)
 	}
 	for i, f := range c.Fields {
-		if f.Type == schema.TypeEnum {
-			g.enum(types[i], c.Name+"."+f.Name, f.Values)
+		if enums[i] != "" {
+			g.enum(enums[i], c.Name+"."+f.Name, f.Values)
 		}
 	}
 }
 
-func (g *generator) fieldType(enumName string, f schema.Field) string {
-	if f.Type == schema.TypeEnum {
-		return g.names.take(enumName)
+func (g *generator) fieldType(f schema.Field, enum string) string {
+	switch f.Type {
+	case schema.TypeEnum:
+		return enum
+	case schema.TypeGo:
+		return "any"
+	case schema.TypeList:
+		g.usesSchema = true
+		return "schema.List[" + g.fieldType(f.Item(), enum) + "]"
 	}
-	name := fmt.Sprintf("%T", f.Initial())
+	name := f.ValueType().String()
 	g.usesSchema = g.usesSchema || strings.HasPrefix(name, "schema.")
 	return name
 }

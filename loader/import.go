@@ -32,16 +32,17 @@ type ImportOptions struct {
 	// ApplyOnDelete accepts a ref to an entity that has despawned, and gives it its field's on_delete, as if the objects
 	// had been in the world at the time.
 	ApplyOnDelete bool
-	// SameWorld says that an export was made from this world. Without it, Renumber does not trust the refs that lead out
-	// of an export, whose handles may be other entities' here: it refuses them, or with ApplyOnDelete gives them their
-	// on_delete. Files that no export wrote are always trusted.
+	// SameWorld says that an export was made from this world, where the export does not show that itself. Renumber does
+	// not trust the refs that lead out of any other, whose handles may be other entities' here: it refuses them, or with
+	// ApplyOnDelete gives them their on_delete. Files that no export wrote are always trusted.
 	SameWorld bool
 	Progress  Progress
 }
 
 // Imported says what [Import] added.
 type Imported struct {
-	Entities []schema.Handle                 // in the order of the files
+	Entities []schema.Handle                 // in the order of the files, and then the children of those
+	Names    map[string]schema.Handle        // from the name of each object that has one to its entity
 	Handles  map[schema.Handle]schema.Handle // from each handle that an object states to its entity's
 	Warnings []Fault
 }
@@ -79,15 +80,21 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	standIns := numberStandIns(strangers, next+schema.Handle(len(handles)))
 	gone = append(gone, slices.Sorted(maps.Values(standIns))...)
 	rewrite := func(at spot, to schema.Handle) schema.Handle {
-		if set.isForeign(at, o) {
+		if set.isForeign(at, tx, o) {
 			return cmp.Or(renamed[to], standIns[to], to)
 		}
 		return cmp.Or(renamed[to], to)
 	}
+	var children []schema.Handle
 	err := tx.Try(func(tx *store.Tx) error {
-		err := set.spawn(tx, handles, rewrite, o.Progress)
+		s := spawner{objectSet: set, handles: handles, rewrite: rewrite}
+		err := s.spawnAll(tx, o.Progress)
+		if err != nil {
+			return err
+		}
 		despawnAgain(tx, gone)
-		return cmp.Or(err, tx.Err())
+		children, err = s.spawnChildren(tx)
+		return err
 	})
 	if fault, ok := errors.AsType[Fault](set.blame(err, handles)); ok {
 		return Imported{}, Faults{fault}
@@ -96,8 +103,9 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 		return Imported{}, err
 	}
 	maps.DeleteFunc(renamed, func(_, h schema.Handle) bool { return !tx.Alive(h) })
+	names := set.handlesByName(tx, handles)
 	handles = slices.DeleteFunc(handles, func(h schema.Handle) bool { return !tx.Alive(h) })
-	return Imported{Entities: handles, Handles: renamed, Warnings: listed(&r)}, nil
+	return Imported{Entities: append(handles, children...), Names: names, Handles: renamed, Warnings: listed(&r)}, nil
 }
 
 // numberStandIns gives a new handle to each entity of another world. It is despawned at once, for its on_delete.
@@ -142,7 +150,7 @@ func objectFilesAt(fsys fs.FS, name string, r *source.Report) []string {
 			r.Fail(source.Place{Path: name}, "the folder has no .gameobjects files")
 		}
 		return found
-	case role == componentsFile || role == templateFile:
+	case role == componentsFile || role == templateFile || role == sheetFile:
 		r.Fail(source.Place{Path: name}, "only objects can be imported; a world gets its components and templates from the game that opens it")
 		return nil
 	}
@@ -151,7 +159,7 @@ func objectFilesAt(fsys fs.FS, name string, r *source.Report) []string {
 
 func isObjectsFile(name string, r *source.Report) bool {
 	if meant := meantName(name); roleOf(name) == noRole && roleOf(meant) == objectsFile {
-		warnUnread(r, name, meant)
+		warnUnread(r, source.Place{Path: name}, meant)
 	}
 	return roleOf(name) == objectsFile
 }
@@ -188,8 +196,12 @@ func (s *objectSet) checkHandles(tx *store.Tx, numbering Numbering, r *source.Re
 }
 
 // isForeign reports whether the handles in an object may be those of another world.
-func (s *objectSet) isForeign(at spot, o ImportOptions) bool {
-	return o.Numbering == Renumber && !o.SameWorld && s.origin(at) != nil
+func (s *objectSet) isForeign(at spot, tx *store.Tx, o ImportOptions) bool {
+	origin := s.origin(at)
+	if o.Numbering != Renumber || o.SameWorld || origin == nil {
+		return false
+	}
+	return true
 }
 
 // checkOutwardRefs checks the refs that lead to none of the objects. It returns the entities that it accepts though
@@ -197,7 +209,7 @@ func (s *objectSet) isForeign(at spot, o ImportOptions) bool {
 func (s *objectSet) checkOutwardRefs(tx *store.Tx, o ImportOptions, r *source.Report) (gone, strangers []schema.Handle) {
 	next := tx.Counters().NextHandle
 	for _, ref := range s.outward {
-		switch foreign := s.isForeign(ref.at, o); {
+		switch foreign := s.isForeign(ref.at, tx, o); {
 		case foreign && o.ApplyOnDelete:
 			strangers = append(strangers, ref.to)
 		case foreign:

@@ -19,18 +19,23 @@ type guess struct {
 	at   source.Place
 }
 
+func (g guess) isVector() bool { return schema.Field{Type: g.kind}.IsVector() }
+
 // inferFields gives each component without a fields key those that templates set, in the order of their names.
 func inferFields(declarations []*declaration, drafts []*draft, excused map[string]bool, r *source.Report) {
 	guesses := map[string]map[string][]guess{} // by folded component and field
+	mods := map[string]string{}                // by folded component; no mod may change a component that is not its own
 	for _, d := range declarations {
 		if d.open {
 			guesses[ident.Fold(d.Name)] = map[string][]guess{}
+			mods[ident.Fold(d.Name)] = d.at.Mod
 		}
 	}
 	for _, d := range drafts {
 		for _, entry := range d.entries {
-			if fields := guesses[ident.Fold(entry.Name)]; fields != nil && entry.Value != nil {
-				collectGuesses(d.record.File, entry.Value, fields)
+			name := ident.Fold(entry.Name)
+			if fields := guesses[name]; fields != nil && entry.Value != nil && mods[name] == d.at.Mod {
+				collectGuesses(d.file, entry.Value, fields)
 			}
 		}
 	}
@@ -88,7 +93,7 @@ func (d *declaration) inferField(guesses []guess, r *source.Report) bool {
 		switch {
 		case best.kind == "" || best.kind == schema.TypeVec2 && g.kind == schema.TypeVec3:
 			best = g
-		case g.kind != "" && g.kind != best.kind && (!isVector(g.kind) || !isVector(best.kind)):
+		case g.kind != "" && g.kind != best.kind && (!g.isVector() || !best.isVector()):
 			r.Fail(g.at, "%s.%s looks like a %s here, but like a %s at %v; declare the field", d.Name, g.name, g.kind, best.kind, best.at)
 			return false
 		}
@@ -100,7 +105,7 @@ func (d *declaration) inferField(guesses []guess, r *source.Report) bool {
 	field := schema.Field{Name: guesses[0].name, Type: best.kind}
 	field.Default = field.Initial()
 	d.Fields = append(d.Fields, field)
-	r.Warn(d.record.Place("name"), "%s.%s is inferred from %v; to declare it, add under \"fields:\" - %s",
+	r.Warn(d.at, "%s.%s is inferred from %v; to declare it, add under \"fields:\" - %s",
 		d.Name, field.Name, best.at, fieldLine(field))
 	return true
 }

@@ -3,12 +3,9 @@ package loader
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 
-	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
@@ -18,7 +15,7 @@ import (
 type Game struct {
 	Schema     *schema.Schema // the components and the templates
 	Warnings   []Fault
-	Subsystems []Script // subsystems/*.sql, in name order
+	Subsystems []Script // subsystems/*.sql, in name order, with those of the mods among them
 	Migrations fs.FS    // the folder migrations; nil if there is none
 	Seed       *int64   // from ecsql.yaml; if nil, Populate leaves the world's seed alone
 	Colour     string   // from ecsql.yaml: the component.field that first colours the explorer's map, or ""
@@ -32,9 +29,12 @@ type Game struct {
 // A Script is a file of SQL.
 type Script struct {
 	Name string // of the file, without its folder and extension
-	Path string // within the game's folder
+	Path string // within its folder
 	Text string
+	Mod  string // whose folder it is in; empty for the game's own
 }
+
+func (s Script) place() source.Place { return source.Place{Mod: s.Mod, Path: s.Path} }
 
 // Progress is told now and then how far a long step has come. It may be nil.
 type Progress func(step string, done, total int64)
@@ -50,7 +50,17 @@ var ErrNoGame = errors.New("the folder has no .components, .template or .gameobj
 
 // LoadOptions are those of [LoadWith].
 type LoadOptions struct {
-	Progress Progress
+	// Mods add their files to the game's, in order.
+	Mods []Mod
+	// Components are those that the game declares in Go, with [schema.Of], for its templates and objects to use. One that
+	// a file declares too gives only the types of its fields of type go. If Components is nil, they are those that the
+	// newest migration, or Stored, says were declared in Go; an empty list says that there are none.
+	Components []schema.Component
+	// Stored is the schema of the save that will be opened, for a program that does not have the game's Go types.
+	Stored *schema.Schema
+	// SkipObjects leaves the .gameobjects files unread, as for reloading the templates of a running game.
+	SkipObjects bool
+	Progress    Progress
 }
 
 // Load reads a game's folder. If its files have faults, the error is a [Faults] with all of them. Only [Check] looks
@@ -60,7 +70,7 @@ func Load(fsys fs.FS) (*Game, error) { return LoadWith(fsys, LoadOptions{}) }
 // LoadWith is [Load] with options.
 func LoadWith(fsys fs.FS, o LoadOptions) (*Game, error) {
 	var r source.Report
-	g, err := load(fsys, o.Progress, &r)
+	g, err := load(fsys, o, &r)
 	if err != nil {
 		return nil, err
 	}
@@ -72,36 +82,41 @@ func LoadWith(fsys fs.FS, o LoadOptions) (*Game, error) {
 }
 
 // load returns what is sound of a game, or an error if the folder is not one at all.
-func load(fsys fs.FS, progress Progress, r *source.Report) (*Game, error) {
-	if _, err := fs.ReadDir(fsys, "."); err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, fmt.Errorf("cannot read the game's folder: %w", err)
+func load(fsys fs.FS, o LoadOptions, r *source.Report) (*Game, error) {
+	folders, err := layers(fsys, o.Mods)
+	if err != nil {
+		return nil, err
 	}
-	files := gameFiles(fsys, r)
+	files := sortFiles(folders[0], r)
 	if len(files) == 0 && r.Len() == 0 {
 		return nil, ErrNoGame
 	}
 	if len(files) == 0 {
 		r.FailFile(source.Place{Path: "."}, ErrNoGame)
 	}
-	c := readDeclarations(files, r)
+	for _, mod := range o.Mods {
+		files.addMod(mod, r)
+	}
+	if o.SkipObjects {
+		delete(files, objectsFile)
+	}
 	g := &Game{
-		Schema:     c.schema,
-		Subsystems: readScripts(files[subsystemFile], r),
+		Subsystems: mergeSubsystems(readScripts(files[subsystemFile], r), r),
 		Migrations: migrationsFolder(fsys),
 		setup:      readScripts(files[setupFile], r),
-		objects:    readObjects(files[objectsFile], nil, c, progress, r),
 		settings:   readSettings(files[settingsFile], r),
 	}
+	mods := slices.Concat(g.settings.mods, loadedMods(o.Mods))
+	c := readDeclarations(files, mods, goComponents{given: o.Components, migrations: g.Migrations, stored: o.Stored}, r)
+	g.Schema = c.schema
 	g.Seed = g.settings.seed
 	g.Colour = g.settings.checkColour(c, r)
+	g.objects = readObjects(files[objectsFile], nil, c, o.Progress, r)
 	for _, ref := range g.objects.outward {
 		g.objects.failRef(ref, "", r)
 	}
 	if r.Failed() {
-		noteEmpty(slices.Concat(files[componentsFile], files[templateFile]), r)
+		noteEmpty(slices.Concat(files[componentsFile], files[templateFile], files[sheetFile]), r)
 	}
 	return g, nil
 }
@@ -113,45 +128,6 @@ func noteEmpty(files []source.File, r *source.Report) {
 			r.Warn(file.Place(), "this file is empty, so it declares nothing")
 		}
 	}
-}
-
-var declaredName = regexp.MustCompile(`name:\s*["']?([\pL\pN\pM_]+)`)
-
-func readDeclarations(files map[role][]source.File, r *source.Report) *catalog {
-	excused := map[string]bool{}
-	var declarations []*declaration
-	for _, file := range files[componentsFile] {
-		found, parsed := readItems(file, r, readComponent)
-		declarations = append(declarations, found...)
-		if !parsed {
-			data, _ := file.Bytes()
-			for _, match := range declaredName.FindAllSubmatch(data, -1) {
-				excused[ident.Fold(string(match[1]))] = true
-			}
-		}
-	}
-	for _, d := range declarations {
-		delete(excused, ident.Fold(d.Name))
-		for _, field := range d.untyped {
-			excused[fieldKey(d.Name, field)] = true
-		}
-	}
-	var drafts []*draft
-	for _, file := range files[templateFile] {
-		found, parsed := readItems(file, r, readTemplate)
-		drafts = append(drafts, found...)
-		if !parsed {
-			excused[templateKey(stem(file.Path))] = true
-		}
-	}
-	if r.Full() {
-		return declare(nil, excused, r)
-	}
-	declarations = withoutDuplicates(declarations, r)
-	inferFields(declarations, drafts, excused, r)
-	c := declare(declarations, excused, r)
-	c.addTemplates(drafts, r)
-	return c
 }
 
 // readItems returns what read makes of each item of each document, and whether the file could be parsed.
@@ -172,7 +148,7 @@ func readItems[T any](file source.File, r *source.Report, read func(*yamltext.Fi
 func readScripts(files []source.File, r *source.Report) (scripts []Script) {
 	for _, file := range files {
 		if text, ok := file.SQL(r); ok {
-			scripts = append(scripts, Script{Name: stem(file.Path), Path: file.Path, Text: text})
+			scripts = append(scripts, Script{Name: stem(file.Path), Path: file.Path, Text: text, Mod: file.Mod})
 		}
 	}
 	return scripts

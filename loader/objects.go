@@ -10,10 +10,11 @@ import (
 
 // An object is a checked entity of a .gameobjects file. It is kept small, since a game may have millions.
 type object struct {
-	handle schema.Handle // 0 if the file gives none
-	recipe *recipe
-	steps  []step
-	at     spot
+	handle   schema.Handle // 0 if the file gives none
+	recipe   *recipe
+	steps    []step
+	at       spot
+	children bool // it gets those of its template
 }
 
 // A spot is a place in a third of the memory.
@@ -37,6 +38,7 @@ type objectSet struct {
 	files   []source.File
 	origins []*origin // of each file in an import
 	objects []object
+	names   map[objectName]named
 	outward []ref // those that lead to none of the objects
 }
 
@@ -60,9 +62,11 @@ func (s *objectSet) failRef(ref ref, advice string, r *source.Report) {
 type objectReader struct {
 	*objectSet
 	*source.Report
-	handles map[schema.Handle]spot
-	taken   map[claim]spot
-	refs    []ref
+	handles  map[schema.Handle]spot
+	taken    map[claim]spot
+	refs     []ref
+	exported bool      // an export wrote the file that is being read
+	nameUses []nameUse // of names that had not been met
 }
 
 type ref struct {
@@ -73,13 +77,14 @@ type ref struct {
 
 // readObjects reads and checks the files. The refs that lead out of them are left to the caller.
 func readObjects(files []source.File, origins []*origin, c *catalog, progress Progress, r *source.Report) *objectSet {
-	o := objectReader{objectSet: &objectSet{catalog: c, origins: origins}, Report: r, handles: map[schema.Handle]spot{}, taken: map[claim]spot{}}
+	o := objectReader{objectSet: &objectSet{catalog: c, origins: origins, names: map[objectName]named{}}, Report: r, handles: map[schema.Handle]spot{}, taken: map[claim]spot{}}
 	sizes, total := fileSizes(files)
 	var done int64
 	whole := true
 	for i, file := range files {
 		o.files = append(o.files, file)
 		parsed := yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
+			o.exported = f.StartsWith(markStart)
 			progress.report("reading objects", done+int64(float64(sizes[i])*f.Share(root)), total)
 			for _, item := range yamltext.Items(root) {
 				if r.Full() {
@@ -96,6 +101,9 @@ func readObjects(files []source.File, origins []*origin, c *catalog, progress Pr
 		if _, known := o.handles[ref.to]; !known && whole { // It may be in a file that could not be parsed.
 			o.outward = append(o.outward, ref)
 		}
+	}
+	if whole {
+		o.checkNames()
 	}
 	return o.objectSet
 }
@@ -115,29 +123,65 @@ func (o *objectReader) spot(at source.Place) spot {
 	return spot{int32(len(o.files) - 1), int32(at.Line), int32(at.Column)}
 }
 
+func (o *objectReader) noteRef(use ref) {
+	if use.to != 0 {
+		o.refs = append(o.refs, use)
+	}
+}
+
 func (o *objectReader) read(f *yamltext.File, n *yamltext.Node) {
-	r, ok := f.Record(n, "an object", "handle", "template", "components")
+	r, ok := f.Record(n, "an object", "handle", "name", "template", "components", "children")
 	if !ok {
 		return
 	}
+	at := f.At(n)
 	handle := o.readHandle(r)
+	o.readName(r)
 	entries := readEntries(r)
-	parts := partReader{f, o.catalog, false}.parts(entries)
-	name := r.Word("template")
-	recipe, err := o.recipe(name)
-	if err != nil {
-		if !o.excused[templateKey(name)] {
-			o.Fail(r.Place("template"), "%v", err)
-		}
+	parts := partReader{File: f, catalog: o.catalog}.parts(entries)
+	recipe := o.readRecipe(r)
+	if recipe == nil {
 		return
 	}
 	allKnown := len(parts) == len(entries)
-	parts = o.origin(o.spot(f.At(n))).restore(recipe, parts, f.At(n), o.Report)
-	o.checkRows(recipe, parts, f.At(n))
+	origin := o.origin(o.spot(at))
+	parts = origin.restore(recipe, parts, at, o.Report)
+	o.checkRows(recipe, parts, at)
 	if allKnown { // A misspelt component may be the required one.
-		o.checkRequired(recipe, parts, f.At(n))
+		o.checkRequired(recipe, parts, at)
 	}
-	o.objects = append(o.objects, object{handle, recipe, compact(parts), o.spot(r.Place("handle"))})
+	o.objects = append(o.objects, object{
+		handle:   handle,
+		recipe:   recipe,
+		steps:    compact(parts),
+		at:       o.spot(r.Place("handle")),
+		children: wantsChildren(r) && recipe.hasChildren && !origin.hadNoChildren(recipe.name),
+	})
+}
+
+// readRecipe returns what the object's template gives, or nil after a fault.
+func (o *objectReader) readRecipe(r yamltext.Record) *recipe {
+	name := r.Word("template")
+	if name != "" && !o.checkTemplate(name, "", r.Place("template"), o.Report) {
+		return nil
+	}
+	recipe, _ := o.recipe(name)
+	if recipe.abstract && !o.exported { // An entity's template may have become abstract since it was spawned.
+		o.Fail(r.Place("template"), "template %q is abstract, so it can only be a parent", name)
+		return nil
+	}
+	return recipe
+}
+
+func wantsChildren(r yamltext.Record) bool {
+	p, found := r.Find("children")
+	if !found || yamltext.IsNull(p.Value) {
+		return true
+	}
+	if !yamltext.IsNone(p.Value) && len(yamltext.Items(p.Value)) > 0 {
+		r.Fail(r.At(p.Key), `an object can only say "children: none"; list children in its template, or write them as objects that name it`)
+	}
+	return false
 }
 
 func (o *objectReader) readHandle(r yamltext.Record) schema.Handle {

@@ -37,11 +37,11 @@ func findOrigins(files []source.File, now *catalog, r *source.Report) []*origin 
 		if !strings.HasPrefix(file.FirstLine(), markStart) {
 			continue
 		}
-		folder := path.Join(path.Dir(file.Path), "..")
-		if byFolder[folder] == nil {
-			byFolder[folder] = readOrigin(file.FS, folder, now)
+		root := path.Join(path.Dir(file.Path), "..")
+		if byFolder[root] == nil {
+			byFolder[root] = readOrigin(file.FS, root, now)
 		}
-		origins[i] = byFolder[folder]
+		origins[i] = byFolder[root]
 		if origins[i].then == nil {
 			r.Warn(file.Place(), "the %s and %s of this file's export are missing or faulty, so the values that its "+
 				"objects leave out are those of the world's templates and defaults, which may have changed", componentsName, templatesFolder)
@@ -50,17 +50,17 @@ func findOrigins(files []source.File, now *catalog, r *source.Report) []*origin 
 	return origins
 }
 
-func readOrigin(fsys fs.FS, folder string, now *catalog) *origin {
+func readOrigin(fsys fs.FS, root string, now *catalog) *origin {
 	o := &origin{now: now, rows: map[inheritance][][]any{}}
-	o.settings = readSettings([]source.File{{FS: fsys, Path: path.Join(folder, settingsName)}}, &source.Report{})
-	files := map[role][]source.File{componentsFile: {{FS: fsys, Path: path.Join(folder, componentsName)}}}
-	for _, name := range listFiles(fsys, path.Join(folder, templatesFolder), &source.Report{}) {
+	o.settings = readSettings([]source.File{{FS: fsys, Path: path.Join(root, settingsName)}}, &source.Report{})
+	files := folder{componentsFile: {{FS: fsys, Path: path.Join(root, componentsName)}}}
+	for _, name := range listFiles(fsys, path.Join(root, templatesFolder), &source.Report{}) {
 		if roleOf(name) == templateFile {
 			files[templateFile] = append(files[templateFile], source.File{FS: fsys, Path: name})
 		}
 	}
 	var r source.Report
-	then := readDeclarations(files, &r)
+	then := readDeclarations(files, nil, goComponents{}, &r)
 	if !r.Failed() {
 		o.then = then
 	}
@@ -203,4 +203,16 @@ func (c *catalog) dropUnlessRequired(gained []*kind, now *recipe, parts []part, 
 		parts = append(parts, part{kind: k, at: at, drop: true})
 	}
 	return parts
+}
+
+// hadNoChildren reports whether an exported object had no need to say that its template's children are not wanted.
+func (o *origin) hadNoChildren(template string) bool {
+	if o == nil {
+		return false
+	}
+	if o.then == nil || !o.then.hasTemplate(template) {
+		return true
+	}
+	then, _ := o.then.recipe(template)
+	return !then.hasChildren
 }

@@ -162,7 +162,7 @@ func (k *kind) isOneWord() bool {
 func (r partReader) row(k *kind, entry yamltext.Pair) row {
 	out := row{at: r.At(entry.Key)}
 	n := entry.Value
-	vector := len(k.Fields) == 1 && isVector(k.Fields[0].Type)
+	vector := len(k.Fields) == 1 && k.Fields[0].IsVector()
 	switch {
 	case yamltext.IsNull(n):
 	case n.Kind == yamltext.MappingNode && (!vector || !startsWithAxis(k, n)):
@@ -173,7 +173,7 @@ func (r partReader) row(k *kind, entry yamltext.Pair) row {
 				r.failField(k, n, p)
 			}
 		}
-	case vector || len(k.Fields) == 1 && n.Kind == yamltext.ScalarNode:
+	case vector || len(k.Fields) == 1 && (n.Kind == yamltext.ScalarNode || k.Fields[0].Type == schema.TypeList):
 		k.warnOfTightColon(r.File, n)
 		out.fields = []assignment{r.assignment(k, 0, entry)}
 	case n.Kind == yamltext.SequenceNode && !k.Multiple:
@@ -190,8 +190,17 @@ func startsWithAxis(k *kind, n *yamltext.Node) bool {
 
 func (r partReader) assignment(k *kind, field int, p yamltext.Pair) assignment {
 	a := assignment{field: field, at: r.At(p.Key)}
-	if !r.template || p.Value.Tag != yamltext.UnsetTag {
+	switch name := k.nameIn(field, p.Value); {
+	case r.template && p.Value.Tag == yamltext.UnsetTag:
+	case r.template && name != "":
+		r.Fail(r.At(p.Value), "%s: %s is not a handle, and only an object can name another; write a number or none", k.labels[field], yamltext.QuoteShort(string(name)))
+	case name != "":
+		a.value = name
+	default:
 		a.value = readValue(r.File, p, k.labels[field], k.Fields[field])
+	}
+	if !r.template { // The schema checks those of templates.
+		r.checkTemplatesIn(k.Fields[field], a.value, k.labels[field], a.at, r.Report)
 	}
 	a.lacksZ = k.Fields[field].Type == schema.TypeVec3 && a.value != nil && lacksZ(r.File, p.Value)
 	return a

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,16 +45,38 @@ func boundText(bound string) string {
 	return bound
 }
 
+// valueText returns a value as YAML.
+func valueText(f schema.Field, value any, inBraces bool) string {
+	switch {
+	case f.Type == schema.TypeList:
+		item := f.Item()
+		var texts []string
+		for _, value := range f.Items(value) {
+			texts = append(texts, valueText(item, value, true))
+		}
+		return "[" + strings.Join(texts, ", ") + "]"
+	case f.IsVector() && inBraces:
+		return "[" + strings.Trim(f.Format(value), "()") + "]"
+	}
+	return yamltext.Quote(f.Format(value), inBraces)
+}
+
 // fieldLine returns a field's declaration.
 func fieldLine(f schema.Field) string {
 	settings := []string{"name: " + yamltext.Quote(f.Name, true), "type: " + string(f.Type)}
+	settings = optional(settings, "of", string(f.Of), true)
 	if len(f.Values) > 0 {
 		settings = append(settings, "values: "+yamltext.QuoteList(f.Values))
 	}
-	if f.Default != nil && isVector(f.Type) {
-		settings = append(settings, "default: ["+strings.Trim(f.Format(f.Default), "()")+"]")
-	} else if f.Default != nil {
-		settings = append(settings, "default: "+yamltext.Quote(f.Format(f.Default), true))
+	var added [][]string
+	for _, value := range f.Values {
+		if mod := f.ModValues[value]; mod != "" {
+			added = append(added, []string{value, mod})
+		}
+	}
+	settings = optionalGroups(settings, "mod_values", added)
+	if f.Default != nil {
+		settings = append(settings, "default: "+valueText(f, f.Default, true))
 	}
 	for _, s := range [][2]string{
 		{"min", boundText(f.Min)}, {"max", boundText(f.Max)}, {"clamp", flagText(f.Clamp)},
@@ -69,7 +92,7 @@ func printComponent(out *bytes.Buffer, k *kind) {
 	var settings []string
 	for _, s := range [][2]string{
 		{"name", k.Name}, {"description", k.Description}, {"class", k.Class}, {"storage", string(k.Storage)},
-		{"multiple", flagText(k.Multiple)}, {"singleton", flagText(k.Singleton)},
+		{"multiple", flagText(k.Multiple)}, {"singleton", flagText(k.Singleton)}, {"mod", k.Mod}, {"in_go", flagText(k.InGo)},
 	} {
 		settings = optional(settings, s[0], s[1], false)
 	}
@@ -137,33 +160,53 @@ func printRow(out *bytes.Buffer, first, further string, k *kind, row []any) {
 		}
 		text := yamltext.UnsetTag
 		if value != (unset{}) {
-			text = yamltext.Quote(k.Fields[i].Format(value), false)
+			text = valueText(k.Fields[i], value, false)
 		}
 		out.WriteString(first + yamltext.Quote(k.Fields[i].Name, false) + ": " + text + "\n")
 		first = further
 	}
 }
 
-func printObject(out *bytes.Buffer, h schema.Handle, template string, parts []printedPart) {
+func printObject(out *bytes.Buffer, h schema.Handle, recipe *recipe, parts []printedPart) {
 	fmt.Fprintf(out, "\n- handle: %d\n", h)
-	if template != "" {
-		out.WriteString("  template: " + yamltext.Quote(template, false) + "\n")
+	if recipe.name != "" {
+		out.WriteString("  template: " + yamltext.Quote(recipe.name, false) + "\n")
+	}
+	if recipe.hasChildren { // Those that it still has are objects of their own.
+		out.WriteString("  children: none\n")
 	}
 	printParts(out, "  ", parts)
 }
 
-func (c *catalog) printTemplate(out *bytes.Buffer, t schema.Template) error {
-	parent, err := c.recipe(t.Parent)
-	if err != nil {
-		return err
+func (c *catalog) printTemplate(out *bytes.Buffer, t schema.Template) {
+	settings := optional(nil, "name", t.Name, false)
+	settings = optional(settings, "description", t.Description, false)
+	settings = optional(settings, "parent", t.Parent, false)
+	if len(t.Parents) > 0 {
+		settings = append(settings, "parent: "+yamltext.QuoteList(t.Parents))
 	}
-	for _, s := range optional(optional(optional(nil, "name", t.Name, false), "description", t.Description, false), "parent", t.Parent, false) {
-		out.WriteString(s + "\n")
+	settings = optional(settings, "abstract", flagText(t.Abstract), false)
+	out.WriteString(strings.Join(settings, "\n") + "\n")
+	printParts(out, "", c.templateParts(t.Parts, t.AllParents()))
+	switch {
+	case len(t.Children) > 0:
+		out.WriteString("children:\n")
+	case t.Children != nil:
+		out.WriteString("children: none\n")
 	}
-	var parts []printedPart
-	for _, p := range t.Parts {
+	for _, declared := range t.Children {
+		out.WriteString("  - template: " + yamltext.Quote(cmp.Or(declared.Template, "none"), false) + "\n")
+		if declared.Ref != "" {
+			out.WriteString("    ref: " + yamltext.Quote(declared.Ref, false) + "\n")
+		}
+		printParts(out, "    ", c.templateParts(declared.Parts, child{template: declared.Template}.parents()))
+	}
+}
+
+func (c *catalog) templateParts(declared []schema.Part, parents []string) (parts []printedPart) {
+	for _, p := range declared {
 		k := c.kind(p.Component)
-		inherited := len(parent.rows[k.index]) > 0
+		_, inherited := c.inherited(k, parents)
 		printed := printedPart{kind: k, drop: p.Drop}
 		if k.Multiple && len(p.Instances) == 0 {
 			printed.unset = !inherited && slices.Contains(k.defaults, nil)
@@ -174,8 +217,7 @@ func (c *catalog) printTemplate(out *bytes.Buffer, t schema.Template) error {
 		}
 		parts = append(parts, printed)
 	}
-	printParts(out, "", parts)
-	return nil
+	return parts
 }
 
 // templateRow lists what a template gives. Where it adds the row, the fields that lack a value are marked.

@@ -79,8 +79,15 @@ func (o *objectReader) checkBounds(k *kind, values []any, given row) {
 
 func (o *objectReader) checkShared(k *kind, values []any, given row) {
 	for i, value := range values {
-		if to, ok := value.(schema.Handle); ok && to != 0 {
-			o.refs = append(o.refs, ref{to, o.spot(given.placeOf(i)), int32(k.index), int32(i)})
+		use := ref{at: o.spot(given.placeOf(i)), kind: int32(k.index), field: int32(i)}
+		switch value := value.(type) {
+		case schema.Handle:
+			use.to = value
+			o.noteRef(use)
+		case objectName:
+			if _, known := o.names[value]; !known {
+				o.nameUses = append(o.nameUses, nameUse{value, use})
+			}
 		}
 	}
 	for _, c := range k.claims(values) {

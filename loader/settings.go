@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,16 +21,31 @@ type settings struct {
 	// migrations are those that the world had had when its objects were exported.
 	migrations   []string
 	migrationsAt source.Place
+	mods         []modListing // those that the exported world had had
+	world        string       // the ID of the exported world, if refs lead out of the export
 	colour       string
 	colourAt     source.Place
 }
 
-func printSettings(c store.Counters, migrations []string) []byte {
+// printSettings names the world only where that is needed, so that worlds which hold the same export as the same bytes.
+func printSettings(tx *store.Tx, _ bool) []byte {
+	c := tx.Counters()
 	text := fmt.Appendf(nil, "tick: %d\nseed: %d\nnext_handle: %d\n", c.Tick, c.Seed, c.NextHandle)
-	if len(migrations) > 0 {
-		text = append(text, "migrations:\n"...)
+	text = appendList(text, "migrations", tx.World().Migrations())
+	mods := map[bool][]string{}
+	for _, mod := range tx.Schema().Mods() {
+		mods[mod.Absent] = append(mods[mod.Absent], mod.Name)
 	}
-	for _, name := range migrations {
+	text = appendList(text, "mods", mods[false])
+	text = appendList(text, "absent_mods", mods[true])
+	return text
+}
+
+func appendList(text []byte, key string, names []string) []byte {
+	if len(names) > 0 {
+		text = append(text, key+":\n"...)
+	}
+	for _, name := range names {
 		text = fmt.Appendf(text, "  - %s\n", yamltext.Quote(name, false))
 	}
 	return text
@@ -39,7 +55,7 @@ func readSettings(files []source.File, r *source.Report) (s settings) {
 	seen := map[string]source.Place{}
 	for _, file := range files {
 		yamltext.Read(file, r, func(f *yamltext.File, root *yamltext.Node) {
-			document, _ := f.Record(root, settingsName, "tick", "seed", "next_handle", "migrations", "colour", "color")
+			document, _ := f.Record(root, settingsName, "tick", "seed", "next_handle", "migrations", "mods", "absent_mods", "world", "colour", "color")
 			for _, p := range document.Keys {
 				if first, twice := seen[p.Name]; twice {
 					r.Fail(f.At(p.Key), "%q is given twice; the first is at %v", p.Name, first)
@@ -68,6 +84,12 @@ func (s *settings) read(r yamltext.Record) {
 			r.Fail(r.Place("next_handle"), "next_handle is %d, but must be from 1 to %d", next, schema.MaxHandle+1)
 		}
 	}
+	for _, key := range []string{"mods", "absent_mods"} {
+		for _, name := range r.List(key) {
+			s.mods = append(s.mods, modListing{schema.Mod{Name: name, Absent: key == "absent_mods"}, r.Place(key)})
+		}
+	}
+	s.world = cmp.Or(r.Word("world"), s.world)
 	for _, key := range []string{"colour", "color"} {
 		if colour := r.Word(key); colour != "" {
 			s.colour = colour

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,95 +16,71 @@ import (
 
 // A draft is a template with the places that it was read from.
 type draft struct {
-	schema.Template
-	record  yamltext.Record
+	schema.Template // without its parts and its children
+	patch           bool
+	at              source.Place
+	keys            map[string]source.Place // those that it gives
+	parts           []part
+	children        []child
+
+	// These wait to become parts until the components are known. A row of a sheet has none.
+	file    *yamltext.File
 	entries []yamltext.Pair
-	parts   []part
 }
 
+// place returns where a key is, or else where the template starts.
+func (d *draft) place(key string) source.Place { return cmp.Or(d.keys[key], d.at) }
+
 func readTemplate(f *yamltext.File, n *yamltext.Node) *draft {
-	r, ok := f.Record(n, "a template", "name", "description", "parent", "components")
+	r, ok := f.Record(n, "a template", "name", "description", "parent", "abstract", "patch", "components", "children")
 	if !ok {
 		return nil
 	}
-	d := &draft{record: r, entries: readEntries(r), Template: schema.Template{
-		Name:        cmp.Or(strings.TrimSpace(r.Text("name")), norm.NFC.String(stem(f.Source.Path))),
-		Description: r.Text("description"),
-		Parent:      r.Word("parent"),
-	}}
+	fileName := stem(f.Source.Path)
+	d := &draft{
+		Template: schema.Template{
+			Name:        cmp.Or(strings.TrimSpace(r.Text("name")), norm.NFC.String(fileName)),
+			Description: r.Text("description"),
+			Parents:     r.List("parent"),
+			Abstract:    isSet(r, "abstract"),
+		},
+		patch:    isSet(r, "patch"),
+		at:       f.At(n),
+		keys:     map[string]source.Place{},
+		children: readChildren(r),
+		file:     f,
+		entries:  readEntries(r),
+	}
+	for _, p := range r.Keys {
+		d.keys[p.Name] = f.At(p.Key)
+	}
 	// Some file systems change a name's case, or take its accents apart.
-	if !strings.EqualFold(norm.NFC.String(d.Name), norm.NFC.String(stem(f.Source.Path))) {
-		f.Fail(r.Place("name"), "the template is named %q, but its file %q; give each template a file of the same name", d.Name, stem(f.Source.Path))
+	if !strings.EqualFold(norm.NFC.String(d.Name), norm.NFC.String(fileName)) {
+		f.Fail(d.place("name"), "the template is named %q, but its file %q; give each template a file of the same name", d.Name, fileName)
 	}
 	return d
 }
 
-// addTemplates reports the faults of the drafts, and adds those that are sound to the catalog.
-func (c *catalog) addTemplates(drafts []*draft, r *source.Report) {
-	byName := indexDrafts(drafts, r)
-	for _, d := range drafts {
-		d.parts = partReader{d.record.File, c, true}.parts(d.entries)
-		for _, p := range d.parts {
-			d.Parts = append(d.Parts, p.declared())
-		}
-	}
-	for _, d := range drafts {
-		d.checkGiven(byName, r)
-	}
-	drafts = slices.DeleteFunc(drafts, func(d *draft) bool { return byName[d.Name] != d })
-	for {
-		drafts = c.withoutExcused(drafts, byName)
-		templates := make([]schema.Template, len(drafts))
-		for i, d := range drafts {
-			templates[i] = d.Template
-		}
-		s, err := c.schema.WithTemplates(templates...)
-		if err == nil {
-			c.schema = s
-			c.warnOfLostZ(drafts, r)
-			return
-		}
-		if r.Full() {
-			return
-		}
-		for _, fault := range schemaFaults(err) {
-			r.Fail(byName[fault.Template].placeOf(fault), "%v", fault.Err)
-			c.excused[templateKey(fault.Template)] = true
-		}
+func (d *draft) readParts(c *catalog) {
+	reader := partReader{File: d.file, catalog: c, template: true}
+	d.parts = reader.parts(d.entries)
+	for i := range d.children {
+		d.children[i].parts = reader.parts(d.children[i].entries)
 	}
 }
 
-func indexDrafts(drafts []*draft, r *source.Report) map[string]*draft {
-	byName, lower := map[string]*draft{}, map[string]*draft{}
-	for _, d := range drafts {
-		at := d.record.Place("name")
-		if first := byName[d.Name]; first != nil {
-			r.Fail(at, "template %q is declared twice; the first is at %v", d.Name, first.record.Place("name"))
-			continue
-		} else if twin := lower[strings.ToLower(d.Name)]; twin != nil {
-			r.Warn(at, "template %q differs only in case from %q at %v", d.Name, twin.Name, twin.record.Place("name"))
-		}
-		byName[d.Name] = d
-		lower[strings.ToLower(d.Name)] = d
-	}
-	return byName
+func (d *draft) declared() schema.Template {
+	t := d.Template
+	t.Parts = declaredParts(d.parts)
+	t.Children = declaredChildren(d.children)
+	return t
 }
 
-// withoutExcused leaves out the excused templates, and excuses their descendants.
-func (c *catalog) withoutExcused(drafts []*draft, byName map[string]*draft) []*draft {
-	return slices.DeleteFunc(drafts, func(d *draft) bool {
-		name := d.Name
-		for steps := 0; len(c.excused) > 0 && name != "" && steps <= len(byName); steps++ {
-			if c.excused[templateKey(name)] {
-				c.excused[templateKey(d.Name)] = true
-				return true
-			} else if byName[name] == nil {
-				break
-			}
-			name = byName[name].Parent
-		}
-		return false
-	})
+func declaredParts(parts []part) (declared []schema.Part) {
+	for _, p := range parts {
+		declared = append(declared, p.declared())
+	}
+	return declared
 }
 
 func (p part) declared() schema.Part {
@@ -124,75 +101,141 @@ func (p part) declared() schema.Part {
 	return out
 }
 
-// checkGiven asks for the fields without a default where the template adds a component or lists its instances.
-func (d *draft) checkGiven(byName map[string]*draft, r *source.Report) {
-	for _, p := range d.parts {
-		listed := p.kind.Multiple && len(p.rows) > 0
-		if p.drop || p.unset || !slices.Contains(p.kind.defaults, nil) || !listed && d.mayInherit(p.kind, byName) {
+// addTemplates reports the faults of the drafts, and adds those that are sound to the catalog.
+func (c *catalog) addTemplates(drafts []*draft, r *source.Report) {
+	c.declareSound(drafts, r)
+	for _, d := range drafts {
+		c.checkParts(d.parts, d.Parents, r)
+		for _, child := range d.children {
+			c.checkParts(child.parts, child.parents(), r)
+		}
+	}
+}
+
+// declareSound takes out the templates that are at fault until the rest make a schema.
+func (c *catalog) declareSound(drafts []*draft, r *source.Report) {
+	byName := map[string]*draft{}
+	for _, d := range drafts {
+		byName[d.Name] = d
+	}
+	for !r.Full() {
+		c.excuseDependents(drafts, byName)
+		var templates []schema.Template
+		for _, d := range drafts {
+			if !c.excused[templateKey(d.Name)] {
+				templates = append(templates, d.declared())
+			}
+		}
+		s, err := c.schema.WithTemplates(templates...)
+		if err == nil {
+			c.schema = s
+			return
+		}
+		for _, fault := range schemaFaults(err) {
+			r.Fail(byName[fault.Template].placeOf(fault), "%v", fault.Err)
+			c.excused[templateKey(fault.Template)] = true
+		}
+	}
+}
+
+// excuseDependents excuses the templates that name an excused one, however indirectly.
+func (c *catalog) excuseDependents(drafts []*draft, byName map[string]*draft) {
+	dependents := map[string][]string{}
+	var excused []string
+	for _, d := range drafts {
+		for _, name := range d.uses() {
+			dependents[name] = append(dependents[name], d.Name)
+			if c.excused[templateKey(name)] || c.lostTemplates && byName[name] == nil {
+				excused = append(excused, name)
+			}
+		}
+	}
+	for i := 0; i < len(excused); i++ {
+		c.excused[templateKey(excused[i])] = true
+		excused = append(excused, dependents[excused[i]]...)
+		delete(dependents, excused[i])
+	}
+}
+
+// uses returns the templates that a draft names: as its parents, as its children and in its values.
+func (d *draft) uses() []string {
+	names := slices.Clone(d.Parents)
+	parts := slices.Clone(d.parts)
+	for _, child := range d.children {
+		names = append(names, child.parents()...)
+		parts = append(parts, child.parts...)
+	}
+	for _, p := range parts {
+		for _, row := range p.rows {
+			for _, a := range row.fields {
+				names = append(names, templatesIn(p.kind.Fields[a.field], a.value)...)
+			}
+		}
+	}
+	return names
+}
+
+// checkParts asks for the fields without a default where a template adds a component or lists its instances.
+func (c *catalog) checkParts(parts []part, parents []string, r *source.Report) {
+	for _, p := range parts {
+		if p.drop {
 			continue
 		}
-		if len(p.rows) == 0 {
-			p.rows = []row{{at: p.at}}
+		listed := p.kind.Multiple && len(p.rows) > 0
+		start, inherited := c.inherited(p.kind, parents)
+		if listed {
+			start, inherited = p.kind.defaults, false
 		}
-		for _, row := range p.rows {
-			p.kind.checkGiven(p.kind.defaults, row, r)
+		rows := p.rows
+		if len(rows) == 0 {
+			rows = []row{{at: p.at}}
+		}
+		for _, given := range rows {
+			p.kind.warnOfLostZ(start, given, r)
+			if !inherited && !p.unset {
+				p.kind.checkGiven(start, given, r)
+			}
 		}
 	}
 }
 
-// mayInherit reports whether the template's parents give it a component, or are too faulty to tell.
-func (d *draft) mayInherit(k *kind, byName map[string]*draft) bool {
-	for range len(byName) + 1 {
-		if d.Parent == "" {
-			return false
-		} else if d = byName[d.Parent]; d == nil {
-			break
-		} else if p := findPart(d.parts, k); p != nil {
-			return !p.drop
+// inherited returns the row that a template lays its own values over, and whether its parents give it the component or
+// are too faulty to tell.
+func (c *catalog) inherited(k *kind, parents []string) (start []any, inherited bool) {
+	values := schema.Values{}
+	for _, name := range parents {
+		if !c.hasTemplate(name) {
+			inherited = true
+			continue
+		}
+		parent, _ := c.schema.Resolve(name)
+		if i := slices.IndexFunc(parent.Parts, func(p schema.Part) bool { return p.Component == k.Name }); i >= 0 {
+			inherited = true
+			maps.Copy(values, parent.Parts[i].Values)
 		}
 	}
-	return true
+	return k.row(values), inherited
 }
 
+// placeOf returns where the files say what a fault of the schema is about.
 func (d *draft) placeOf(fault *schema.Error) source.Place {
-	for _, p := range d.parts {
+	parts := d.parts
+	at := d.place(cmp.Or(fault.Key, "components"))
+	if fault.Key == "children" && fault.Child < len(d.children) {
+		parts = d.children[fault.Child].parts
+		at = d.children[fault.Child].record.Place("")
+	}
+	for _, p := range parts {
 		if ident.Fold(p.kind.Name) != ident.Fold(fault.Component) {
 			continue
 		}
-		field := p.kind.field(fault.Field)
-		for _, row := range p.rows {
-			if i := row.find(field); i >= 0 && (len(p.rows) == 1 || p.kind.breaksBounds(row, field)) {
+		if fault.Instance < len(p.rows) {
+			row := p.rows[fault.Instance]
+			if i := row.find(p.kind.field(fault.Field)); i >= 0 {
 				return row.fields[i].at
 			}
 		}
 		return p.at
 	}
-	return d.record.Place(cmp.Or(fault.Key, "components"))
-}
-
-// breaksBounds reports whether an instance has the field out of its bounds.
-func (k *kind) breaksBounds(instance row, field int) bool {
-	faults := schemaFaults(k.CheckBounds(k.named(instance.over(k.defaults))))
-	return slices.ContainsFunc(faults, func(fault *schema.Error) bool { return k.field(fault.Field) == field })
-}
-
-func (c *catalog) warnOfLostZ(drafts []*draft, r *source.Report) {
-	for _, d := range drafts {
-		for _, p := range d.parts {
-			for _, given := range p.rows {
-				if slices.ContainsFunc(given.fields, func(a assignment) bool { return a.lacksZ }) {
-					p.kind.warnOfLostZ(c.startOf(d, p.kind), given, r)
-				}
-			}
-		}
-	}
-}
-
-// startOf returns the row that a template lays its own values over.
-func (c *catalog) startOf(d *draft, k *kind) []any {
-	parent, err := c.recipe(d.Parent)
-	if err != nil || k.Multiple || len(parent.rows[k.index]) == 0 {
-		return k.defaults
-	}
-	return parent.rows[k.index][0]
+	return at
 }

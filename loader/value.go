@@ -8,7 +8,11 @@ import (
 	"github.com/ecsql/ecsql/schema"
 )
 
-func isVector(t schema.Type) bool { return t == schema.TypeVec2 || t == schema.TypeVec3 }
+func isFloat(f schema.Field) bool { return f.Type == schema.TypeFloat || f.Type == schema.TypeFloat32 }
+
+func isNumber(f schema.Field) bool {
+	return isFloat(f) || f.Type == schema.TypeInt || f.Type == schema.TypeInt32
+}
 
 // readValue reads a field's value from the text that was typed, whatever type YAML would give it. A fault gives nil.
 func readValue(f *yamltext.File, p yamltext.Pair, label string, field schema.Field) any {
@@ -19,7 +23,17 @@ func readValue(f *yamltext.File, p yamltext.Pair, label string, field schema.Fie
 	switch {
 	case p.Value.Tag == yamltext.UnsetTag:
 		failUnset(f, p.Value, label)
-	case p.Value.Kind != yamltext.ScalarNode && isVector(field.Type):
+	case field.Type == schema.TypeList && p.Value.Kind == yamltext.SequenceNode:
+		return readList(f, p.Value, label, field)
+	case field.Type == schema.TypeList && p.Value.Kind == yamltext.MappingNode:
+		f.Fail(f.At(p.Value), "%s takes a list, not keys and values", label)
+	case field.Type == schema.TypeList && isNumber(field.Item()) && mayBeOneNumber(p.Value.Value):
+		f.Fail(f.At(p.Value), "%s is ambiguous; write decimal points, and a space after each comma", label)
+	case (field.Type == schema.TypeList || field.Type == schema.TypeTemplate) && saysNothing(p.Value):
+		ok = true
+	case field.Type == schema.TypeList:
+		text, ok = f.Scalar(p, label)
+	case p.Value.Kind != yamltext.ScalarNode && field.IsVector():
 		text, ok = vectorText(f, p.Value, label)
 	case field.Type == schema.TypeBytes && yamltext.IsNull(p.Value): // null is base64 too.
 		text, ok = f.Scalar(p, label)
@@ -90,4 +104,9 @@ func typed[T any](r yamltext.Record, key string, t schema.Type) (value T, ok boo
 func isSet(r yamltext.Record, key string) bool {
 	set, _ := typed[bool](r, key, schema.TypeBool)
 	return set
+}
+
+// saysNothing reports whether n is a bare none or null.
+func saysNothing(n *yamltext.Node) bool {
+	return yamltext.IsPlain(n) && !yamltext.IsEmpty(n) && (yamltext.IsNone(n) || yamltext.IsNull(n))
 }

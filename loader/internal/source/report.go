@@ -41,9 +41,9 @@ type Fault struct {
 
 // A Report collects the faults of one run. The zero value is empty.
 type Report struct {
-	faults []Fault
-	seen   map[Fault]bool // an anchor's fault is met again at each alias
-	failed bool
+	faults   []Fault
+	seen     map[Fault]bool // an anchor's fault is met again at each alias
+	failures int
 }
 
 // Fail adds a fault.
@@ -51,7 +51,7 @@ func (r *Report) Fail(at Place, format string, args ...any) { r.FailWith(at, nil
 
 // FailWith adds a fault that wraps cause.
 func (r *Report) FailWith(at Place, cause error, format string, args ...any) {
-	r.failed = true
+	r.failures++
 	if !r.Full() {
 		r.add(Fault{Place: at, Message: fmt.Sprintf(format, args...), Err: cause})
 	}
@@ -88,13 +88,16 @@ func (r *Report) add(f Fault) {
 }
 
 // Failed reports whether there is a fault that is not a warning.
-func (r *Report) Failed() bool { return r.failed }
+func (r *Report) Failed() bool { return r.failures > 0 }
 
 // Len returns the number of faults and warnings.
 func (r *Report) Len() int { return len(r.faults) }
 
 // Full reports whether the list is at its limit. Reading stops there, since nothing more would be told.
 func (r *Report) Full() bool { return len(r.faults) >= MaxFaults }
+
+// WantsHints reports whether a fault is still worth a "did you mean", which searches all the names that there are.
+func (r *Report) WantsHints() bool { return r.failures < 100 }
 
 // Sorted returns the faults in the order of their places.
 func (r *Report) Sorted() []Fault {

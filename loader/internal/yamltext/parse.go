@@ -65,6 +65,9 @@ func (f *File) placeAt(line, column int) source.Place {
 	return f.Source.Line(line, max(1, column-f.shift[line]))
 }
 
+// StartsWith reports whether the file's text does.
+func (f *File) StartsWith(text string) bool { return strings.HasPrefix(f.text, text) }
+
 // Share returns how much of the file lies before n, from 0 to 1.
 func (f *File) Share(n *Node) float64 {
 	if f.lines == 0 {

@@ -33,5 +33,5 @@ func (s *Session) connect(which string) (_ virtual.Table, declaration string) {
 	if i, err := strconv.Atoi(which); err == nil && i >= 0 && i < len(s.tables) {
 		return s.tables[i], s.tables[i].declaration()
 	}
-	return nil, ""
+	return s.connectUnloaded(which)
 }

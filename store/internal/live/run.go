@@ -53,6 +53,9 @@ func (st *statement) steady() error {
 
 func (s *Session) prepare(st *statement) (err error) {
 	if s.current, s.fault = st, nil; st.prepared == nil {
+		if err := s.offerUnloaded(st.source.Text); err != nil {
+			return s.explain(st, err)
+		}
 		if st.prepared, err = s.conn.Driver().Prepare(st.edited()); err != nil {
 			st.prepared = nil
 			return s.explain(st, err)

@@ -83,6 +83,9 @@ func (st *statement) redirectSpawn(target []sqltext.Token) {
 }
 
 func (s *Session) authorize(action modernc.AuthorizerActionCode, first, second, _, view string) modernc.AuthorizerReturnCode {
+	if s.trusted {
+		return modernc.AuthorizerOK
+	}
 	if s.current != nil && (s.collating[strings.ToLower(first)] || s.collating[strings.ToLower(view)]) {
 		s.current.collates = true
 	}
@@ -119,7 +122,7 @@ func (s *Session) allows(action modernc.AuthorizerActionCode, first, second stri
 func (s *Session) allowsWrite(name string) error {
 	switch {
 	case name == "sqlite_master": // SQLite asks as it sets up json_each and its kin, and itself refuses real writes.
-	case s.current != nil && (name == spawnTable || slices.ContainsFunc(s.tables, func(t *table) bool { return t.name == name })):
+	case s.current != nil && (name == spawnTable || isMover(name) || slices.ContainsFunc(s.tables, func(t *table) bool { return t.name == name })):
 		s.current.writes = !s.current.explains
 	default:
 		return sentinel.Errorf(state.ErrMisuse, "%s cannot be written: it is not entity or a component, and only migrations write lookup tables", name)

@@ -27,14 +27,16 @@ type Session struct {
 	front  *sqlx.DB
 	tables []*table // the components, then entity
 
-	scripts   map[string]*script
-	current   *statement      // being prepared or run
-	collating map[string]bool // the views and lookup tables that name a collation, in lower case
-	changes   int64           // rows that the last write of this transaction wrote
-	streams   int             // queries whose rows are open, between which the draft may change
-	writes    writes
-	fault     error // of a callback, which SQLite would reduce to a message
-	stopWatch func()
+	scripts     map[string]*script
+	current     *statement      // being prepared or run
+	collating   map[string]bool // the views and lookup tables that name a collation, in lower case
+	changes     int64           // rows that the last write of this transaction wrote
+	streams     int             // queries whose rows are open, between which the draft may change
+	writes      writes
+	fault       error // of a callback, which SQLite would reduce to a message
+	stopWatch   func()
+	trusted     bool // the session is running SQL of its own
+	hasUnloaded bool // it has made the tables for unloaded entities
 }
 
 func openSession(e *Engine) (*Session, error) {

@@ -15,6 +15,7 @@ import (
 // writes are what one statement does to one table.
 type writes struct {
 	component *state.Table // nil for entity
+	mover     *mover       // if it is ecs_load or ecs_unload instead
 	list      []write
 	cells     []cell.Cell
 	highest   schema.Handle // of the spawns
@@ -41,6 +42,7 @@ func (all *writes) reset() {
 	if cap(all.cells)+cap(all.list) > keep {
 		all.list, all.cells = nil, nil
 	}
+	all.mover = nil
 	all.list, all.cells, all.highest = all.list[:0], all.cells[:0], 0
 }
 
@@ -70,6 +72,8 @@ func (all *writes) apply(d *state.Draft) error {
 	switch t := all.component; {
 	case len(all.list) == 0:
 		return nil
+	case all.mover != nil:
+		return all.mover.apply(d, all.list)
 	case t == nil:
 		return all.applyEntities(d)
 	case t.Multiple || slices.ContainsFunc(all.list, write.moves):
@@ -104,7 +108,6 @@ func spawn(d *state.Draft, h schema.Handle, cells []cell.Cell) error {
 			var row pages.Row
 			if row, err = d.Edit(position, slot); err == nil {
 				row.SetCell(c.Field, v)
-				d.Edited(position, slot)
 			}
 		}
 	}
@@ -130,7 +133,7 @@ func (all *writes) applyRows(d *state.Draft, t *state.Table) error {
 		slot, alive := d.Slot(h)
 		switch {
 		case !alive:
-			return state.NoEntity(h, t)
+			return d.NotWritable(h, t)
 		case w.from.handle == 0 && d.Has(t, slot):
 			return taken(t, w.to)
 		case w.to.handle == 0:
@@ -144,7 +147,6 @@ func (all *writes) applyRows(d *state.Draft, t *state.Table) error {
 			return err
 		}
 		all.fill(row, w)
-		d.Edited(t, slot)
 	}
 	return nil
 }
@@ -203,7 +205,7 @@ func putLists(d *state.Draft, t *state.Table, lists map[schema.Handle]*draftList
 	for _, h := range slices.Sorted(maps.Keys(lists)) {
 		slot, alive := d.Slot(h)
 		if !alive {
-			return state.NoEntity(h, t)
+			return d.NotWritable(h, t)
 		}
 		rows := t.Layout.Make(len(lists[h].rows), pages.Rows{})
 		for i, instance := range slices.Sorted(maps.Keys(lists[h].rows)) {

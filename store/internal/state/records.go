@@ -156,6 +156,11 @@ func (s *Snapshot) Search(q Query, after schema.Handle, tables []*Table) RecordC
 	return RecordCursor{snapshot: s, query: q, tables: tables, after: after, size: 32}
 }
 
+// Fetch returns a cursor over one entity, if that is unloaded.
+func (s *Snapshot) Fetch(h schema.Handle, tables []*Table) RecordCursor {
+	return RecordCursor{snapshot: s, tables: tables, after: schema.MaxHandle, found: []schema.Handle{h}, size: 1}
+}
+
 // Next returns nil at the end.
 func (c *RecordCursor) Next() (*Record, error) {
 	for len(c.batch) == 0 {

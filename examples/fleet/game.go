@@ -103,7 +103,8 @@ func (g *game) fire(t *subsystems.Tick) error {
 // takeHit is never called for a ship that an earlier hit of the same salvo has sunk.
 func (g *game) takeHit(t *subsystems.Tick, h store.Handle, hit Hit) error {
 	hull, _ := g.hull.Get(t.Tx, h)
-	if hull.Plates -= max(hit.Force-hull.Armour, 0); hull.Plates > 0 {
+	hull.Plates -= max(hit.Force-hull.Armour, 0)
+	if hull.Plates > 0 {
 		g.hull.Set(t.Tx, h, hull)
 	} else {
 		t.Despawn(h)

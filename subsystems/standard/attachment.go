@@ -78,7 +78,8 @@ func (a *attachment) climb(tx *store.Tx, h store.Handle) error {
 		if !ok {
 			return nil
 		}
-		a.placed[h], a.chain = false, append(a.chain, link{h, attached})
+		a.placed[h] = false
+		a.chain = append(a.chain, link{h, attached})
 		h = attached.Parent
 	}
 }

@@ -112,12 +112,15 @@ func (r *response) add(me, it *body, distance float64) {
 	if overlap <= 0 {
 		return
 	}
-	share, normal := me.shareAgainst(it), me.awayFrom(it, distance)
+	share := me.shareAgainst(it)
+	normal := me.awayFrom(it, distance)
 	push := share * overlap
-	closing := (it.velocity.X-me.velocity.X)*normal.X + (it.velocity.Y-me.velocity.Y)*normal.Y
+	closing := float64((it.velocity.X-me.velocity.X)*normal.X) + float64((it.velocity.Y-me.velocity.Y)*normal.Y)
 	kick := share * (1 + min(me.Bounce, it.Bounce)) * max(closing, 0)
-	r.push.X, r.push.Y = r.push.X+push*normal.X, r.push.Y+push*normal.Y
-	r.kick.X, r.kick.Y = r.kick.X+kick*normal.X, r.kick.Y+kick*normal.Y
+	r.push.X += float64(push * normal.X)
+	r.push.Y += float64(push * normal.Y)
+	r.kick.X += float64(kick * normal.X)
+	r.kick.Y += float64(kick * normal.Y)
 	r.contacts++
 }
 
@@ -134,12 +137,13 @@ func (b *body) shareAgainst(other *body) float64 {
 
 // awayFrom returns the direction from another body to this one, of length 1.
 func (b *body) awayFrom(other *body, distance float64) schema.Vec2 {
-	x, y, length := b.X-other.X, b.Y-other.Y, distance
+	x, y := b.X-other.X, b.Y-other.Y
+	length := distance
 	if length == 0 {
 		// Two on one spot need opposite directions, and a pile needs many, so scramble the difference of the handles.
 		d := int64(b.Handle - other.Handle)
 		x, y = float64(d*0x61c8864680b583eb), float64(d*0x3c79ac492ba7b653)
-		length = math.Sqrt(x*x + y*y)
+		length = math.Sqrt(float64(x*x) + float64(y*y))
 	}
 	return schema.Vec2{X: x / length, Y: y / length}
 }

@@ -52,7 +52,8 @@ func (g *giants) sortBySize(tx *store.Tx, collider store.Table[Collider]) {
 		}
 	})
 	limit := 4 * sum / float64(max(collider.Len(tx), 1))
-	g.ordinary, g.handles = 0, g.handles[:0]
+	g.ordinary = 0
+	g.handles = g.handles[:0]
 	store.Runs1(tx, collider, func(handles []store.Handle, colliders store.Slice[Collider]) {
 		for i, h := range handles {
 			if r := colliders.At(i).Radius; r > limit {

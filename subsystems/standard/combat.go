@@ -107,7 +107,8 @@ func Wounds() subsystems.Subsystem {
 			}
 			left, _ := health.Get(t.Tx, h)
 			resists, _ := resistance.Get(t.Tx, h)
-			if left.Points -= d.Amount * (1 - resists.to(d.Kind)); left.Points > 0 {
+			left.Points -= float64(d.Amount * (1 - resists.to(d.Kind)))
+			if left.Points > 0 {
 				health.Set(t.Tx, h, left)
 				return nil
 			}

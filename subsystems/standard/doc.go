@@ -12,6 +12,9 @@
 //
 // Movement, collision and range are in the plane, and leave z alone. No subsystem here claims a component, since games
 // steer, heal and rearm their entities; call Owns on one to make it the only writer.
+//
+// The results are the same on every processor. For that, each product that is added to something is written
+// float64(a*b), which keeps Go from fusing the two on arm64 and elsewhere. Do the same in a copy.
 package standard
 
 import (

@@ -26,8 +26,9 @@ func Expiry() subsystems.Subsystem {
 		mortals := store.Join1(lifetime.Mut())
 		return subsystems.Func("expiry", func(t *subsystems.Tick) error {
 			mortals.Each(t.Tx, func(h store.Handle, left *Lifetime) {
+				left.Seconds -= t.DT
 				// Sixty steps of 1/60 do not add up to exactly 1, so a test against 0 could be a tick late.
-				if left.Seconds -= t.DT; left.Seconds < t.DT/2 {
+				if left.Seconds < t.DT/2 {
 					t.Despawn(h)
 				}
 			})

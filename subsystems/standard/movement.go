@@ -31,8 +31,8 @@ func Movement() subsystems.Subsystem {
 			store.Runs2(t.Tx, position.Mut(), velocity, func(_ []store.Handle, at []store.Position, speed store.Slice[Velocity]) {
 				for i := range at {
 					v := speed.At(i)
-					at[i].X += v.X * dt
-					at[i].Y += v.Y * dt
+					at[i].X += float64(v.X * dt)
+					at[i].Y += float64(v.Y * dt)
 				}
 			})
 			return nil

@@ -60,7 +60,8 @@ func Open(db string, entities, goroutines int) (*subsystems.Loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, loop := bind(w), subsystems.NewLoop(w, subsystems.Options{})
+	s := bind(w)
+	loop := subsystems.NewLoop(w, subsystems.Options{})
 	// Nothing moves between aim and collision, so they share one update of the quad tree.
 	err = loop.Add(
 		standard.Movement(), subsystems.Func("walls", s.walls), subsystems.Func("aim", s.aim), standard.Collision(),
@@ -87,8 +88,9 @@ func (s *swarm) populate(tx *store.Tx, entities int) {
 }
 
 func (s *swarm) hatch(tx *store.Tx, template string, r *rand.Rand) {
-	within := func(limit float64) float64 { return (2*r.Float64() - 1) * limit }
-	h, edge := tx.SpawnFrom(template), s.edge(tx)
+	within := func(limit float64) float64 { return (float64(2*float64(r.Float64())) - 1) * limit }
+	h := tx.SpawnFrom(template)
+	edge := s.edge(tx)
 	s.position.Set(tx, h, store.Position{X: within(edge), Y: within(edge)})
 	s.velocity.Set(tx, h, standard.Velocity{X: within(5), Y: within(5)})
 }

@@ -16,7 +16,7 @@ import (
 var (
 	sqlComment   = regexp.MustCompile(`--.*|(?s:/\*.*?\*/)`)
 	sqlClaim     = regexp.MustCompile(`(?i)^--\s*owns\s*:(.*)`)
-	sqlDirective = regexp.MustCompile(`(?i)^--[\s\pZ]*ecsql[\s\pZ]*:([\s\pZ]*)(\w+)[\s\pZ:]*(.*)`)
+	sqlDirective = regexp.MustCompile(`(?i)^--[\s\pZ]*ecsql[\s\pZ]*:([\s\pZ]*)(\w+)(?::[\s\pZ])?[\s\pZ]*(.*)`)
 
 	directiveWords = []string{"every", "when", "isolated"}
 )

@@ -168,3 +168,55 @@ func ExampleWorker() {
 	fmt.Println(plates, err)
 	// Output: [11 12 11] <nil>
 }
+
+func ExampleCommand() {
+	w := harbour()
+	defer w.Close()
+	hull := store.MustBind[Hull](w)
+	loop := subsystems.NewLoop(w, subsystems.Options{})
+	ctx, player := context.Background(), store.Handle(1)
+
+	type Order struct{ Plates int64 }
+	repair := subsystems.NewCommand("repair", func(t *subsystems.Tick, by store.Handle, o Order) (Hull, error) {
+		h, _ := hull.Get(t.Tx, by)
+		h.Plates += o.Plates
+		hull.Set(t.Tx, by, h)
+		return h, nil
+	})
+	if err := loop.Add(repair.Durable()); err != nil {
+		log.Fatal(err)
+	}
+	ended := make(chan error)
+	go func() { ended <- loop.Run(ctx) }()
+
+	repaired, err := repair.Call(ctx, loop, player, Order{Plates: 5})
+	fmt.Println(repaired, err)
+	_, err = loop.Call(ctx, "repair", player, []byte(`{"plates": -20}`))
+	fmt.Println(err)
+
+	loop.Stop()
+	fmt.Println(<-ended)
+	// Output:
+	// {15} <nil>
+	// entity 1: hull.plates is -5, below its min of 0
+	// <nil>
+}
+
+func ExampleSubsystem_Isolated() {
+	w := harbour()
+	defer w.Close()
+	loop := subsystems.NewLoop(w, subsystems.Options{})
+	afloat := func(t *subsystems.Tick) bool { return t.Len() > 0 }
+	rust := subsystems.SQL("rust", `UPDATE hull SET plates = plates - 4`).Every(30).When(afloat).Isolated()
+	if err := loop.Add(rust); err != nil {
+		log.Fatal(err)
+	}
+	for range 100 {
+		if err := loop.Step(); err != nil {
+			log.Fatal(err)
+		}
+	}
+	timing := loop.Stats().Subsystems[0]
+	fmt.Println(timing.LastFailedTick, timing.LastFailure)
+	// Output: 90 entity 1: hull.plates is -2, below its min of 0
+}

@@ -23,8 +23,11 @@ type (
 	Anchor struct {
 		To store.Handle `ecs:"on_delete=restrict"`
 	}
-	Note struct{ Text string }
-	Hit  struct{ Force int64 }
+	Note   struct{ Text string }
+	Larder struct {
+		Food float64 `ecs:"min=0,max=1,clamp"`
+	}
+	Hit struct{ Force int64 }
 )
 
 var errBoom = errors.New("boom")
@@ -50,7 +53,7 @@ func openFixture(t testing.TB, path string, world store.Options, loop subsystems
 	var err error
 	world.Schema, err = schema.New(
 		schema.Of[Hull](), schema.Of[Shield](schema.Hot, schema.Requires("hull")), schema.Of[Aim](), schema.Of[Anchor](),
-		schema.Of[Note](schema.Transient))
+		schema.Of[Note](schema.Transient), schema.Of[Larder]())
 	must(t, err)
 	world.Init = func(tx *store.Tx) error {
 		for range 2 {

@@ -80,7 +80,15 @@ func (s *step) runSubsystem(p *part) error {
 	if err := s.runIfWanted(p); err != nil {
 		return err
 	}
-	return s.serveRequests()
+	s.tx.Clamp()
+	if s.served == len(s.letters) {
+		return nil
+	}
+	if err := s.serveRequests(); err != nil {
+		return err
+	}
+	s.tx.Clamp()
+	return nil
 }
 
 func (s *step) runIfWanted(p *part) error {

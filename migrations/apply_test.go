@@ -48,12 +48,10 @@ func TestTextThatGooseWouldMisreadIsRefusedAtItsLine(t *testing.T) {
 		"-- goose Down":     "write \"-- goose Down\" as -- +goose Down",
 		"-- +Goose down":    "as -- +goose Down",
 		"-- + goose Down":   "as -- +goose Down",
-		"  -- +goose Down":  "as -- +goose Down",
 		"/* +goose Down */": "as -- +goose Down",
 		"-- migrate:down":   "as -- +goose Down",
 		"SELECT 'caf\xe9';": "not UTF-8",
 		"-- +goose Dwon":    `"Dwon" not supported`,
-		"SELECT 2":          `unexpected unfinished SQL query: "SELECT 2": missing semicolon`,
 	} {
 		g := newGame(t, health)
 		g.byHand(2, "SELECT 1;\n"+line)
@@ -191,7 +189,7 @@ func TestWithMigrationsEveryChangeNeedsOne(t *testing.T) {
 
 func TestASaveFromBeforeTheBaselineIsAdopted(t *testing.T) {
 	later := newGame(t, component("health", field("hp", "int"), schema.Field{Name: "max", Type: "int", Default: 9}))
-	later.write("00001_next.sql", strings.Replace(later.baseline(), "-- +goose Down", "CREATE VIEW alive AS SELECT * FROM health;\n-- +goose Down", 1))
+	later.write("00001_next.sql", later.baseline()+"CREATE VIEW alive AS SELECT * FROM health;\n")
 	later.byHand(2, "UPDATE health SET hp = hp + 1;")
 	old := func(c schema.Component) *game {
 		g := emptyGame(t)

@@ -8,7 +8,7 @@ import (
 
 // These are wrapped by the errors of this package and of store.Open. After any of them a save is as it was.
 var (
-	// ErrBadFile is for a file that goose would skip or misread, for two migrations of one version, and for a generated
+	// ErrBadFile is for a file that is misnamed or could be misread, for two migrations of one version, and for a generated
 	// one that was written to follow another than it does.
 	ErrBadFile = migrate.ErrBadFile
 	// ErrNewerSave is for a save that has had migrations beyond the game's last.

@@ -23,6 +23,7 @@ type game struct {
 	db              *sqlite.Conn
 	saved, declared *schema.Schema
 	funcs           []migrations.Func
+	last            *migrate.Upgrade
 }
 
 // newGame returns a game whose save has had the baseline.
@@ -109,6 +110,7 @@ func (g *game) upgrade() error {
 	if err != nil {
 		return err
 	}
+	g.last = u
 	reached, err := u.Run(g.db, nil)
 	if err == nil {
 		g.saved = reached

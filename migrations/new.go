@@ -17,13 +17,16 @@ import (
 
 // Options say what migration [New] writes.
 type Options struct {
-	// Schema is the game's declarations, which the migration leads to.
+	// Schema is the game's declarations, which the migration leads to. What mods add is left out.
 	Schema *schema.Schema
 	// GoMigrations are those that store.Open is given. They are replayed with the files, and take up their numbers.
 	GoMigrations []Func
 	// Renames are of components ("hp=health"), fields ("health.hp=current") and values of enums
 	// ("mood.kind.cross=angry"). Without one, a new name is one thing dropped and another added.
 	Renames []string
+	// RenameTemplates ("orc=brute") reach the entities that were made from one, the fields that name it, and the
+	// templates that a save keeps.
+	RenameTemplates []string
 	// AllowDrop lets the migration drop saved components and fields, and round floats to float32.
 	AllowDrop bool
 	// Empty asks for a migration with no statements, to fill in by hand.
@@ -43,6 +46,11 @@ func New(dir, name string, o Options) (File, error) {
 	if o.Schema == nil {
 		return File{}, errors.New("a migration needs Options.Schema, the declarations that it leads to")
 	}
+	game, err := schemadiff.WithoutMods(o.Schema)
+	if err != nil {
+		return File{}, err
+	}
+	o.Schema = game
 	past, err := migrate.Read(os.DirFS(filepath.Clean(dir)), o.GoMigrations)
 	if err != nil {
 		return File{}, err
@@ -98,7 +106,7 @@ func replayed(h migrate.History, declared *schema.Schema, use func(*sqlite.Conn,
 }
 
 func draftNext(past migrate.History, o Options) (d draft, err error) {
-	if o.Empty && (len(past) == 0 || len(o.Renames) > 0) {
+	if o.Empty && (len(past) == 0 || len(o.Renames)+len(o.RenameTemplates) > 0) {
 		return d, errors.New("an empty migration can neither be the first, which is the baseline, nor rename anything")
 	} else if o.Empty {
 		return d, nil
@@ -108,9 +116,14 @@ func draftNext(past migrate.History, o Options) (d draft, err error) {
 		if err != nil {
 			return err
 		}
+		templates, err := schemadiff.ParseTemplateRenames(o.RenameTemplates, o.Schema)
+		if err != nil {
+			return err
+		}
 		plan := schemadiff.Compare(reached, o.Schema, renames)
+		plan.RenameTemplates(templates)
 		differences := plan.Differences()
-		d = draft{to: o.Schema, renames: plan.Renames(), changes: differences.From(schemadiff.Free), losses: differences.From(schemadiff.Lossy)}
+		d = draft{to: o.Schema, renames: plan.Renames(), templates: templates, changes: differences.From(schemadiff.Free), losses: differences.From(schemadiff.Lossy)}
 		if len(d.changes) == 0 && reached != nil {
 			// Tables that were changed by hand need no statement, but later migrations must know what they have become.
 			for _, text := range schemadiff.Compare(past.Declarations(), reached, nil).Differences().From(schemadiff.Free) {
@@ -124,31 +137,27 @@ func draftNext(past migrate.History, o Options) (d draft, err error) {
 			return fmt.Errorf("%w:%s\nIf something only has a new name, give --rename OLD=NEW or --rename COMPONENT.OLD=NEW; "+
 				"to lose the data, give --allow-drop (in Go, Options.Renames and AllowDrop)", ErrDrop, schemadiff.Lines(d.losses))
 		case reached == nil:
-			d.up, d.down = plan.Script(nil), dropAll(o.Schema)
+			d.up = plan.Script(nil)
 			return nil
 		}
-		return d.script(db, reached, plan)
+		return d.script(db, plan)
 	})
 	return d, err
 }
 
-func (d *draft) script(db *sqlite.Conn, reached *schema.Schema, plan *schemadiff.Plan) error {
-	before, err := schemadiff.Objects(db, reached)
+func (d *draft) script(db *sqlite.Conn, plan *schemadiff.Plan) error {
+	objects, err := plan.Objects(db)
 	if err != nil {
 		return err
 	}
-	after := before
 	if len(d.renames) > 0 {
-		if after, err = plan.Rehearse(db); err != nil {
+		objects, err = plan.Rehearse(db)
+		if err != nil {
 			return fmt.Errorf("the renames cannot be carried into the game's views and indexes: %w", err)
 		}
 	}
-	d.up, d.changes = plan.Script(after), append(d.changes, plan.StaleValues(after)...)
-	if len(d.losses) == 0 && plan.Reversible() {
-		d.down = plan.Reverse().Script(before)
-	} else {
-		d.final = true
-	}
+	d.up = plan.Script(objects)
+	d.changes = append(d.changes, plan.StaleValues(objects)...)
 	return nil
 }
 
@@ -174,7 +183,8 @@ func create(path, text string) error {
 		return err
 	}
 	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

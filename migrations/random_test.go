@@ -1,7 +1,6 @@
 package migrations_test
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pressly/goose/v3"
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/migrations"
@@ -208,12 +207,11 @@ func migrateRandomPair(t *testing.T, d dice) (compared int) {
 	news, renames, survivors := d.evolve(olds)
 	g := newGame(t, olds...)
 	g.fillRandomly(d, olds)
-	oldTables := g.rows(definitions)
-	forward, back := map[string][]string{}, map[string][]string{}
+	forward := map[string][]string{}
 	for _, s := range survivors {
 		lanes := len(s.oldIn.Columns(s.old))
 		rows := g.rows(selectField(s.oldIn, s.old, lanes))
-		forward[selectField(s.newIn, s.new, lanes)], back[selectField(s.oldIn, s.old, lanes)] = rows, rows
+		forward[selectField(s.newIn, s.new, lanes)] = rows
 	}
 
 	g.declare(news...)
@@ -235,31 +233,41 @@ func migrateRandomPair(t *testing.T, d dice) (compared int) {
 		}
 	}
 	g.wantAll(created.rows(definitions), forward)
-
-	if strings.Contains(string(text), "\n-- +goose Down\n") {
-		g.down(file)
-		g.wantAll(oldTables, back)
-	}
 	return len(survivors)
+}
+
+// inAnyOrder sorts the columns of each table, since one that was added stands last.
+func inAnyOrder(definitions []string) (sorted [][]string) {
+	for _, text := range definitions {
+		var parts []string
+		part, depth := "", 0
+		for t := range sqltext.Tokens(text) {
+			if t.Is(")") {
+				depth--
+			}
+			if depth == 1 && t.Is(",") || depth == 0 && t.IsAny("(", ")") {
+				parts, part = append(parts, part), ""
+			} else {
+				part += t.Text + " "
+			}
+			if t.Is("(") {
+				depth++
+			}
+		}
+		if strings.Contains(text, "CREATE TABLE") {
+			slices.Sort(parts)
+		}
+		sorted = append(sorted, append(parts, part))
+	}
+	return sorted
 }
 
 func (g *game) wantAll(tables []string, values map[string][]string) {
 	g.Helper()
-	g.want(definitions, tables...)
+	if diff := cmp.Diff(inAnyOrder(tables), inAnyOrder(g.rows(definitions))); diff != "" {
+		g.Errorf("the tables (-want +got):\n%s", diff)
+	}
 	for _, query := range slices.Sorted(maps.Keys(values)) {
 		g.want(query, values[query]...)
-	}
-}
-
-// down runs the Down part of the second migration with goose alone.
-func (g *game) down(file migrations.File) {
-	g.Helper()
-	provider, err := goose.NewProvider(goose.DialectSQLite3, g.db.DB.DB, os.DirFS(g.dir),
-		goose.WithDisableGlobalRegistry(true), goose.WithDisableVersioning(true))
-	g.ok(err)
-	result, err := provider.Down(context.Background())
-	g.ok(err)
-	if !strings.HasSuffix(file.Path, result.Source.Path) {
-		g.Fatalf("goose undid %s, not %s", result.Source.Path, file.Path)
 	}
 }

@@ -4,17 +4,21 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/schemadiff"
+	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 )
 
-// A generated migration ends with what it leads to, in lines of a key and a value that goose takes for comments:
+// A generated migration ends with what it leads to, in lines of a key and a value that are comments:
 //
 //	-- ecsql:declarations 1
 //	-- ecsql:follows 5d41402abc4b2a76
 //	-- ecsql:rename {"path":["health","hp"],"to":"current"}
+//	-- ecsql:rename-template {"path":["orc"],"to":"brute"}
 //	-- ecsql:component {"name":"health",…}
 const (
 	commentPrefix  = "-- ecsql:"
@@ -22,7 +26,7 @@ const (
 )
 
 // Comment returns the lines for the migration after h: the components of s, and the renames that lead to them.
-func (h History) Comment(s *schema.Schema, renames []schemadiff.Rename) (string, error) {
+func (h History) Comment(s *schema.Schema, renames []schemadiff.Rename, templates map[string]string) (string, error) {
 	var document struct{ Components []json.RawMessage }
 	data, err := json.Marshal(s)
 	if err == nil {
@@ -36,6 +40,10 @@ func (h History) Comment(s *schema.Schema, renames []schemadiff.Rename) (string,
 		data, _ := json.Marshal(r) // It holds only strings.
 		text += commentPrefix + "rename " + string(data) + "\n"
 	}
+	for _, old := range slices.Sorted(maps.Keys(templates)) {
+		data, _ := json.Marshal(schemadiff.Rename{Path: []string{old}, To: templates[old]})
+		text += commentPrefix + "rename-template " + string(data) + "\n"
+	}
 	for _, c := range document.Components {
 		text += commentPrefix + "component " + string(c) + "\n"
 	}
@@ -45,26 +53,25 @@ func (h History) Comment(s *schema.Schema, renames []schemadiff.Rename) (string,
 func (s *Step) readComment() error {
 	var components []string
 	var version string
-	number := 0
-	for line := range strings.Lines(s.text) {
-		number++
-		rest, ok := strings.CutPrefix(strings.TrimSpace(line), commentPrefix)
-		if !ok {
-			continue
-		}
-		var rename schemadiff.Rename
-		switch key, value, _ := strings.Cut(rest, " "); {
+	s.templates = map[string]string{}
+	for _, line := range s.declarations {
+		key, value, _ := strings.Cut(strings.TrimPrefix(line.text, commentPrefix), " ")
+		switch rename := readRename(key, value); {
 		case key == "declarations" && version == "":
-			if version = value; version != commentVersion {
+			version = value
+			if version != commentVersion {
 				return bad(s.Name, "its declarations are of version %.20q, and this ecsql reads version %s", version, commentVersion)
 			}
 		case key == "follows" && version != "" && s.follows == "" && value != "":
 			s.follows = value
 		case key == "component" && version != "" && json.Valid([]byte(value)):
 			components = append(components, value)
-		case key == "rename" && version != "" && json.Unmarshal([]byte(value), &rename) == nil && len(rename.Path) > 0:
+		case key == "rename" && version != "" && len(rename.Path) > 0:
 			s.renames = append(s.renames, rename)
+		case key == "rename-template" && version != "" && len(rename.Path) == 1:
+			s.templates[rename.Path[0]] = rename.To
 		default:
+			number, _ := sqltext.Place(s.text, line.offset)
 			return bad(s.Name, "line %d is not a line of declarations as `ecsql migrate new` writes them", number)
 		}
 	}
@@ -73,11 +80,20 @@ func (s *Step) readComment() error {
 	}
 	// The fingerprint is of the text, so that it stays the same however a later release would write these declarations.
 	list := strings.Join(components, ",")
-	s.declares, s.fingerprint = new(schema.Schema), fmt.Sprintf("%.8x", sha256.Sum256([]byte(list)))
+	s.declares = new(schema.Schema)
+	s.fingerprint = fmt.Sprintf("%.8x", sha256.Sum256([]byte(list)))
 	if err := json.Unmarshal([]byte(`{"components":[`+list+`]}`), s.declares); err != nil {
 		return bad(s.Name, "its declarations cannot be read: %w", err)
 	}
 	return nil
+}
+
+// readRename returns the zero Rename for a line that holds none.
+func readRename(key, value string) (r schemadiff.Rename) {
+	if !strings.HasPrefix(key, "rename") || json.Unmarshal([]byte(value), &r) != nil {
+		return schemadiff.Rename{}
+	}
+	return r
 }
 
 // checkChain refuses a generated migration that was written for other declarations than the ones before it. It would

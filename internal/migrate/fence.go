@@ -20,29 +20,19 @@ var allowedPragmas = []string{
 
 // fenced runs a game's own code with no reach beyond the game's tables, and then clears what it left on the
 // connection, so that migrations do the same whether they run together or months apart.
-func fenced(db *sqlite.Conn, run func() error) error {
+func (s *session) fenced(run func() error) error {
+	db := s.Conn
 	reserved, err := reservedNames(db)
 	if err != nil {
 		return err
 	}
-	var refusal string
-	err = db.Authorize(func(action modernc.AuthorizerActionCode, a, b, _, _ string) modernc.AuthorizerReturnCode {
-		a, b = strings.ToLower(a), strings.ToLower(b)
-		if action == modernc.AuthPragma && a == "foreign_keys" && b != "" {
-			return modernc.AuthorizerIgnore // With keys on, dropping a table would delete the rows that refer to it.
-		} else if reason := objection(action, a, b); reason != "" {
-			refusal = reason
-			return modernc.AuthorizerDeny
-		}
-		return modernc.AuthorizerOK
-	})
-	if err != nil {
-		return err
-	}
-	if err = run(); err != nil && refusal != "" {
-		err = errors.New(refusal)
-	}
-	if err = errors.Join(err, db.Authorize(nil)); err != nil {
+	s.guarded = true
+	s.refusal = ""
+	err = run()
+	s.guarded = false
+	if err != nil && s.refusal != "" {
+		return errors.New(s.refusal)
+	} else if err != nil {
 		return err
 	}
 	// The authorizer is not told what a table is renamed to.
@@ -51,6 +41,16 @@ func fenced(db *sqlite.Conn, run func() error) error {
 		return errors.New(objection(modernc.AuthCreateTable, now[i], ""))
 	}
 	return errors.Join(err, tidy(db))
+}
+
+func (s *session) guard(action modernc.AuthorizerActionCode, a, b string) modernc.AuthorizerReturnCode {
+	if action == modernc.AuthPragma && a == "foreign_keys" && b != "" {
+		return modernc.AuthorizerIgnore // With keys on, dropping a table would delete the rows that refer to it.
+	} else if reason := objection(action, a, b); reason != "" {
+		s.refusal = reason
+		return modernc.AuthorizerDeny
+	}
+	return modernc.AuthorizerOK
 }
 
 func reservedNames(db *sqlite.Conn) (names []string, err error) {

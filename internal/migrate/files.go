@@ -39,13 +39,15 @@ type Func = struct {
 // A Step is one migration.
 type Step struct {
 	Record
+	script
 	text string
 	up   func(context.Context, *sql.Tx) error
 
 	// These are from the comment that ends a generated file.
 	declares             *schema.Schema
 	renames              []schemadiff.Rename
-	fingerprint, follows string // of its declarations, and of those that it starts from
+	templates            map[string]string // new names by old
+	fingerprint, follows string            // of its declarations, and of those that it starts from
 }
 
 // A History is migrations in order.
@@ -140,15 +142,11 @@ func Parse(r Record, text string) (Step, error) {
 	text = strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") + "\n"
 	r.Checksum = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))
 	step := Step{Record: r, text: text}
-	for i, line := range strings.Split(text, "\n") {
-		if fault := lineFault(line); fault != "" {
-			return step, bad(fmt.Sprintf("%s:%d", r.Name, i+1), "%s", fault)
-		}
+	var err error
+	step.script, err = readScript(r.Name, text)
+	if err == nil {
+		err = step.readComment()
 	}
-	if annotationAt(text, "Up") < 0 {
-		return step, bad(r.Name, "it must start with the line -- +goose Up")
-	}
-	err := step.readComment()
 	return step, err
 }
 

@@ -1,104 +1,80 @@
 package migrate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"slices"
-	"strings"
-	"testing/fstest"
+	"runtime/debug"
 
-	"github.com/pressly/goose/v3"
 	modernc "modernc.org/sqlite"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 )
 
-// apply runs one migration through goose, within the fence, and records it.
-func (s Step) apply(db *sqlite.Conn, progress Progress) error {
-	at := newCursor(s, progress)
-	options := []goose.ProviderOption{
-		goose.WithDisableGlobalRegistry(true), goose.WithDisableVersioning(true),
-		goose.WithVerbose(true), goose.WithSlog(slog.New(at)),
-	}
-	files := fstest.MapFS{}
-	if s.up != nil {
-		options = append(options, goose.WithGoMigrations(goose.NewGoMigration(s.Version, &goose.GoFunc{RunTx: s.up}, nil)))
-	} else {
-		files[s.Name] = &fstest.MapFile{Data: []byte(s.text)}
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db.DB.DB, files, options...)
-	if err != nil {
-		return err
-	}
-	err = fenced(db, func() error {
-		_, err := provider.Up(context.Background())
-		if partial, ok := errors.AsType[*goose.PartialError](err); ok {
-			return partial.Err
+// apply runs one migration within the fence, and records it.
+func (s Step) apply(db *session, progress Progress) error {
+	place := s.Name
+	err := db.fenced(func() error {
+		if s.up != nil {
+			return s.runFunc(db)
+		}
+		failed, err := s.runScript(db, progress)
+		if failed != nil {
+			line, _ := sqltext.Place(s.text, failed.Offset)
+			place = fmt.Sprintf("%s:%d", s.Name, line)
 		}
 		return err
 	})
 	if err != nil {
-		return cmp.Or(s.unparsed(err), fmt.Errorf("%s: %w", at.place(), plain(err)))
+		return fmt.Errorf("%s: %w", place, plain(err))
 	}
 	progress.Report(1, 1)
-	return s.save(db)
+	return s.save(db.Conn)
+}
+
+func (s Step) runFunc(db *session) (err error) {
+	tx, err := db.Begin()
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // It matters only if Up fails or panics, and the copy is then thrown away.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := s.up(context.Background(), tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// runScript also returns the statement that failed, if one did.
+func (s Step) runScript(db *session, progress Progress) (*sqltext.Statement, error) {
+	if !s.noTransaction {
+		if _, err := db.Exec("BEGIN"); err != nil {
+			return nil, err
+		}
+	}
+	for i, statement := range s.statements {
+		progress.Report(i, len(s.statements))
+		if err := db.run(statement.Text, s.declares != nil); err != nil {
+			_, _ = db.Exec("ROLLBACK") // There may be no transaction.
+			return &statement, err
+		}
+	}
+	if s.noTransaction {
+		return nil, nil
+	}
+	_, err := db.Exec("COMMIT")
+	return nil, err
 }
 
 // plain takes the driver's codes off SQLite's words, which for a RAISE are the migration's own.
 func plain(err error) error {
-	if fault, ok := errors.AsType[*modernc.Error](err); ok && fault.Error() == err.Error() {
+	if _, ok := err.(*modernc.Error); ok { //nolint:errorlint // A wrapped one has words of its own.
 		return errors.New(sqlite.Message(err))
 	}
 	return err
 }
-
-// A cursor follows goose through a file. It is a log handler, since goose tells only its log which statement it is at.
-type cursor struct {
-	step       Step
-	progress   Progress
-	starts     []int // of the statements of the Up part
-	start, end int   // of the text that is running
-}
-
-func newCursor(s Step, progress Progress) *cursor {
-	c := &cursor{step: s, progress: progress}
-	up := s.text
-	if down := annotationAt(up, "Down"); down >= 0 {
-		up = up[:down]
-	}
-	for _, statement := range sqltext.Split(up) {
-		c.starts = append(c.starts, statement.Offset)
-	}
-	return c
-}
-
-func (c *cursor) place() string {
-	if c.end == 0 {
-		return c.step.Name
-	}
-	line, _ := sqltext.Place(c.step.text, c.start)
-	return fmt.Sprintf("%s:%d", c.step.Name, line)
-}
-
-func (c *cursor) Handle(_ context.Context, r slog.Record) error {
-	for attr := range r.Attrs {
-		if attr.Key != "statement" {
-			continue
-		}
-		text := attr.Value.String()
-		next, _ := slices.BinarySearch(c.starts, c.end)
-		if at := strings.Index(c.step.text[c.end:], text); at >= 0 && next < len(c.starts) {
-			c.start, c.end = max(c.end+at, c.starts[next]), c.end+at+len(text)
-			c.progress.Report(next, len(c.starts))
-		}
-	}
-	return nil
-}
-
-func (c *cursor) Enabled(context.Context, slog.Level) bool { return true }
-func (c *cursor) WithAttrs([]slog.Attr) slog.Handler       { return c }
-func (c *cursor) WithGroup(string) slog.Handler            { return c }

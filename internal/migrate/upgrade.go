@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/schemadiff"
@@ -13,15 +14,27 @@ import (
 
 const newCommand = "`ecsql migrate new DIR NAME` (migrations.New in Go)"
 
-// An Upgrade is what must be done to a save before a game can use it.
+// An Upgrade is what must be done to a save before a game can use it. It has three stages, any of which may be empty:
+// the changes that bring a save from before the baseline to it, the pending migrations, and the changes that need no
+// migration, which are all those of mods and of a game without any.
 type Upgrade struct {
-	Changes []string // made without a migration
+	// Changes are made without a migration. Run adds those that only show once the migrations have run.
+	Changes []string
 	Pending History
 
 	had             History
 	saved, declared *schema.Schema
-	direct          *schemadiff.Plan // makes the Changes; nil for a save that has had a migration
-	directTo        *schema.Schema
+	game            *schema.Schema // the declared without its mods
+	adoption, last  *direct        // the first stage and the last, where they are known
+
+	db       session
+	newRules bool // rows that no statement wrote may be under stricter rules
+}
+
+// A direct change is one that needs no migration.
+type direct struct {
+	plan *schemadiff.Plan
+	to   *schema.Schema
 }
 
 // Plan works out the upgrade of a save with the given declarations and records, or refuses it. A nil saved is a
@@ -32,36 +45,77 @@ func (h History) Plan(saved *schema.Schema, applied []Record, declared *schema.S
 		return nil, err
 	}
 	u := &Upgrade{Pending: pending, had: h[:len(applied)], saved: saved, declared: cmp.Or(declared, pending.Declarations(), saved)}
+	u.game, err = schemadiff.WithoutMods(u.declared)
 	switch {
+	case err != nil:
+		return nil, err
 	case len(h) == 0:
-		return u, u.planDirect(u.declared, "only a migration can make these changes",
+		u.last, err = u.planDirect(saved, u.declared, "only a migration can make these changes",
 			"Put the declarations back as the save has them and write a baseline with "+newCommand+"; then change them and run it again.")
 	case saved != nil && len(applied) == 0:
-		return u, u.planDirect(h[0].declares, "it is from before the first migration, "+h[0].Name+", which differs from it in more than additions",
+		u.adoption, err = u.planDirect(saved, h[0].declares, "it is from before the first migration, "+h[0].Name+", which differs from it in more than additions",
 			"The baseline must be written from the declarations that such saves have.")
 	case len(pending) == 0:
-		return u, u.match(saved)
-	}
-	return u, nil
-}
-
-func (u *Upgrade) planDirect(to *schema.Schema, cause, advice string) (err error) {
-	if u.saved != nil {
-		if to, err = to.Adopt(u.saved.Templates()...); err != nil {
-			return err
+		err = u.match(saved)
+		if err == nil {
+			u.last, err = u.planMods(saved)
 		}
 	}
-	u.direct, u.directTo = schemadiff.Compare(u.saved, to, nil), to
-	differences := u.direct.Differences()
-	if refused := differences.From(schemadiff.Planned); len(refused) > 0 {
-		return fmt.Errorf("%w: %s:%s\n%s", ErrMismatch, cause, schemadiff.Lines(refused), advice)
-	}
-	u.Changes = differences.From(schemadiff.Additive)
-	return nil
+	return u, err
 }
 
+func (u *Upgrade) planDirect(from, to *schema.Schema, cause, advice string) (d *direct, err error) {
+	var losses map[string][]string
+	if from != nil {
+		to, err = to.AdoptSave(from)
+		if err != nil {
+			return nil, err
+		}
+		losses = schemadiff.Losses(from.Templates(), to)
+	}
+	d = &direct{schemadiff.Compare(from, to, nil), to}
+	differences := d.plan.Differences()
+	if refused := differences.From(schemadiff.Planned); len(refused) > 0 {
+		if differences.OfMods(schemadiff.Planned) {
+			cause, advice = modCause, modAdvice
+		}
+		return nil, fmt.Errorf("%w: %s:%s\n%s", ErrMismatch, cause, schemadiff.Lines(refused), advice)
+	}
+	u.Changes = append(u.Changes, differences.From(schemadiff.Additive)...)
+	u.noteLosses(losses)
+	return d, nil
+}
+
+const (
+	modCause  = "a mod has no migrations, so it can only add to what the save has had of it"
+	modAdvice = "Play with the version of the mod that the save has had, or without the mod."
+)
+
+// planMods plans the last stage for tables that are up to date with the game.
+func (u *Upgrade) planMods(from *schema.Schema) (*direct, error) {
+	return u.planDirect(from, u.declared, modCause, modAdvice)
+}
+
+// noteLosses tells what the save's templates lose, but for those that the game's own replace.
+func (u *Upgrade) noteLosses(byTemplate map[string][]string) {
+	if len(byTemplate) == 0 || u.declared == nil {
+		return
+	}
+	for _, t := range u.declared.Templates() {
+		delete(byTemplate, t.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byTemplate)) {
+		u.Changes = append(u.Changes, byTemplate[name]...)
+	}
+}
+
+// match fails unless the game's own part of reached is what it declares.
 func (u *Upgrade) match(reached *schema.Schema) error {
-	if left := schemadiff.Compare(reached, u.declared, nil).Differences().From(schemadiff.Additive); len(left) > 0 {
+	reached, err := schemadiff.WithoutMods(reached)
+	if err != nil {
+		return err
+	}
+	if left := schemadiff.Compare(reached, u.game, nil).Differences().From(schemadiff.Additive); len(left) > 0 {
 		return fmt.Errorf("%w: no migration makes these changes:%s\nWrite one with %s.", ErrMismatch, schemadiff.Lines(left), newCommand) //nolint:staticcheck // Several sentences.
 	}
 	return nil
@@ -70,85 +124,148 @@ func (u *Upgrade) match(reached *schema.Schema) error {
 // Needed reports whether there is anything to do to the tables.
 func (u *Upgrade) Needed() bool { return len(u.Changes) > 0 || len(u.Pending) > 0 }
 
+// Wrote reports, after Run, whether the rows of a table must be checked again. Creating a table or adding a field
+// writes none.
+func (u *Upgrade) Wrote(table string) bool { return u.newRules || u.db.wrote(table) }
+
 // Run upgrades db, which must be a copy with exact tables that can be thrown away if it fails. It returns the
 // declarations for the result, with the save's own templates carried along. Checking the rules is left to the caller.
 func (u *Upgrade) Run(db *sqlite.Conn, progress Progress) (*schema.Schema, error) {
-	recorded, err := u.alter(db, progress)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
-	}
-	if len(u.Pending) > 0 {
-		reached, err := schemadiff.Reconcile(db, recorded, u.declared)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrMismatch, err)
-		} else if err := u.match(reached); err != nil {
-			return nil, err
+	parts := 1 + len(u.Pending)
+	err := u.db.watch(db, func() error {
+		if len(u.Pending) > 0 {
+			recorded, err := u.migrate(progress)
+			if err != nil {
+				return fmt.Errorf("%w: %w", ErrFailed, err)
+			} else if err := u.planLast(recorded); err != nil {
+				return err
+			}
 		}
+		if err := u.db.makeChanges(u.last.plan, progress.Part(parts-1, parts)); err != nil {
+			return fmt.Errorf("%w: %w", ErrFailed, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return u.declared.Adopt(recorded.Templates()...)
+	u.newRules = len(schemadiff.Compare(u.saved, u.last.to, nil).Differences().From(schemadiff.Planned)) > 0
+	return u.last.to, nil
 }
 
-// alter changes the tables, and returns the last declarations that were recorded on the way, with the save's templates.
-func (u *Upgrade) alter(db *sqlite.Conn, progress Progress) (now *schema.Schema, err error) {
-	parts := 1 + len(u.Pending)
-	if now = u.saved; u.direct != nil {
-		if now, err = u.directTo, u.makeDirect(db, progress.Part(0, parts)); err != nil {
+// planLast makes sure that the migrations have led to the game's declarations, and plans what its mods need.
+func (u *Upgrade) planLast(recorded *schema.Schema) error {
+	own, err := schemadiff.WithoutMods(recorded)
+	if err != nil {
+		return err
+	}
+	reached, err := schemadiff.Reconcile(u.db.Conn, own, u.game)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrMismatch, err)
+	} else if err := u.match(reached); err != nil {
+		return err
+	}
+	from, losses, err := schemadiff.Compare(recorded, u.game, nil).Carry()
+	if err != nil {
+		return err
+	}
+	u.noteLosses(losses)
+	u.last, err = u.planMods(from)
+	if err == nil {
+		u.last.plan = u.last.plan.AfterMigrations()
+	}
+	return err
+}
+
+// migrate runs the first two stages. It returns the last declarations that were recorded on the way, with the save's
+// templates and mods.
+func (u *Upgrade) migrate(progress Progress) (*schema.Schema, error) {
+	now := u.saved
+	if u.adoption != nil {
+		if err := u.db.makeChanges(u.adoption.plan, nil); err != nil {
 			return nil, err
 		}
+		now = u.adoption.to
 	}
-	if len(u.Pending) == 0 {
-		return now, nil
-	}
-	err = keepingKeys(db, u.Pending, func() (err error) {
-		for i := 0; i < len(u.Pending) && err == nil; i++ {
-			now, err = u.step(db, i, now, progress.Part(1+i, parts))
+	steps := func() (err error) {
+		for i := range u.Pending {
+			now, err = u.step(i, now, progress.Part(i, 1+len(u.Pending)))
+			if err != nil {
+				return err
+			}
 		}
-		return err
-	})
+		return nil
+	}
+	err := keepingKeys(&u.db, u.Pending, now, func() error { return sparingModValues(&u.db, now, steps) })
 	return now, err
 }
 
-// step applies the pending migration i to a save with the declarations before, and returns those after. Templates
-// follow one step at a time, so that they end the same whether or not a save skipped some versions of its game.
-func (u *Upgrade) step(db *sqlite.Conn, i int, before *schema.Schema, progress Progress) (*schema.Schema, error) {
+// step applies the pending migration i to a save with the declarations before, and returns those after.
+func (u *Upgrade) step(i int, before *schema.Schema, progress Progress) (*schema.Schema, error) {
 	s := u.Pending[i]
 	apply := s.apply
-	if i == 0 && u.direct != nil { // The save is from before the baseline.
+	adopts := i == 0 && u.adoption != nil
+	if adopts {
 		apply = s.adopt
 	}
-	if err := keepingHandles(db, func() error { return apply(db, progress) }); err != nil || s.declares == nil {
-		return before, err
+	if err := checkModNames(before, s); err != nil {
+		return nil, err
+	}
+	if before != nil && (adopts || s.up != nil || s.movesRows()) {
+		if err := u.orderColumns(before); err != nil {
+			return nil, err
+		}
+	}
+	if err := keepingHandles(u.db.Conn, func() error { return apply(&u.db, progress) }); err != nil {
+		return nil, err
 	} else if before == nil {
 		return s.declares, nil
 	}
-	after, err := s.declares.Adopt(schemadiff.Carry(before.Templates(), s.renames)...)
+	after, err := u.follow(i, before)
+	if err != nil {
+		return nil, err
+	}
+	return after, despawnInMods(&u.db, after)
+}
+
+func (u *Upgrade) orderColumns(s *schema.Schema) error {
+	statements, err := schemadiff.OrderColumns(u.db.Conn, s)
+	if err != nil {
+		return err
+	}
+	return u.db.runAll(statements, nil)
+}
+
+// follow does for a save's own templates and mods what the pending migration i did for the game. They follow one step
+// at a time, so that they end the same whether or not a save skipped some versions of its game.
+func (u *Upgrade) follow(i int, before *schema.Schema) (*schema.Schema, error) {
+	s := u.Pending[i]
+	if s.declares == nil {
+		return before, nil
+	}
+	plan := schemadiff.Compare(before, s.declares, s.renames)
+	plan.RenameTemplates(s.templates)
+	after, losses, err := plan.Carry()
+	if err != nil {
+		return nil, err
+	}
+	u.noteLosses(losses)
+	var renames []string
+	for _, c := range after.Components() {
+		if c.Mod != "" {
+			renames = append(renames, schemadiff.RenameTemplatesIn(c, s.templates)...)
+		}
+	}
+	err = u.db.runAll(renames, nil)
 	if recorded := slices.Concat(u.had, u.Pending[:i]).Declarations(); err == nil && recorded != nil {
-		err = schemadiff.Compare(before, after, s.renames).FillUnrecorded(db, recorded)
+		err = schemadiff.Compare(before, after, s.renames).FillUnrecorded(u.db.Conn, recorded)
 	}
 	return after, err
 }
 
-func (u *Upgrade) makeDirect(db *sqlite.Conn, progress Progress) error {
-	objects, err := schemadiff.Objects(db, cmp.Or(u.saved, u.declared))
-	if err != nil {
-		return err
-	}
-	var statements []string
-	for _, section := range u.direct.Script(objects) {
-		statements = append(statements, section.Statements...)
-	}
-	for i, statement := range statements {
-		progress.Report(i, len(statements))
-		if _, err := db.Exec(statement); err != nil {
-			return plain(err)
-		}
-	}
-	return nil
-}
-
 // adopt runs the baseline on a save that has its tables already. The rows wait aside meanwhile, so that the save gets
 // whatever a person has added to the baseline just as a new world does.
-func (s Step) adopt(db *sqlite.Conn, progress Progress) error {
+func (s Step) adopt(db *session, progress Progress) error {
 	var away, back string
 	for _, c := range slices.DeleteFunc(s.declares.Components(), func(c schema.Component) bool { return c.Storage == schema.Transient }) {
 		table, waiting := sqltext.Quote(c.Name), sqltext.Quote(c.Name+":adopted")
@@ -170,7 +287,12 @@ func (h History) Replay(db *sqlite.Conn, declared *schema.Schema) (*schema.Schem
 	if len(h) == 0 {
 		return nil, nil
 	}
-	if _, err := (&Upgrade{Pending: h}).alter(db, nil); err != nil {
+	u := &Upgrade{Pending: h}
+	err := u.db.watch(db, func() error {
+		_, err := u.migrate(nil)
+		return err
+	})
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
 	return schemadiff.Reconcile(db, h.Declarations(), declared)

@@ -33,7 +33,8 @@ func literal(text string) string { return literals(schema.Field{Type: schema.Typ
 
 // rounds reports the one change of type that alters nearly every value, and so is allowed to.
 func (f fieldPair) rounds() bool {
-	return f.old.Type == schema.TypeFloat && f.new.Type == schema.TypeFloat32
+	from, to := codecOf(f.old.Item()), codecOf(f.new.Item())
+	return from.Class == cell.Real && to.Class == cell.Real && !from.Narrow() && to.Narrow()
 }
 
 // convert returns the conversion of one of the field's columns.
@@ -42,7 +43,7 @@ func (f fieldPair) convert(column string) conversion {
 	switch {
 	case from == cell.Enum && to == cell.Enum:
 		return f.toEnum(column)
-	case f.old.Type == f.new.Type || isVector(f.new):
+	case f.old.Type == f.new.Type || f.new.IsVector():
 		return conversion{value: column}
 	case to == cell.Text || to == cell.Blob || to == cell.Enum:
 		return f.toText(column, from, to)
@@ -51,16 +52,9 @@ func (f fieldPair) convert(column string) conversion {
 }
 
 func (f fieldPair) toEnum(column string) conversion {
-	c := conversion{value: column}
+	c := conversion{value: translate(column, f.values)}
 	if lost := f.lostValues(); len(lost) > 0 {
 		c.damage = []string{column + " IN " + literalList(lost)}
-	}
-	if len(f.values) > 0 {
-		c.value = "CASE " + column
-		for _, old := range slices.Sorted(maps.Keys(f.values)) {
-			c.value += " WHEN " + literal(old) + " THEN " + literal(f.values[old])
-		}
-		c.value += " ELSE " + column + " END"
 	}
 	return c
 }
@@ -75,7 +69,11 @@ func (f fieldPair) toText(column string, from, to cell.Class) conversion {
 	case cell.Ref:
 		c.value = fmt.Sprintf("coalesce(%s, '')", c.value)
 	case cell.Real:
-		c.damage = []string{cast(c.value, "REAL") + " <> " + column}
+		if codecOf(*f.old).Narrow() {
+			c.value = cast(shortest(column), "TEXT")
+		} else {
+			c.damage = []string{cast(c.value, "REAL") + " <> " + column}
+		}
 	}
 	switch to {
 	case cell.Blob:
@@ -119,11 +117,12 @@ func (f fieldPair) toNumber(c conversion, from, to cell.Class) conversion {
 	case to == cell.Ref:
 		c.value = "nullif(" + cast(n, "INTEGER") + ", 0)"
 		refuse(`(%[1]s <> 0 AND %[1]s NOT IN (SELECT "handle" FROM "entity"))`)
-	case f.new.Type == schema.TypeFloat32:
-		// Veltkamp's split by 2^29 + 1 rounds to 24 bits, for which SQL has no cast.
-		c.value = fmt.Sprintf("(%s * 536870913.0 - (%[1]s * 536870913.0 - %[1]s))", n)
+	case to == cell.Real && codecOf(f.new).Narrow():
+		c.value = toFloat32(n)
 		refuse("%[1]s NOT BETWEEN -3.4028234663852886e38 AND 3.4028234663852886e38")
-		if !f.rounds() {
+		if codecOf(*f.old).InText() || from == cell.Enum { // Text may be how a float32 is printed.
+			c.damage = append(c.damage, fmt.Sprintf("%s NOT IN (%s, %s)", n, c.value, strings.Join(decimals(c.value), ", ")))
+		} else if !f.rounds() {
 			refuse("%[1]s <> %[2]s")
 		}
 	default:
@@ -131,11 +130,47 @@ func (f fieldPair) toNumber(c conversion, from, to cell.Class) conversion {
 		if from != to && from != cell.Bool {
 			refuse("%[1]s <> %[2]s")
 		}
-		if f.new.Type == schema.TypeInt32 {
+		if codecOf(f.new).Narrow() {
 			refuse("%[1]s NOT BETWEEN -2147483648 AND 2147483647")
 		}
 	}
 	return c
+}
+
+// toFloat32 rounds to 24 bits, for which SQL has no cast, by Veltkamp's split with 2^29 + 1.
+func toFloat32(n string) string {
+	return fmt.Sprintf("(%s * 536870913.0 - (%[1]s * 536870913.0 - %[1]s))", n)
+}
+
+// decimals returns a float32 rounded to 6, 7, 8 and 9 digits. Six keep whatever was typed with no more, and nine tell
+// all float32s apart.
+func decimals(n string) (rounded []string) {
+	for digits := 6; digits <= 9; digits++ {
+		rounded = append(rounded, cast(fmt.Sprintf("printf('%%.%dg', %s)", digits, n), "REAL"))
+	}
+	return rounded
+}
+
+// shortest returns the number with the fewest digits that reads back as a float32: 0.1, and not 0.10000000149011612.
+func shortest(n string) string {
+	candidates := decimals(n)
+	text := "CASE " + n
+	for _, candidate := range candidates[:3] {
+		text += "\n        WHEN " + toFloat32(candidate) + " THEN " + candidate
+	}
+	return text + "\n        ELSE " + candidates[3] + " END"
+}
+
+// translate returns the new name of the one in a column.
+func translate(column string, names map[string]string) string {
+	if len(names) == 0 {
+		return column
+	}
+	text := "CASE " + column
+	for _, old := range slices.Sorted(maps.Keys(names)) {
+		text += " WHEN " + literal(old) + " THEN " + literal(names[old])
+	}
+	return text + " ELSE " + column + " END"
 }
 
 func cast(value, to string) string { return "CAST(" + value + " AS " + to + ")" }

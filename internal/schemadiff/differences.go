@@ -3,6 +3,7 @@ package schemadiff
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +26,7 @@ const (
 type Difference struct {
 	Level Level
 	Text  string
+	mod   bool // it is about a mod's component or value
 }
 
 // Differences are the changes of a plan.
@@ -40,6 +42,11 @@ func (d Differences) From(level Level) (texts []string) {
 	return texts
 }
 
+// OfMods reports whether all those that are at least of the level are about what mods add.
+func (d Differences) OfMods(level Level) bool {
+	return !slices.ContainsFunc(d, func(one Difference) bool { return one.Level >= level && !one.mod })
+}
+
 // Lines returns texts as an indented list that reads on from a colon.
 func Lines(texts []string) string { return "\n  " + strings.Join(texts, "\n  ") }
 
@@ -47,11 +54,12 @@ func Lines(texts []string) string { return "\n  " + strings.Join(texts, "\n  ") 
 type notes struct {
 	list    *Differences
 	ceiling Level
+	mod     bool
 }
 
 func (n notes) add(differs bool, level Level, format string, args ...any) {
 	if differs {
-		*n.list = append(*n.list, Difference{min(level, n.ceiling), fmt.Sprintf(format, args...)})
+		*n.list = append(*n.list, Difference{min(level, n.ceiling), fmt.Sprintf(format, args...), n.mod})
 	}
 }
 
@@ -59,22 +67,26 @@ func (n notes) add(differs bool, level Level, format string, args ...any) {
 func (p *Plan) Differences() (list Differences) {
 	about := func(c schema.Component) notes {
 		if saved(c) {
-			return notes{&list, Lossy}
+			return notes{&list, Lossy, c.Mod != ""}
 		}
-		return notes{&list, Free}
+		return notes{&list, Free, c.Mod != ""}
+	}
+	absent := p.absentMods()
+	for _, old := range slices.Sorted(maps.Keys(p.templates)) {
+		notes{&list, Planned, false}.add(true, Planned, "the template %q is renamed to %q", old, p.templates[old])
 	}
 	for _, c := range p.added {
 		about(c).add(true, Additive, "%s is new", c.Name)
 	}
 	for _, k := range p.kept {
 		moved := k.old.Storage != k.new.Storage
-		notes{&list, Lossy}.add(moved, k.moveLevel(), "%s moves from %s to %s storage", k.new.Name, k.old.Storage, k.new.Storage)
+		notes{&list, Lossy, k.old.Mod != ""}.add(moved, k.moveLevel(), "%s moves from %s to %s storage", k.new.Name, k.old.Storage, k.new.Storage)
 		n := about(k.old)
-		p.compareComponent(n, k)
+		p.compareComponent(n, k, absent[k.old.Mod])
 		for _, f := range k.dropped {
 			heirs := k.heirs(f)
-			n.add(heirs == nil, Lossy, "%s.%s (%s) is dropped", k.new.Name, f.Name, f.Type)
-			n.add(heirs != nil, Planned, "%s.%s (%s) moves into %s", k.new.Name, f.Name, f.Type, listed(heirs))
+			n.add(heirs == nil, Lossy, "%s.%s (%s) is dropped", k.new.Name, f.Name, f.TypeName())
+			n.add(heirs != nil, Planned, "%s.%s (%s) moves into %s", k.new.Name, f.Name, f.TypeName(), listed(heirs))
 		}
 		for _, f := range k.fields {
 			k.compareField(n, f)
@@ -95,14 +107,20 @@ func (k pair) moveLevel() Level {
 	return Planned
 }
 
-func (p *Plan) compareComponent(n notes, k pair) {
-	old, next, name := k.old, k.new, k.new.Name
+func (p *Plan) compareComponent(n notes, k pair, modAbsent bool) {
+	old, next := k.old, k.new
+	name := next.Name
 	n.add(old.Name != name, Planned, "%s is renamed to %s", old.Name, name)
 	n.add(old.Description != next.Description || old.Class != next.Class, Free, "%s has a new description or class", name)
 	n.add(old.Multiple != next.Multiple, Planned, "%s is %s multiple", name, now(next.Multiple))
 	n.add(old.Singleton != next.Singleton, Planned, "%s is %s a singleton", name, now(next.Singleton))
-	n.add(len(old.Required) != len(next.Required) || !slices.Equal(p.componentNames(old.Required), next.Required), Planned,
-		"%s now requires %s; it required %s", name, listed(next.Required), listed(old.Required))
+	n.add(old.InGo != next.InGo, Free, "%s is %s declared in Go", name, now(next.InGo))
+	if modAbsent { // What is suspended takes no change, and what is resumed is filled in.
+		n.add(len(next.Required) > 0, Additive, "%s requires %s again, as the mod %q is back", name, listed(next.Required), old.Mod)
+	} else {
+		n.add(len(old.Required) != len(next.Required) || !slices.Equal(p.componentNames(old.Required), next.Required), Planned,
+			"%s now requires %s; it required %s", name, listed(next.Required), listed(old.Required))
+	}
 	n.add(!slices.EqualFunc(k.renamedGroups(old.Unique), next.Unique, slices.Equal), Planned,
 		"the fields of %s that are unique together are %v, not %v", name, next.Unique, old.Unique)
 	n.add(!slices.EqualFunc(k.renamedGroups(old.Indexes), next.Indexes, slices.Equal), Planned,
@@ -123,15 +141,16 @@ func (p *Plan) compareComponent(n notes, k pair) {
 }
 
 func (k pair) compareField(n notes, f fieldPair) {
-	old, next, name := f.old, f.new, k.new.Name+"."+f.new.Name
+	old, next := f.old, f.new
+	name := k.new.Name + "." + next.Name
 	if old == nil {
-		n.add(true, Additive, "%s (%s) is new", name, next.Type)
+		n.add(true, Additive, "%s (%s) is new", name, next.TypeName())
 		return
 	}
 	n.add(old.Name != next.Name, Planned, "%s.%s is renamed to %s", k.new.Name, old.Name, next.Name)
 	n.add(old.Description != next.Description, Free, "%s has a new description", name)
-	n.add(old.Type != next.Type && !f.rounds(), Planned, "%s changes from %s to %s", name, old.Type, next.Type)
-	n.add(f.rounds(), Lossy, "%s changes from %s to %s, which rounds its values", name, old.Type, next.Type)
+	n.add(old.TypeName() != next.TypeName() && !f.rounds(), Planned, "%s changes from %s to %s", name, old.TypeName(), next.TypeName())
+	n.add(f.rounds(), Lossy, "%s changes from %s to %s, which rounds its values", name, old.TypeName(), next.TypeName())
 	n.add(old.Clamp != next.Clamp, Free, "%s is %s clamped", name, now(next.Clamp))
 	n.add(old.Index != next.Index, Planned, "%s is %s indexed", name, now(next.Index))
 	n.add(old.Unique != next.Unique, Planned, "%s is %s unique", name, now(next.Unique))
@@ -142,13 +161,23 @@ func (k pair) compareField(n notes, f fieldPair) {
 		}
 		n.add(b.old != b.new, level, "the %s of %s changes from %s to %s", b.key, name, cmp.Or(b.was, "none"), cmp.Or(b.new, "none"))
 	}
-	if old.Type != next.Type {
-		return
+	if old.TypeName() == next.TypeName() {
+		compareSettings(n, name, f)
 	}
+	if old.Item().Type == next.Item().Type {
+		compareValues(n, name, f)
+	}
+}
+
+func compareSettings(n notes, name string, f fieldPair) {
+	old, next := f.old, f.new
 	n.add(old.OnDelete != next.OnDelete, Planned, "on_delete of %s changes from %s to %s", name, old.OnDelete, next.OnDelete)
 	before, after := old.Format(old.Initial()), next.Format(next.Initial())
-	n.add(before != after, Additive, "the default of %s changes from %.60q to %.60q", name, before, after)
-	compareValues(n, name, f)
+	if old.Default == nil && next.Default == nil {
+		n.add(follow(f.values, before) != after, Additive, "%s starts as its first value, which is now %.60q and was %.60q", name, after, before)
+	} else {
+		n.add(before != after, Additive, "the default of %s changes from %.60q to %.60q", name, before, after)
+	}
 }
 
 func compareValues(n notes, name string, f fieldPair) {
@@ -158,7 +187,9 @@ func compareValues(n notes, name string, f fieldPair) {
 		gained[value] = true
 	}
 	for _, value := range f.lostValues() {
-		n.add(true, Planned, "%s loses the value %q", name, value)
+		about := n
+		about.mod = n.mod || f.old.ModValues[value] != ""
+		about.add(true, Planned, "%s loses the value %q", name, value)
 	}
 	for _, value := range f.old.Values {
 		next := follow(f.values, value)

@@ -33,7 +33,8 @@ func (p *Plan) FillUnrecorded(db *sqlite.Conn, recorded *schema.Schema) error {
 // fromTemplates gives a component that was transient to the entities that would have had it at the next start.
 // As there, only the first gets a singleton or a unique value.
 func (p *Plan) fromTemplates(c schema.Component) (statements []string) {
-	insert, table, limit := "INSERT", sqltext.Quote(c.Name), ""
+	table := sqltext.Quote(c.Name)
+	insert, limit := "INSERT", ""
 	if len(c.Unique) > 0 || slices.ContainsFunc(c.Fields, func(f schema.Field) bool { return f.Unique }) {
 		insert = "INSERT OR IGNORE"
 	}

@@ -1,8 +1,10 @@
 package schemadiff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	modernc "modernc.org/sqlite"
@@ -34,6 +36,9 @@ func Objects(db *sqlite.Conn, s *schema.Schema) (objects []Object, err error) {
 	return slices.DeleteFunc(objects, func(o Object) bool { return declared[o.Name] }), err
 }
 
+// Objects returns those of a database that has the plan's old tables.
+func (p *Plan) Objects(db *sqlite.Conn) ([]Object, error) { return Objects(db, cmp.Or(p.from, p.to)) }
+
 // Scratch opens a database in memory to try migrations on, for [Plan.Rehearse] and [CheckViews].
 func Scratch() (*sqlite.Conn, error) {
 	drv := &modernc.Driver{}
@@ -64,8 +69,8 @@ func (p *Plan) Rehearse(scratch *sqlite.Conn) ([]Object, error) {
 	return Objects(scratch, p.from)
 }
 
-// StaleValues returns a warning for each object whose SQL holds, as a string, an enum's value that is renamed. Only a
-// person can tell whether it means that value.
+// StaleValues returns a warning for each object whose SQL holds, as a string, an enum's value or a template that
+// is renamed. Only a person can tell whether it means that value.
 func (p *Plan) StaleValues(objects []Object) (warnings []string) {
 	for _, o := range objects {
 		tokens := slices.Collect(sqltext.Tokens(o.SQL))
@@ -73,6 +78,12 @@ func (p *Plan) StaleValues(objects []Object) (warnings []string) {
 			if len(r.Path) == 3 && slices.ContainsFunc(tokens, func(t sqltext.Token) bool { return t.Text == literal(r.Path[2]) }) {
 				warnings = append(warnings, fmt.Sprintf("warning: the %s %s still says %s; if that is the renamed value, edit it in this migration",
 					o.Type, o.Name, literal(r.Path[2])))
+			}
+		}
+		for _, old := range slices.Sorted(maps.Keys(p.templates)) {
+			if slices.ContainsFunc(tokens, func(t sqltext.Token) bool { return t.Text == literal(old) }) {
+				warnings = append(warnings, fmt.Sprintf("warning: the %s %s still says %s; if that is the renamed template, make it again in this migration",
+					o.Type, o.Name, literal(old)))
 			}
 		}
 	}
@@ -107,14 +118,7 @@ func standIns(components []schema.Component) []string {
 		if saved(c) {
 			continue
 		}
-		columns := []string{"handle"}
-		if c.Multiple {
-			columns = append(columns, "instance")
-		}
-		for _, f := range c.Fields {
-			columns = append(columns, c.Columns(f)...)
-		}
-		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", sqltext.Quote(c.Name), sqltext.QuoteAll(columns)))
+		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", sqltext.Quote(c.Name), sqltext.QuoteAll(c.ColumnNames())))
 	}
 	return statements
 }

@@ -9,11 +9,13 @@ import (
 
 // A Plan says what becomes of each component and field of one schema in another.
 type Plan struct {
-	from, to *schema.Schema
-	renames  []Rename
-	added    []schema.Component
-	kept     []pair
-	dropped  []schema.Component
+	from, to  *schema.Schema
+	renames   []Rename
+	templates map[string]string // new names by old
+	newNames  map[string]string // of the components that are kept
+	added     []schema.Component
+	kept      []pair
+	dropped   []schema.Component
 }
 
 // A pair is a component that both schemas have.
@@ -21,6 +23,7 @@ type pair struct {
 	old, new schema.Component
 	fields   []fieldPair    // one for each of new's
 	dropped  []schema.Field // of old
+	stale    bool           // its table may have other checks than old declares
 }
 
 // A fieldPair is a field and the one that its values come from, which is nil if it is new.
@@ -33,7 +36,7 @@ type fieldPair struct {
 // Compare matches components and fields by name, ignoring case and underscores, and by the renames.
 // A nil from is a world with no tables yet.
 func Compare(from, to *schema.Schema, renames []Rename) *Plan {
-	p := &Plan{from: from, to: to}
+	p := &Plan{from: from, to: to, newNames: map[string]string{}}
 	var olds []schema.Component
 	if from != nil {
 		olds = from.Components()
@@ -50,6 +53,7 @@ func Compare(from, to *schema.Schema, renames []Rename) *Plan {
 	p.dropped = dropped
 	for _, k := range p.kept {
 		p.renames = append(p.renames, k.renames()...)
+		p.newNames[k.old.Name] = k.new.Name
 	}
 	return p
 }
@@ -62,8 +66,9 @@ func pairUp(old, next schema.Component, renames []Rename) pair {
 	k.dropped = dropped
 	for i, f := range next.Fields {
 		field := fieldPair{old: sources[i], new: f}
-		if field.old != nil && isVector(*field.old) != isVector(f) {
-			k.dropped, field.old = append(k.dropped, *field.old), nil
+		if field.old != nil && field.old.Item().IsVector() != f.Item().IsVector() {
+			k.dropped = append(k.dropped, *field.old)
+			field.old = nil
 		} else if field.old != nil {
 			field.values = renamed(renames, old.Name, field.old.Name)
 		}
@@ -77,25 +82,10 @@ func visible(fields []schema.Field) []schema.Field {
 	return slices.DeleteFunc(slices.Clone(fields), func(f schema.Field) bool { return f.Type == schema.TypeGo })
 }
 
-func isVector(f schema.Field) bool { return f.Type == schema.TypeVec2 || f.Type == schema.TypeVec3 }
-
 func saved(c schema.Component) bool { return c.Storage != schema.Transient }
 
 // Renames lists every name that changes, those that are only spelled anew among them.
 func (p *Plan) Renames() []Rename { return p.renames }
-
-// Reverse returns the plan that leads back. The plan must not be from nil.
-func (p *Plan) Reverse() *Plan {
-	var back []Rename
-	for _, r := range p.renames {
-		path := make([]string, len(r.Path))
-		for i := range path {
-			path[i] = follow(renamed(p.renames, r.Path[:i]...), r.Path[i])
-		}
-		back = append(back, Rename{Path: path, To: r.Path[len(path)-1]})
-	}
-	return Compare(p.to, p.from, back)
-}
 
 // source returns the pair's field of this new name.
 func (k pair) source(name string) fieldPair {
@@ -114,11 +104,12 @@ func (k pair) fieldName(old string) string {
 
 // componentNames returns the new names of those of the old components that are kept, in order.
 func (p *Plan) componentNames(olds []string) (names []string) {
-	for _, k := range p.kept {
-		if slices.Contains(olds, k.old.Name) {
-			names = append(names, k.new.Name)
+	for _, old := range olds {
+		if name, kept := p.newNames[old]; kept {
+			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 
@@ -137,7 +128,10 @@ func (k pair) renamedGroups(olds [][]string) (groups [][]string) {
 
 // unchanged reports whether the field's column holds just what it held.
 func (f fieldPair) unchanged() bool {
-	return f.old != nil && f.old.Type == f.new.Type && len(f.values) == 0
+	if f.old == nil || f.old.TypeName() != f.new.TypeName() || len(f.values) > 0 {
+		return false
+	}
+	return f.new.Type != schema.TypeList || len(f.lostValues()) == 0 // No CHECK names the values in a list.
 }
 
 // heirs returns the new fields that take over all the columns of a dropped one, or nil if some column has none.
@@ -156,26 +150,7 @@ func (k pair) heirs(dropped schema.Field) (names []string) {
 // axes of a vector, or the reverse, and the column stays the same: x and y, or at_x and at_y.
 func (k pair) inherits(f fieldPair, column string) bool {
 	return f.old == nil && slices.Contains(k.new.Columns(f.new), column) && slices.ContainsFunc(k.dropped, func(old schema.Field) bool {
-		regrouped := old.Type == schema.TypeFloat && isVector(f.new) || isVector(old) && f.new.Type == schema.TypeFloat
+		regrouped := old.Type == schema.TypeFloat && f.new.IsVector() || old.IsVector() && f.new.Type == schema.TypeFloat
 		return regrouped && slices.Contains(k.old.Columns(old), column)
 	})
-}
-
-// Reversible reports whether values stay apart, as they do unless several of an enum become one.
-func (p *Plan) Reversible() bool {
-	for _, k := range p.kept {
-		for _, f := range k.fields {
-			if len(f.values) == 0 {
-				continue
-			}
-			taken := map[string]bool{}
-			for _, value := range f.old.Values {
-				if taken[follow(f.values, value)] {
-					return false
-				}
-				taken[follow(f.values, value)] = true
-			}
-		}
-	}
-	return true
 }

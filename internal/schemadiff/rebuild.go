@@ -11,11 +11,17 @@ import (
 
 // alter changes the table of a saved component, which has its new names by now.
 func (k pair) alter(objects []Object) []string {
-	table, ddl := sqltext.Quote(k.new.Name), k.new.DDL()
-	if !k.needsRebuild() {
-		fresh := slices.DeleteFunc(ddl[1:], k.keepsIndex)
-		return append(k.uniqueChecks(table), fresh...)
+	added, enough := k.addColumns()
+	if !enough {
+		return k.rebuild(objects)
 	}
+	table := sqltext.Quote(k.new.Name)
+	fresh := slices.DeleteFunc(k.new.DDL()[1:], k.keepsIndex)
+	return slices.Concat(added, k.boundChecks(table), k.uniqueChecks(table), fresh)
+}
+
+func (k pair) rebuild(objects []Object) []string {
+	table, ddl := sqltext.Quote(k.new.Name), k.new.DDL()
 	// The rows wait in a table of their own while theirs is made again under its name. Renaming a new table into place
 	// would be one copy less, but SQLite refuses that while a view names the missing one.
 	waiting := sqltext.Quote(k.new.Name + ":rows")
@@ -30,20 +36,6 @@ func (k pair) alter(objects []Object) []string {
 		}
 	}
 	return statements
-}
-
-func (k pair) needsRebuild() bool {
-	if len(k.dropped) > 0 || slices.ContainsFunc(k.fields, func(f fieldPair) bool { return !f.unchanged() }) {
-		return true
-	}
-	renamed := schema.Component{Name: k.new.Name, Multiple: k.old.Multiple}
-	for _, f := range k.old.Fields {
-		f.Name = k.fieldName(f.Name)
-		bounds := k.bounds(k.source(f.Name))
-		f.Min, f.Max = bounds[0].old, bounds[1].old
-		renamed.Fields = append(renamed.Fields, f)
-	}
-	return renamed.DDL()[0] != k.new.DDL()[0]
 }
 
 // keepsIndex reports whether an index is the same before and after. Where names change, two may only look the same.
@@ -102,30 +94,57 @@ func (k pair) newRow() (values, checks []string) {
 	}
 	_, aside := k.columnMoves()
 	for _, f := range k.fields {
-		columns := k.new.Columns(f.new)
-		if f.old == nil {
-			for lane, value := range literals(f.new, f.new.Initial()) {
-				if k.inherits(f, columns[lane]) {
-					value = sqltext.Quote(columns[lane])
-				}
-				add(value, columns[lane])
-			}
-			continue
+		fieldValues, fieldChecks := k.newValues(f, aside)
+		for lane, column := range k.new.Columns(f.new) {
+			add(fieldValues[lane], column)
 		}
-		olds, misfit := k.old.Columns(*f.old), ", which its new type ("+string(f.new.Type)+") cannot hold"
+		checks = append(checks, fieldChecks...)
+	}
+	return values, checks
+}
+
+// newValues returns a value for each of a field's columns, and the checks that must pass first.
+func (k pair) newValues(f fieldPair, aside map[string]string) (values, checks []string) {
+	table, columns := sqltext.Quote(k.new.Name), k.new.Columns(f.new)
+	if f.old == nil {
+		values = literals(f.new, f.new.Initial())
 		for lane, column := range columns {
-			c := conversion{value: "0.0"} // the z that a vec2 did not have
-			if lane < len(olds) {
-				c = f.convert(sqltext.Quote(column))
-			}
-			if add(c.value, column); len(c.damage) > 0 {
-				checks = append(checks, k.valueRefusal(table, column, literal(misfit), strings.Join(c.damage, " OR ")))
+			if k.inherits(f, column) {
+				values[lane] = sqltext.Quote(column)
 			}
 		}
-		if len(olds) > len(columns) {
-			z := follow(aside, olds[2])
-			checks = append(checks, k.valueRefusal(table, z, literal(misfit), sqltext.Quote(z)+" <> 0"))
+		return values, nil
+	}
+	refuse := func(column string, damage []string) {
+		if len(damage) > 0 {
+			misfit := literal(", which its new type (" + f.new.TypeName() + ") cannot hold")
+			checks = append(checks, k.valueRefusal(table, column, misfit, strings.Join(damage, " OR ")))
 		}
+	}
+	olds := k.old.Columns(*f.old)
+	for lane := range olds { // They have the new names by now, as far as there are any.
+		olds[lane] = follow(aside, olds[lane])
+	}
+	copy(olds, columns)
+	if f.hasList() {
+		qualified := make([]string, len(olds))
+		for lane, column := range olds {
+			qualified[lane] = table + "." + sqltext.Quote(column)
+		}
+		values, damage := f.convertList(qualified)
+		refuse(olds[0], damage)
+		return values, checks
+	}
+	for lane, column := range columns {
+		c := conversion{value: "0.0"} // the z that a vec2 did not have
+		if lane < len(olds) {
+			c = f.convert(sqltext.Quote(column))
+		}
+		values = append(values, c.value)
+		refuse(column, c.damage)
+	}
+	if len(olds) > len(columns) {
+		refuse(olds[2], []string{sqltext.Quote(olds[2]) + " <> 0"})
 	}
 	return values, checks
 }
@@ -134,18 +153,13 @@ func (k pair) newRow() (values, checks []string) {
 func (k pair) boundChecks(table string) (checks []string) {
 	for _, f := range k.fields {
 		for _, b := range k.bounds(f) {
-			if b.new == "" {
+			if b.new == "" || k.holds(f, b) {
 				continue
 			}
-			limit, shown, safe := "", literal(b.new), f.unchanged() && b.admitsAll()
-			if _, err := k.new.Field(b.new); err == nil {
-				limit = sqltext.Quote(b.new)
-				shown, safe = limit, safe && k.source(b.new).unchanged()
-			} else {
-				limit = boundLiteral(f.new, b.new)
-			}
-			if safe {
-				continue
+			limit := sqltext.Quote(b.new)
+			shown := limit
+			if _, err := k.new.Field(b.new); err != nil {
+				limit, shown = boundLiteral(f.new, b.new), literal(b.new)
 			}
 			for _, column := range k.new.Columns(f.new) {
 				checks = append(checks, k.valueRefusal(table, column, literal(", "+b.word+" its "+b.key+" of ")+" || "+shown,
@@ -156,9 +170,21 @@ func (k pair) boundChecks(table string) (checks []string) {
 	return checks
 }
 
+// holds reports whether every row is known to be within a bound, without looking at any.
+func (k pair) holds(f fieldPair, b bound) bool {
+	initial := func(f fieldPair) bool { return f.old == nil && len(k.dropped) == 0 }
+	kept, fresh := f.unchanged() && b.admitsAll(), initial(f)
+	values := schema.Values{f.new.Name: f.new.Initial()}
+	if sibling, err := k.new.Field(b.new); err == nil {
+		kept = kept && k.source(b.new).unchanged()
+		fresh = fresh && initial(k.source(b.new))
+		values[sibling.Name] = sibling.Initial()
+	}
+	return kept || fresh && k.new.CheckBounds(values) == nil
+}
+
 func boundLiteral(f schema.Field, text string) string {
-	codec := codecOf(f)
-	codec.Lanes = 1
+	codec := codecOf(f).Scalar()
 	cells, _ := codec.Parse(text)
 	return codec.Literal(cells[0])
 }

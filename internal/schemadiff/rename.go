@@ -86,11 +86,11 @@ func (k pair) resolveField(name, to string) (Rename, error) {
 func (k pair) resolveValue(field, value, to string) (Rename, error) {
 	kept := slices.DeleteFunc(slices.Clone(k.fields), func(f fieldPair) bool { return f.old == nil })
 	i := either(kept, field, func(f fieldPair) (string, string) { return f.old.Name, f.new.Name })
-	if i < 0 || kept[i].old.Type != schema.TypeEnum || kept[i].new.Type != schema.TypeEnum {
+	if i < 0 || kept[i].old.Item().Type != schema.TypeEnum || kept[i].new.Item().Type != schema.TypeEnum {
 		return Rename{}, fmt.Errorf("%s.%s must be an enum before and after", k.new.Name, field)
 	}
-	_, oldErr := kept[i].old.Parse(value)
-	_, newErr := kept[i].new.Parse(to)
+	_, oldErr := kept[i].old.Item().Parse(value)
+	_, newErr := kept[i].new.Item().Parse(to)
 	return Rename{[]string{k.old.Name, kept[i].old.Name, value}, to}, sided(oldErr, newErr)
 }
 
@@ -159,11 +159,14 @@ func match[T any](olds, news []T, name func(T) string, names map[string]string) 
 			byNewName[ident.Fold(next)] = &olds[i]
 		}
 	}
+	continued := map[*T]bool{}
 	for _, item := range news {
-		sources = append(sources, byNewName[ident.Fold(name(item))])
+		source := byNewName[ident.Fold(name(item))]
+		sources = append(sources, source)
+		continued[source] = true
 	}
 	for i := range olds {
-		if !slices.Contains(sources, &olds[i]) {
+		if !continued[&olds[i]] {
 			left = append(left, olds[i])
 		}
 	}
@@ -183,50 +186,4 @@ func (k pair) renames() (renames []Rename) {
 		}
 	}
 	return renames
-}
-
-// Carry returns the templates with the renames made in them. Whatever else no longer fits is for Schema.Adopt.
-func Carry(templates []schema.Template, renames []Rename) []schema.Template {
-	carried := slices.Clone(templates)
-	for i, t := range templates {
-		carried[i].Parts = nil
-		for _, part := range t.Parts {
-			name, survives := carryName(renamed(renames), part.Component)
-			if !survives {
-				continue
-			}
-			next := schema.Part{Component: name, Drop: part.Drop, Values: carryValues(part.Values, part.Component, renames)}
-			for _, values := range part.Instances {
-				next.Instances = append(next.Instances, carryValues(values, part.Component, renames))
-			}
-			carried[i].Parts = append(carried[i].Parts, next)
-		}
-	}
-	return carried
-}
-
-func carryValues(values schema.Values, component string, renames []Rename) schema.Values {
-	carried := schema.Values{}
-	for field, value := range values {
-		if text, ok := value.(string); ok {
-			value = follow(renamed(renames, component, field), text)
-		}
-		if name, survives := carryName(renamed(renames, component), field); survives {
-			carried[name] = value
-		}
-	}
-	return carried
-}
-
-// carryName returns the new name, and false if another thing has taken it.
-func carryName(names map[string]string, name string) (string, bool) {
-	if next, ok := names[name]; ok {
-		return next, true
-	}
-	for _, next := range names {
-		if ident.Fold(next) == ident.Fold(name) {
-			return "", false
-		}
-	}
-	return name, true
 }

@@ -33,12 +33,14 @@ func (p *Plan) Script(objects []Object) []Section {
 	var dropViews, createViews []string
 	for _, o := range objects {
 		if o.Type == "view" && len(p.renames) > 0 {
-			dropViews, createViews = append(dropViews, "DROP VIEW "+sqltext.Quote(o.Name)), append(createViews, o.SQL)
+			dropViews = append(dropViews, "DROP VIEW "+sqltext.Quote(o.Name))
+			createViews = append(createViews, o.SQL)
 		}
 	}
 	add("Set the views aside", dropViews...)
 	add("Drop indexes", p.staleIndexes()...)
 	add("Rename", renames...)
+	add("Rename the templates of entities", p.relabel()...)
 	for _, c := range p.added {
 		add("Add "+c.Name, c.DDL()...)
 	}
@@ -52,6 +54,7 @@ func (p *Plan) Script(objects []Object) []Section {
 			add("Change "+k.new.Name, k.alter(objects)...)
 		}
 	}
+	add("Rename templates in fields", p.renameInFields()...)
 	for _, k := range p.kept {
 		add("Give entities what "+k.new.Name+" now requires", append(p.requiredChecks(k), p.fillRequired(k)...)...)
 	}

@@ -1,6 +1,7 @@
 package schemadiff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,7 +18,8 @@ func Reconcile(db *sqlite.Conn, recorded, declared *schema.Schema) (*schema.Sche
 	var faults []error
 	consider := func(name string) {
 		c, err := choose(db, name, find(recorded, name), find(declared, name))
-		if faults = append(faults, err); c != nil {
+		faults = append(faults, err)
+		if c != nil {
 			components = append(components, *c)
 		}
 	}
@@ -44,13 +46,12 @@ func find(s *schema.Schema, name string) *schema.Component {
 
 // choose returns the first candidate that has the table's columns. A nil one stands for no table.
 func choose(db *sqlite.Conn, table string, recorded, declared *schema.Component) (*schema.Component, error) {
-	var actual []string
-	err := db.Select(&actual, `SELECT name || ' ' || upper(type) FROM pragma_table_xinfo(?, 'main')`, table)
+	actual, err := tableColumns(db, table)
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range []*schema.Component{recorded, declared} {
-		if slices.Equal(slices.Sorted(slices.Values(actual)), slices.Sorted(slices.Values(columnsOf(c)))) {
+		if sameColumns(actual, c) {
 			return c, nil
 		}
 	}
@@ -62,18 +63,34 @@ func choose(db *sqlite.Conn, table string, recorded, declared *schema.Component)
 		table, describeColumns(actual), describeColumns(columnsOf(declared)))
 }
 
-func columnsOf(c *schema.Component) []string {
+// HasTable reports whether a component is saved, and its table has the columns that it declares.
+func HasTable(db *sqlite.Conn, c schema.Component) (bool, error) {
+	actual, err := tableColumns(db, c.Name)
+	return saved(c) && sameColumns(actual, &c), err
+}
+
+// tableColumns returns each column as its name and its type, as columnsOf does.
+func tableColumns(db *sqlite.Conn, table string) (columns []string, err error) {
+	err = db.Select(&columns, `SELECT name || ' ' || upper(type) FROM pragma_table_xinfo(?, 'main')`, table)
+	return columns, err
+}
+
+func sameColumns(actual []string, c *schema.Component) bool {
+	return slices.Equal(slices.Sorted(slices.Values(actual)), slices.Sorted(slices.Values(columnsOf(c))))
+}
+
+func columnsOf(c *schema.Component) (columns []string) {
 	if c == nil || !saved(*c) {
 		return nil
 	}
-	columns := []string{"handle INTEGER"}
-	if c.Multiple {
-		columns = append(columns, "instance INTEGER")
-	}
+	types := map[string]string{}
 	for _, f := range c.Fields {
 		for _, name := range c.Columns(f) {
-			columns = append(columns, name+" "+codecOf(f).SQL)
+			types[name] = codecOf(f).SQL
 		}
+	}
+	for _, name := range c.ColumnNames() {
+		columns = append(columns, name+" "+cmp.Or(types[name], "INTEGER"))
 	}
 	return columns
 }

@@ -18,7 +18,7 @@ func TestAMigrationIsReadAsSQL(t *testing.T) {
 		set + "'a;\n\nb';": "a;\n\nb",
 		set + "'\n-- +goose Down\n-- ecsql:what\n-- goose Down\n'":                                                     "\n-- +goose Down\n-- ecsql:what\n-- goose Down\n",
 		set + "'a'; " + set + "text || 'b' -- no semicolon":                                                            "ab",
-		"/*\n-- +goose Down\nDROP TABLE sign;\n*/\n" + set + "'a';":                                                                      "a",
+		"/*\n-- +goose Down\nDROP TABLE sign;\n*/\n" + set + "'a';":                                                    "a",
 		"-- It's as +goose would have it.\n" + set + "'a';":                                                            "a",
 		set + "'a';\n\t-- +goose Down\nDELETE FROM sign; isn't SQL":                                                    "a",
 		"-- +goose StatementBegin\n" + set + "'a'\n-- +goose StatementEnd\n" + set + "text || 'b';":                    "ab",

@@ -189,7 +189,7 @@ func (c *Component) checkType(f Field) error {
 		return nil
 	}
 	codec, err := f.codec()
-	if err != nil {
+	if err != nil || !slices.Contains(cell.Names(), string(f.Type)) {
 		hint := cmp.Or(suggest.Hint(string(f.Type), cell.Names()), "; the types are "+strings.Join(cell.Names(), ", "))
 		return fmt.Errorf("there is no type %q%s", f.Type, hint)
 	}

@@ -71,8 +71,8 @@ func TestAnyBytesAreEitherRefusedOrSurviveSQL(t *testing.T) {
 func TestAListIsCheckedItemByItem(t *testing.T) {
 	c := codec("list of vec2")
 	for want, lanes := range map[string][]Cell{
-		"a list whose item 1 is NaN, not a finite number": {{}, {}, {}, OfFloat(math.NaN())},
-		"not a list of vec2": {{}},
+		"a list whose item 1 is NaN, not a finite number":      {{}, {}, {}, OfFloat(math.NaN())},
+		"not a list of vec2":                                   {{}},
 		"a list of 16777232 bytes, over the limit of 16777216": make([]Cell, MaxListBytes/8+2),
 	} {
 		if err := c.Check(c.packLanes(lanes)); err == nil || err.Error() != want {

@@ -4,15 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/load"
 	"github.com/ecsql/ecsql/store/internal/file/lock"
 	"github.com/ecsql/ecsql/store/internal/file/save"
 )
 
 // Backup writes the newest version to a single file with exact tables, in one atomic step, and delays no transaction.
 // It replaces a world at path unless that is open for writing, and refuses any other file that is not empty.
+// A read-only world with unloaded entities or a history writes the newest tick in its file.
 func (w *World) Backup(path string) error {
 	if err := w.backup(path); err != nil {
 		return fmt.Errorf("backup to %s: %w", path, withoutPath(err, path))
@@ -21,28 +26,97 @@ func (w *World) Backup(path string) error {
 }
 
 func (w *World) backup(path string) (err error) {
-	if w.closed.Load() {
+	switch {
+	case w.closed.Load():
 		return ErrClosed
-	} else if path == Memory {
+	case path == Memory:
 		return misuse("a backup needs a file")
+	case w.lock != nil && w.lock.Is(path):
+		return sentinel.Errorf(ErrLocked, "that is the world's own file; give the backup another name")
 	}
 	held, err := lock.Take(path)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, held.Release()) }()
-	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
-		if f, err := file.Open(path, true); err == nil {
-			_ = f.Close() // It was only read.
-		} else if errors.Is(err, ErrNotWorld) || !format.Unusable(err) {
-			return fmt.Errorf("%w, and it was not replaced", err)
-		}
+	if err := replaceable(path); err != nil {
+		return fmt.Errorf("%w, and it was not replaced", err)
 	}
 	return w.writeTo(held)
 }
 
+// replaceable refuses a file that is neither empty nor a world. A damaged or a newer world is one.
+func replaceable(path string) error {
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 && info.Mode().IsRegular() {
+		return nil //nolint:nilerr // If it cannot be reached, writing will say so.
+	}
+	f, err := file.Open(path, true)
+	if err == nil {
+		return f.Close()
+	}
+	if errors.Is(err, ErrNotWorld) || !format.Unusable(err) {
+		return err
+	}
+	return nil
+}
+
+// writeTo makes the newest version the world that a lock is for.
 func (w *World) writeTo(held *lock.Lock) error {
+	if err := w.writeCopy(held.Scratch()); err != nil {
+		return err
+	}
+	return save.Install(held)
+}
+
+// writeCopy starts from the world's file only if that holds more than memory does.
+func (w *World) writeCopy(path string) error {
+	var bulk format.Bulk
+	err := w.readFile(func(conn *sqlite.Conn) (err error) {
+		bulk, err = format.ReadBulk(conn)
+		return err
+	})
+	switch {
+	case bulk.Any() && w.saver != nil:
+		return w.saver.copyFile(path)
+	case bulk.Any():
+		return w.copySource(path)
+	case errors.Is(err, ErrClosed):
+		return err
+	}
+	// Any other error leaves what is in memory, which may be all that is left of the world.
 	v := w.image.World.Latest()
 	defer v.Release()
-	return save.Replace(held, &v.Snapshot, w.image.Extras)
+	return save.Write(path, &v.Snapshot, w.image.Extras)
+}
+
+// copyFile copies what has been saved, and adds to the copy what has not.
+func (s *saver) copyFile(path string) error {
+	s.saving.Lock()
+	resume := sync.OnceFunc(s.saving.Unlock)
+	defer resume()
+	saved := s.holdSaved()
+	if saved == nil {
+		return ErrClosed
+	}
+	defer saved.Release()
+	newest := s.world.Latest()
+	defer newest.Release()
+	var also func(*sqlite.Conn) error
+	if newest != saved {
+		also = s.appendix.pending(&saved.Snapshot, &newest.Snapshot)
+	}
+	return save.Copy(path, s.writer.Readers(), resume, func(conn *sqlite.Conn) error {
+		return save.Overwrite(conn, &saved.Snapshot, &newest.Snapshot, also)
+	})
+}
+
+// copySource copies a file that a game may have written to since it was loaded, so it loads the copy itself.
+func (w *World) copySource(path string) error {
+	return save.Copy(path, w.source.readers.Load(), func() {}, func(conn *sqlite.Conn) error {
+		image, found, err := load.FromConn(conn, load.Options{Schema: w.options.Schema})
+		if err != nil {
+			return err
+		}
+		return save.Settle(conn, image, found)
+	})
 }

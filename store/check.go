@@ -1,6 +1,7 @@
 package store
 
 import (
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/load"
 	"github.com/ecsql/ecsql/store/internal/file/lock"
@@ -11,7 +12,7 @@ import (
 func Locked(path string) bool { return lock.Held(path) }
 
 // Check returns the faults of a world's file, where Open stops at the first: in SQLite's own structures, in the journal
-// of hot components, and against every rule. It changes nothing, and works beside a running game.
+// of hot components, and against every rule, for unloaded entities too. It changes nothing, and works beside a running game.
 func Check(path string) (faults []error) {
 	f, err := file.Open(path, true)
 	if err != nil {
@@ -21,9 +22,10 @@ func Check(path string) (faults []error) {
 		faults = append(faults, err)
 		return true
 	}
-	if f.Integrity(report); len(faults) == 0 {
-		err := upgrade.Current(f, func(f *file.File) error {
-			_, _, err := load.Load(f, load.Options{Report: report})
+	f.Integrity(report)
+	if len(faults) == 0 {
+		err := upgrade.Current(f, func(conn *sqlite.Conn) error {
+			_, _, err := load.FromConn(conn, load.Options{Report: report, Audit: true})
 			return err
 		})
 		if err != nil && len(faults) == 0 {

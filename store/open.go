@@ -10,6 +10,7 @@ import (
 
 	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/load"
 	"github.com/ecsql/ecsql/store/internal/file/lock"
@@ -19,8 +20,8 @@ import (
 )
 
 // Open opens the world in the file at path, or creates it if there is none; [Memory] gives one without a file.
-// It checks every row against the rules, and upgrades a file that has older declarations. If it fails, nothing was
-// created or changed.
+// It checks every loaded row against the rules, and upgrades a file that has older declarations. If it fails, nothing
+// was created or changed.
 func Open(path string, o Options) (*World, error) {
 	w := &World{path: path, options: o, turn: newTurn()}
 	returned := false
@@ -30,10 +31,13 @@ func Open(path string, o Options) (*World, error) {
 		}
 	}()
 	err := w.open()
-	if returned = true; err != nil {
+	returned = true
+	w.logUpgrade(err)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, errors.Join(withoutPath(err, path), w.release()))
-	} else if w.upgrade.Needed() {
-		o.progress(0, wholeUpgrade).Report(1, 1)
+	}
+	if w.upgrade.Needed() {
+		o.progress(0, markUpgraded).Report(1, 1)
 	}
 	return w, nil
 }
@@ -47,69 +51,109 @@ func withoutPath(err error, path string) error {
 }
 
 func (w *World) open() (err error) {
-	if err = w.options.check(w.path); err == nil {
-		w.migrations, err = migrate.Read(w.options.Migrations, w.options.GoMigrations)
+	if err := w.options.check(w.path); err != nil {
+		return err
 	}
+	w.migrations, err = migrate.Read(w.options.Migrations, w.options.GoMigrations)
 	switch {
 	case err != nil:
 		return err
 	case w.options.ReadOnly:
-		w.source, err = w.load(w.path, true)
-		return err
+		return w.load(w.path)
 	case w.path == Memory:
-		return w.create()
+		return errors.Join(w.create(), w.closeSource())
 	}
-	if w.lock, err = lock.Take(w.path); err != nil {
-		return err
-	}
-	f, err := w.openLocked()
+	w.lock, err = lock.Take(w.path)
 	if err != nil {
 		return err
 	}
-	w.saver, err = startSaver(f.File, f.found, w.image.World, w.options)
+	_, err = os.Stat(w.path)
+	switch {
+	case err == nil && w.options.From != "":
+		return fmt.Errorf("%w, so it cannot start as a copy of %s; remove it first", fs.ErrExist, w.options.From)
+	case err == nil:
+		return w.openOwn()
+	case errors.Is(err, fs.ErrNotExist) && (w.options.Schema != nil || w.options.From != ""):
+		return w.createOwn()
+	}
 	return err
 }
 
-// openLocked brings the world into memory, and returns the file that holds it.
-func (w *World) openLocked() (*source, error) {
-	_, err := os.Stat(w.path)
-	switch isNew := errors.Is(err, fs.ErrNotExist); {
-	case err == nil && w.options.From != "":
-		return nil, fmt.Errorf("%w, so it cannot start as a copy of %s; remove it first", fs.ErrExist, w.options.From)
-	case err == nil:
-		return w.loadOwn()
-	case !isNew || w.options.Schema == nil && w.options.From == "":
-		return nil, err
+// openOwn loads the world's own file, and puts an upgraded one in its place if need be.
+func (w *World) openOwn() error {
+	// A killed process may have left these, which only take up room.
+	leftovers := func() { _ = errors.Join(save.Remove(w.lock.Scratch()), save.Remove(w.lock.Spare())) }
+	if err := w.load(w.lock.Path); err != nil {
+		return err
 	}
+	src := w.source
+	if err := src.closeReaders(); err != nil {
+		return err
+	}
+	w.source = nil
+	if src.bench == nil {
+		leftovers()
+		return w.startSaving(src.File, src.found, src.stamp)
+	}
+	old := upgrade.Predecessor{File: src.File, Stamp: src.stamp}
+	kept, err := src.bench.Supersede(w.lock, old, w.image, *src.found, w.options.progress(markMigrated, markUpgraded-1))
+	if err != nil {
+		return err
+	}
+	leftovers()
+	w.upgrade.OldFile = kept
+	return w.startSavingAnew()
+}
+
+func (w *World) createOwn() error {
 	if err := w.create(); err != nil {
-		return nil, err
-	} else if err := w.writeTo(w.lock); err != nil {
-		return nil, err
+		return err
 	}
-	return openSource(w.lock.Path, false)
+	if err := errors.Join(w.writeTo(w.lock), w.closeSource()); err != nil {
+		return err
+	}
+	return w.startSavingAnew()
+}
+
+// startSavingAnew opens the file that has just been written.
+func (w *World) startSavingAnew() error {
+	f, err := file.Open(w.lock.Path, false)
+	if err != nil {
+		return err
+	}
+	stamp, err := f.Stamp()
+	if err != nil {
+		return errors.Join(err, f.Close())
+	}
+	return w.startSaving(f, nil, stamp)
+}
+
+func (w *World) startSaving(f *file.File, found *load.Found, stamp int64) (err error) {
+	w.saver, err = startSaver(f, save.Origin{Found: found, Stamp: stamp, Extras: w.image.Extras}, w.image.World, w.options)
+	return err
 }
 
 // create makes a new world in memory.
 func (w *World) create() error {
 	w.created = true
-	if w.options.From != "" {
-		f, err := w.load(w.options.From, true)
-		if err != nil {
-			return fmt.Errorf("copying %s: %w", w.options.From, withoutPath(err, w.options.From))
+	if from := w.options.From; from != "" {
+		if err := w.load(from); err != nil {
+			return fmt.Errorf("copying %s: %w", from, withoutPath(err, from))
 		}
-		return f.Close()
+		return nil
 	}
 	s, extras, err := w.blueprint()
 	if err != nil {
 		return err
 	}
-	w.adopt(load.Image{World: state.NewWorld(s, w.options.tree()), Extras: extras})
+	w.adopt(load.Image{World: state.NewWorld(s, w.options.tree()), Extras: extras.WithIdentity()})
 	w.upgrade.Had = w.migrations.Names()
 	if err := w.checkViews(); err != nil {
 		return err
 	}
 	return w.update(context.Background(), func(tx *Tx) error {
-		tx.creating, tx.draft.Seed = true, w.options.Seed
+		tx.creating = true
+		tx.draft.Seed = w.options.Seed
 		if err := tx.draft.SetSchema(s); err != nil || w.options.Init == nil {
 			return err
 		}
@@ -133,35 +177,32 @@ func (w *World) blueprint() (*schema.Schema, format.Extras, error) {
 	return v.Schema, image.Extras, nil
 }
 
-// load brings the world in a file into memory, upgraded if need be, and returns the file, open and as it was.
-func (w *World) load(path string, readOnly bool) (*source, error) {
-	f, err := openSource(path, readOnly)
+// load brings the world in a file into memory, upgraded if need be. The file stays open as w.source, and as it was.
+func (w *World) load(path string) (err error) {
+	w.source, err = openSource(path, !w.ownsSource())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	image, u, err := w.read(f, load.Options{Progress: w.options.progress(0, inMemoryShare)})
-	if w.upgrade = u; err == nil {
-		if w.adopt(image); len(u.Pending) > 0 {
-			err = w.checkViews()
-		}
-	}
+	var image load.Image
+	image, w.upgrade, err = w.read(nil)
 	if err != nil {
-		return nil, errors.Join(err, f.Close())
+		return err
 	}
-	return f, nil
+	w.adopt(image)
+	if len(w.upgrade.Pending) > 0 {
+		return w.checkViews()
+	}
+	return nil
 }
 
-// loadOwn loads the world's own file, and puts an upgraded one in its place if need be.
-func (w *World) loadOwn() (*source, error) {
-	f, err := w.load(w.lock.Path, false)
-	if err != nil {
-		return nil, err
-	} else if !w.upgrade.Needed() {
-		_ = save.Remove(w.lock.Scratch()) // A killed process may have left one, which only takes up room.
-		return f, nil
+// ownsSource reports whether the world is loaded from the file that it will write to.
+func (w *World) ownsSource() bool { return w.lock != nil && w.options.From == "" }
+
+func (w *World) closeSource() error {
+	src := w.source
+	if src == nil {
+		return nil
 	}
-	if w.upgrade.OldFile, err = upgrade.Supersede(w.lock, f.File, f.stamp, w.image, w.options.progress(inMemoryShare, wholeUpgrade-1)); err != nil {
-		return nil, err
-	}
-	return openSource(w.lock.Path, false)
+	w.source = nil
+	return src.Close()
 }

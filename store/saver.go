@@ -3,11 +3,14 @@ package store
 import (
 	"errors"
 	"fmt"
+	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/store/internal/file"
-	"github.com/ecsql/ecsql/store/internal/file/load"
+	"github.com/ecsql/ecsql/store/internal/file/archive"
 	"github.com/ecsql/ecsql/store/internal/file/save"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -16,142 +19,167 @@ import (
 type saver struct {
 	world  *state.World
 	path   string
-	writer *save.Writer
+	logger *slog.Logger
+	vet    *save.Vet // for whoever has the turn
 
-	saving     sync.Mutex     // held through a background save
-	saved      *state.Version // what the file holds; nil unless it saves in the background, and after close
-	stop, done chan struct{}
+	saving   sync.Mutex // held through each use of these
+	writer   *save.Writer
+	appendix appendix
+	saved    *state.Version // what the file holds; nil unless it saves in the background, and after close
+
+	wake, stop, done chan struct{} // of the goroutine that saves in the background
 
 	mu      sync.Mutex
 	stats   SaveStats
-	failing bool  // the last save failed
-	untold  error // why one in the background did, until somebody is told
+	running *round // the background save that is under way, or nil
+	next    *round // the one after; nil once the world is closed
+	failing error  // why the last save failed, or nil
+	untold  error  // why one in the background did, until somebody is told
 }
 
-func startSaver(f *file.File, found *load.Found, world *state.World, o Options) (*saver, error) {
-	v := world.Latest()
-	writer, err := save.Attach(f, &v.Snapshot, found, o.Fsync)
-	s := &saver{world: world, path: f.Path, writer: writer, stats: SaveStats{SavedVersion: v.Version}}
-	if err != nil || o.SaveEvery == 0 {
-		if v.Release(); err != nil {
-			return nil, err
-		}
-		return s, nil
+// An appendix is what each save writes besides the world, in the same transaction.
+type appendix struct {
+	// pending returns what writes it for the versions after before and up to after, or nil. That may run more than once,
+	// later, and on a copy of the file.
+	pending func(before, after *state.Snapshot) func(*sqlite.Conn) error
+	// saved is told of each save that succeeds.
+	saved func(after *state.Snapshot)
+}
+
+func startSaver(f *file.File, origin save.Origin, world *state.World, o Options) (*saver, error) {
+	vet, err := save.NewVet(world.Catalog, origin.Extras, o.SaveEvery > 0)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
-	s.saved, s.stop, s.done = v, make(chan struct{}), make(chan struct{})
-	go s.run(o.SaveEvery)
+	v := world.Latest()
+	defer v.Release()
+	writer, err := save.Attach(f, &v.Snapshot, origin, o.Fsync)
+	if err != nil {
+		return nil, errors.Join(err, vet.Close())
+	}
+	s := &saver{world: world, path: f.Path, logger: o.logger(), vet: vet, writer: writer}
+	s.stats.SavedVersion = v.Version
+	world.SetArchive(archive.New(writer.Readers()))
+	world.Saved(v.Version)
+	s.appendix = appendix{
+		pending: func(_, _ *state.Snapshot) func(*sqlite.Conn) error { return nil },
+		saved:   func(*state.Snapshot) {},
+	}
+	if o.SaveEvery > 0 {
+		s.startBackground(o.SaveEvery)
+	}
 	return s, nil
 }
 
-func (s *saver) background() bool { return s != nil && s.stop != nil }
-
-func (s *saver) run(interval time.Duration) {
-	defer close(s.done)
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-s.stop:
-			return
-		case <-ticker.C:
-			s.catchUp(func(err error) {
-				if err != nil {
-					s.untold = fmt.Errorf("in the background: %w", err)
-				}
-			})
-		}
-	}
+// extend gives every later save an appendix.
+func (s *saver) extend(a appendix) {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	s.appendix = a
 }
 
-// writeThrough saves a sealed draft, unless that is left to the background.
+// writeThrough saves a sealed draft. If that is left to the background, it makes sure that it can be done.
 func (s *saver) writeThrough(d *state.Draft) error {
-	if s == nil || s.background() {
+	if s == nil {
 		return nil
 	}
+	if err := s.vet.Check(d.Base, &d.Snapshot); err != nil || s.background() {
+		return err
+	}
+	s.saving.Lock()
+	defer s.saving.Unlock()
 	return s.save(d.Base, &d.Snapshot)
 }
 
+// save needs s.saving.
 func (s *saver) save(before, after *state.Snapshot) error {
 	start := time.Now()
-	tally, err := s.writer.Save(before, after)
-	took := time.Since(start)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.failing = err != nil; s.failing {
-		s.stats.FailedSaves++
-		return fmt.Errorf("saving %s: %w", s.path, err)
+	tally, err := s.writer.Save(before, after, s.appendix.pending(before, after))
+	if err != nil {
+		return s.failed(after.Version, err)
 	}
+	took := time.Since(start)
+	s.world.Saved(after.Version)
+	s.appendix.saved(after)
+	s.mu.Lock()
+	recovered := s.failing != nil
+	s.failing = nil
 	s.stats.add(after.Version, tally, took)
+	s.mu.Unlock()
+	if recovered {
+		s.logger.Info("saving works again", "path", s.path, "version", after.Version)
+	}
 	return nil
 }
 
-// catchUp saves the newest version, and passes the outcome to note with s.mu held.
-func (s *saver) catchUp(note func(error)) {
+// failed logs only the first of a run of failures, since the background retries at every interval.
+func (s *saver) failed(version int64, cause error) error {
+	err := fmt.Errorf("saving %s: %w", s.path, cause)
+	s.mu.Lock()
+	first := s.failing == nil
+	s.failing = err
+	s.stats.FailedSaves++
+	s.mu.Unlock()
+	if first {
+		s.logger.Error("save failed", "path", s.path, "version", version, "error", cause)
+	}
+	return err
+}
+
+// transact runs fn as a transaction on the file that changes no version. Without a background, the caller needs the turn.
+func (s *saver) transact(fn func(*sqlite.Conn) error) error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	v, err := s.world.Latest(), error(nil)
-	if s.saved == nil {
-		err = ErrClosed
-	} else if v != s.saved {
-		if err = s.save(&s.saved.Snapshot, &v.Snapshot); err == nil {
-			v, s.saved = s.saved, v
-		}
+	v := s.holdSaved()
+	if v == nil {
+		return ErrClosed
 	}
-	v.Release()
+	defer v.Release()
+	if _, err := s.writer.Save(&v.Snapshot, &v.Snapshot, fn); err != nil {
+		return fmt.Errorf("saving %s: %w", s.path, err)
+	}
+	return nil
+}
+
+// holdSaved returns the version that the file holds, for the caller to release, or nil after close. It needs s.saving.
+func (s *saver) holdSaved() *state.Version {
+	if s.background() {
+		if s.saved != nil {
+			s.saved.Hold()
+		}
+		return s.saved
+	}
+	for { // A commit that has been saved is published a moment later.
+		v := s.world.Latest()
+		if v.Version == s.savedVersion() {
+			return v
+		}
+		v.Release()
+		runtime.Gosched()
+	}
+}
+
+func (s *saver) savedVersion() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	note(err)
-}
-
-func (s *saver) flush() (err error) {
-	if s.background() {
-		s.catchUp(func(outcome error) { err, s.untold = outcome, nil })
-	}
-	return err
-}
-
-// failure returns what must keep an Update from starting: a background save that failed, or that fails again.
-// So a world does not run ahead of a file that cannot follow.
-func (s *saver) failure() error {
-	if !s.background() {
-		return nil
-	}
-	s.mu.Lock()
-	err, failing := s.untold, s.failing
-	s.untold = nil
-	s.mu.Unlock()
-	if err == nil && failing {
-		return s.flush()
-	}
-	return err
+	return s.stats.SavedVersion
 }
 
 func (s *saver) close() error {
 	if s == nil {
 		return nil
-	} else if !s.background() {
-		v := s.world.Latest()
-		defer v.Release()
-		return s.writer.Close(&v.Snapshot)
 	}
-	close(s.stop)
-	<-s.done
-	err := s.flush()
+	err := s.stopBackground()
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	saved := s.saved
+	v := s.saved
+	if v == nil {
+		v = s.world.Latest()
+	}
 	s.saved = nil
-	defer saved.Release()
-	if folded := s.writer.Close(&saved.Snapshot); err == nil || !errors.Is(folded, ErrModified) {
+	defer v.Release()
+	if folded := s.writer.Close(&v.Snapshot); err == nil || !errors.Is(folded, ErrModified) {
 		err = errors.Join(err, folded)
 	}
-	return err
-}
-
-// Flush returns once all that was committed before it has been saved. Only [Options.SaveEvery] makes it needed.
-func (w *World) Flush() error {
-	if w.closed.Load() {
-		return ErrClosed
-	}
-	return w.saver.flush()
+	return errors.Join(err, s.vet.Close())
 }

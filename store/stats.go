@@ -28,9 +28,13 @@ type SaveStats struct {
 }
 
 func (s *SaveStats) add(version int64, tally save.Tally, took time.Duration) {
-	s.SavedVersion, s.Saves = version, s.Saves+1
-	s.SaveTime, s.LastSave, s.WorstSave = s.SaveTime+took, took, max(s.WorstSave, took)
-	s.RowsWritten, s.BytesWritten = s.RowsWritten+tally.Rows, s.BytesWritten+tally.Bytes
+	s.SavedVersion = version
+	s.Saves++
+	s.SaveTime += took
+	s.LastSave = took
+	s.WorstSave = max(s.WorstSave, took)
+	s.RowsWritten += tally.Rows
+	s.BytesWritten += tally.Bytes
 }
 
 // Stats returns the figures of the newest version. It waits for no transaction and no save.

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/migrate"
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file"
-	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/load"
 	"github.com/ecsql/ecsql/store/internal/file/upgrade"
 )
@@ -48,13 +48,7 @@ func PlanUpgrade(path string, o Options) (u Upgrade, err error) {
 	if err != nil {
 		return u, err
 	}
-	f, err := file.Open(path, true)
-	if err == nil {
-		err = errors.Join(upgrade.Current(f, func(current *file.File) (err error) {
-			u, _, err = plan(current, f.Format, h, o.Schema)
-			return err
-		}), f.Close())
-	}
+	u, err = planFile(path, h, o.Schema)
 	if err == nil && len(u.Pending) > 0 {
 		_, err = replay(h, o.Schema)
 	}
@@ -64,23 +58,37 @@ func PlanUpgrade(path string, o Options) (u Upgrade, err error) {
 	return u, nil
 }
 
+func planFile(path string, h migrate.History, declared *schema.Schema) (u Upgrade, err error) {
+	f, err := file.Open(path, true)
+	if err != nil {
+		return u, err
+	}
+	err = upgrade.Current(f, func(conn *sqlite.Conn) (err error) {
+		u, _, err = plan(conn, f.Format, h, declared)
+		return err
+	})
+	return u, errors.Join(err, f.Close())
+}
+
 // plan works out the upgrade of a save that was found in the given format. Its work is nil if the tables can stay.
-func plan(f *file.File, version int64, h migrate.History, declared *schema.Schema) (u Upgrade, work *migrate.Upgrade, err error) {
-	saved, records, err := load.Describe(f)
+func plan(conn *sqlite.Conn, version int64, h migrate.History, declared *schema.Schema) (u Upgrade, work *migrate.Upgrade, err error) {
+	saved, records, err := load.Describe(conn)
 	if err != nil {
 		return u, nil, err
 	}
 	for _, r := range records {
 		u.Had = append(u.Had, r.Name)
 	}
-	if version != f.Format {
-		u.Changes = []string{fmt.Sprintf("the file's format goes from %d to %d", version, f.Format)}
+	if version != migrations.FormatVersion {
+		u.Changes = []string{fmt.Sprintf("the file's format goes from %d to %d", version, migrations.FormatVersion)}
 	}
 	if declared == nil && len(h) == 0 { // No game is opening it, so it stands as it describes itself.
 		return u, nil, nil
 	}
-	if work, err = h.Plan(saved, records, declared); work != nil {
-		u.Pending, u.Changes = work.Pending.Names(), append(u.Changes, work.Changes...)
+	work, err = h.Plan(saved, records, declared)
+	if work != nil {
+		u.Pending = work.Pending.Names()
+		u.Changes = append(u.Changes, work.Changes...)
 	}
 	if err != nil || !work.Needed() {
 		return u, nil, err
@@ -88,49 +96,75 @@ func plan(f *file.File, version int64, h migrate.History, declared *schema.Schem
 	return u, work, nil
 }
 
-// read loads a file as the game must see it, upgraded in memory if need be.
-func (w *World) read(src *source, o load.Options) (image load.Image, u Upgrade, err error) {
-	f := src.File
-	stamp, err := f.Stamp()
-	if err != nil {
-		return image, u, format.Classify(err)
-	}
-	var found load.Found
-	o.Schema, o.Tree = w.options.Schema, w.options.tree()
-	err = upgrade.Current(f, func(current *file.File) (err error) {
-		var work *migrate.Upgrade
-		if u, work, err = plan(current, f.Format, w.migrations, o.Schema); err != nil {
-			return err
-		} else if work != nil {
-			image, err = upgrade.Run(current, work, o)
-			return err
-		} else if !u.Needed() {
-			o.Progress = nil
-		}
-		image, found, err = load.Load(current, o)
-		return err
-	})
-	if err == nil {
-		src.loaded(stamp, found)
-	}
-	return image, u, err
+// An upgradeJob brings a copy of a world's source up to date.
+type upgradeJob struct {
+	Upgrade
+	world   *World
+	watched bool             // whether it reports its progress
+	work    *migrate.Upgrade // nil if the tables can stay
+	bench   *upgrade.Bench   // nil if the source can be loaded as it is
 }
 
-// reread gives a read-only world the newest version in its file.
-func (w *World) reread() (err error) {
-	o := load.Options{Schema: w.options.Schema, Into: &w.image}
-	if !w.upgrade.Needed() {
-		_, found, err := load.Load(w.source.File, o)
-		if err == nil {
-			w.source.loaded(found.Stamp, found)
+// prepare plans the job, and copies the source if there is anything to do.
+func (j *upgradeJob) prepare() (err error) {
+	w := j.world
+	conn := w.source.Conn
+	if w.source.Format != migrations.FormatVersion {
+		if err := j.copy(); err != nil {
+			return err
 		}
+		conn = j.bench.Conn
+	}
+	j.Upgrade, j.work, err = plan(conn, w.source.Format, w.migrations, w.options.Schema)
+	if err != nil || j.work == nil || j.bench != nil {
 		return err
 	}
-	_, _, err = w.read(w.source, o)
-	if errors.Is(err, migrations.ErrNewerSave) || errors.Is(err, migrations.ErrEdited) || errors.Is(err, migrations.ErrMismatch) {
-		return fmt.Errorf("%w: %w", ErrModified, err)
+	return j.copy()
+}
+
+func (j *upgradeJob) copy() (err error) {
+	path := sqlite.Temporary
+	if j.world.ownsSource() {
+		path = j.world.lock.Scratch()
 	}
+	j.bench, err = upgrade.Copy(j.world.source.File, path, j.progress(0, markCopied))
 	return err
+}
+
+func (j *upgradeJob) run(o load.Options) (load.Image, load.Found, error) {
+	o.Progress = j.progress(markCopied, markMigrated)
+	if j.work == nil {
+		return load.FromConn(j.bench.Conn, o)
+	}
+	planned := len(j.work.Changes)
+	image, found, err := j.bench.Run(j.work, o)
+	j.Changes = append(j.Changes, j.work.Changes[planned:]...) // Some show only as it runs.
+	return image, found, err
+}
+
+func (j *upgradeJob) progress(from, to int64) migrate.Progress {
+	if !j.watched {
+		return nil
+	}
+	return j.world.options.progress(from, to)
+}
+
+func (j *upgradeJob) discard() {
+	if j.bench != nil {
+		_ = j.bench.Discard() // The job has failed, and its error says more.
+	}
+}
+
+// logUpgrade tells what Open has done to the save, or failed to.
+func (w *World) logUpgrade(err error) {
+	u := w.upgrade
+	switch {
+	case !u.Needed():
+	case err != nil:
+		w.options.logger().Error("upgrade failed", "path", w.path, "migrations", u.Pending, "changes", u.Changes, "error", err)
+	default:
+		w.options.logger().Info("upgraded", "path", w.path, "migrations", u.Pending, "changes", u.Changes, "old_file", u.OldFile)
+	}
 }
 
 // replay returns what a game's migrations make of nothing.
@@ -163,13 +197,13 @@ func (w *World) checkViews() error {
 	})
 }
 
-// An upgrade reads, copies, migrates and checks in memory; replacing a file takes about a quarter as long again.
-const inMemoryShare, wholeUpgrade = 800, 1000
+// The marks of an upgrade's progress.
+const markCopied, markMigrated, markUpgraded = 100, 900, 1000
 
 // progress reports the share of an upgrade that lies between two marks.
 func (o Options) progress(from, to int64) migrate.Progress {
 	if o.Progress == nil {
 		return nil
 	}
-	return func(fraction float64) { o.Progress("upgrading", from+int64(fraction*float64(to-from)), wholeUpgrade) }
+	return func(fraction float64) { o.Progress("upgrading", from+int64(fraction*float64(to-from)), markUpgraded) }
 }

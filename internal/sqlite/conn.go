@@ -13,10 +13,17 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	modernc "modernc.org/sqlite"
+	lib "modernc.org/sqlite/lib"
 )
 
 // Memory is the path of a database that has no file.
 const Memory = ":memory:"
+
+// Temporary is the path of a database that spills into a file without a name, and is gone once it is closed.
+const Temporary = ""
+
+// MaxLength is the most bytes that SQLite takes in a value, or in a row.
+const MaxLength = lib.SQLITE_MAX_LENGTH
 
 // A Mode says what a connection may do to its file.
 type Mode string
@@ -60,6 +67,9 @@ func dataSource(path string, mode Mode) (string, error) {
 	if path == Memory {
 		return Memory + "?" + settings, nil
 	}
+	if path == Temporary {
+		return "file:?" + settings, nil
+	}
 	if strings.ContainsRune(path, 0) {
 		return "", errors.New("a path cannot hold a NUL")
 	}
@@ -78,6 +88,9 @@ func dataSource(path string, mode Mode) (string, error) {
 func Code(err error) int {
 	if e, ok := errors.AsType[*modernc.Error](err); ok {
 		return e.Code() & 0xff
+	}
+	if e, ok := errors.AsType[*nativeError](err); ok {
+		return e.code & 0xff
 	}
 	return 0
 }

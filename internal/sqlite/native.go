@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"reflect"
 
@@ -19,7 +18,11 @@ import (
 func (c *Conn) Native(fn func(tls *libc.TLS, db uintptr)) {
 	tls := libc.NewTLS()
 	defer tls.Close()
-	fn(tls, uintptr(reflect.ValueOf(c.source.conn).Elem().FieldByName("db").Uint()))
+	fn(tls, c.handle())
+}
+
+func (c *Conn) handle() uintptr {
+	return uintptr(reflect.ValueOf(c.source.conn).Elem().FieldByName("db").Uint())
 }
 
 // Interrupt stops the statements that are running, at whichever step. Any goroutine may call it before Close.
@@ -86,45 +89,4 @@ func (c *Conn) Driver() driver.Conn { return c.source.conn }
 // Authorize sets the function that SQLite consults while it prepares a statement.
 func (c *Conn) Authorize(fn modernc.AuthorizerFn) error {
 	return c.source.conn.(modernc.AuthorizerRegisterer).RegisterAuthorizer(fn)
-}
-
-// CopyTo replaces the database at path with this one, page by page and in one transaction.
-func (c *Conn) CopyTo(path string) error {
-	dsn, err := dataSource(path, Create)
-	if err != nil {
-		return err
-	}
-	backup, err := c.source.conn.(interface {
-		NewBackup(string) (*modernc.Backup, error)
-	}).NewBackup(dsn)
-	if err != nil {
-		return err
-	}
-	_, err = backup.Step(-1)
-	return errors.Join(err, backup.Finish())
-}
-
-// CopyInto replaces an empty database in memory with this one.
-func (c *Conn) CopyInto(memory *Conn) error {
-	var size int
-	if err := c.Get(&size, "PRAGMA page_size"); err != nil {
-		return err
-	} else if _, err := memory.Exec(fmt.Sprintf("PRAGMA page_size = %d", size)); err != nil {
-		return err
-	}
-	main, err := libc.CString("main")
-	if err != nil {
-		return err
-	}
-	c.Native(func(tls *libc.TLS, from uintptr) {
-		defer libc.Xfree(tls, main)
-		memory.Native(func(_ *libc.TLS, to uintptr) {
-			backup := lib.Xsqlite3_backup_init(tls, to, main, from, main)
-			done := backup != 0 && lib.Xsqlite3_backup_step(tls, backup, -1) == lib.SQLITE_DONE
-			if lib.Xsqlite3_backup_finish(tls, backup) != lib.SQLITE_OK || !done {
-				err = errors.New("copying the database: " + libc.GoString(lib.Xsqlite3_errmsg(tls, to)))
-			}
-		})
-	})
-	return err
 }

@@ -11,10 +11,11 @@ import (
 func TestEveryTestThatThePageNamesExists(t *testing.T) {
 	root := os.DirFS("../..")
 	var tests strings.Builder
-	must(t, fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
-		if path == ".git" {
+	must(t, fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+		if path == ".git" && entry.IsDir() {
 			return fs.SkipDir
-		} else if err != nil || !strings.HasSuffix(path, "_test.go") {
+		}
+		if err != nil || !strings.HasSuffix(path, "_test.go") {
 			return err
 		}
 		source, err := fs.ReadFile(root, path)

@@ -14,7 +14,7 @@ import (
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/store/internal/file/format"
-	"github.com/ecsql/ecsql/store/internal/file/lock"
+	"github.com/ecsql/ecsql/store/internal/file/screen"
 )
 
 // A File is a world's file, open. Opening it changes nothing.
@@ -22,10 +22,9 @@ type File struct {
 	Conn   *sqlite.Conn
 	Path   string
 	Format int64 // the version of its format; only the current one can be loaded
-
 	Info   fs.FileInfo
-	Frozen bool // it is read without locks, as if nobody could change it
 
+	frozen bool // it is read without locks, as if nobody could change it
 	hadWAL bool
 }
 
@@ -40,10 +39,12 @@ func Open(path string, readOnly bool) (*File, error) {
 	case info.Size() == 0:
 		return nil, sentinel.Errorf(format.ErrNotWorld, "the file is empty, so it is not a world; remove it to start a new one")
 	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
+	path, err = filepath.EvalSymlinks(path)
+	if err != nil {
 		return nil, err
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return nil, err
 	}
 	f := &File{Path: path, Info: info, hadWAL: Exists(path + "-wal")}
@@ -62,40 +63,10 @@ func (f *File) open(readOnly bool) error {
 	// A read-only connection cannot remove the WAL that it has to create, so one is used only where there is a WAL.
 	err := f.connect(sqlite.ReadWrite)
 	if code := sqlite.Code(err); readOnly && (errors.Is(err, errUnwritable) || code == lib.SQLITE_CANTOPEN || code == lib.SQLITE_READONLY) {
-		f.Frozen = true
+		f.frozen = true
 		return f.connect(sqlite.Immutable)
 	}
 	return err
-}
-
-// openBesideWAL refuses a WAL that ends before what the database has already taken from it, since its pages would hide
-// newer ones and mix two ticks. No crash leaves one: a checkpoint first syncs the WAL.
-func (f *File) openBesideWAL(readOnly bool) error {
-	mode, taken := sqlite.ReadWrite, int64(0)
-	if readOnly {
-		mode = sqlite.ReadOnly
-	}
-	if (!readOnly || !lock.Held(f.Path)) && f.connect(sqlite.Immutable) == nil {
-		taken, _ = f.Saves() // Half way through a checkpoint, the database may not be readable alone.
-		_ = f.Close()
-	}
-	if err := f.connect(mode); sqlite.Code(err) == lib.SQLITE_CANTOPEN && !Exists(f.Path+"-shm") {
-		return fmt.Errorf("it was not closed, and SQLite cannot create its -shm file here; copy it and %s-wal to a folder that can be written: %w",
-			filepath.Base(f.Path), fs.ErrPermission)
-	} else if err != nil {
-		return err
-	}
-	if saves, err := f.Saves(); err == nil && saves < taken {
-		return errors.Join(format.Damaged("%s-wal is cut short, or older than the database; move it away and check what is left",
-			filepath.Base(f.Path)), f.Close())
-	}
-	return nil
-}
-
-// Saves returns how many transactions ecsql has committed to the file.
-func (f *File) Saves() (saves int64, err error) {
-	err = f.Conn.Get(&saves, "SELECT saves FROM ecs_state")
-	return saves, err
 }
 
 // Exists reports whether anything has the name path.
@@ -104,20 +75,62 @@ func Exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// Connect opens a database in which no trigger fires and no view runs.
+func Connect(path string, mode sqlite.Mode) (*sqlite.Conn, error) {
+	conn, err := sqlite.Open(nil, path, mode)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(conn.DisableTriggers(), conn.DisableViews()); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
 func (f *File) connect(mode sqlite.Mode) (err error) {
-	if f.Conn, err = sqlite.Open(nil, f.Path, mode); err != nil {
+	f.Conn, err = Connect(f.Path, mode)
+	if err != nil {
 		return err
 	}
-	if err = errors.Join(f.Conn.DisableTriggers(), f.Conn.DisableViews()); err == nil && mode == sqlite.ReadWrite && !f.Conn.Writable() {
-		err = errUnwritable
+	if mode == sqlite.ReadWrite && !f.Conn.Writable() {
+		return errors.Join(errUnwritable, f.Close())
 	}
-	if err == nil {
-		err = f.Conn.WithCause(f.identify())
-	}
-	if err != nil {
-		return errors.Join(err, f.Close())
+	if err := f.identify(); err != nil {
+		return errors.Join(f.Conn.WithCause(err), f.Close())
 	}
 	return nil
+}
+
+// identify makes sure that the file is a world that this release may read.
+func (f *File) identify() (err error) {
+	var id, page int64
+	// With writable_schema, SQLite reads the header even of a file that is cut short.
+	if err := f.Conn.Get(&id, "PRAGMA writable_schema = ON; PRAGMA application_id"); err != nil {
+		return err
+	}
+	if id != format.ApplicationID {
+		return sentinel.Errorf(format.ErrNotWorld, "it is another program's SQLite database, not an ecsql world")
+	}
+	if err := f.Conn.Get(&page, "PRAGMA writable_schema = RESET; PRAGMA page_size"); err != nil {
+		return err
+	}
+	if f.Info.Size()%page != 0 && !f.hadWAL {
+		return format.Damaged("the file is cut short in the middle of a page")
+	}
+	f.Format, err = screen.Admit(f.Conn)
+	return err
+}
+
+// Reader opens another connection to the file, for reading. It must be closed before the file.
+func (f *File) Reader() (*sqlite.Conn, error) {
+	mode := sqlite.ReadOnly
+	if f.frozen {
+		mode = sqlite.Immutable
+	}
+	if f.Lost() {
+		return nil, fmt.Errorf("%w: it was removed, moved or replaced", format.ErrModified)
+	}
+	return Connect(f.Path, mode)
 }
 
 // Close closes a file that was only read, and leaves it byte for byte as it was found.
@@ -132,23 +145,29 @@ func (f *File) Close() error {
 // Stamp returns a number that changes whenever another connection commits.
 func (f *File) Stamp() (stamp int64, err error) {
 	err = f.Conn.Get(&stamp, "PRAGMA data_version")
-	return stamp, err
+	return stamp, format.Classify(err)
 }
+
+// Lost reports whether the file no longer has its name. SQLite would go on using it.
+func (f *File) Lost() bool {
+	info, err := os.Stat(f.Path)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(info, f.Info)
+}
+
+// Torn reports whether a file that is read without locks has been written to, so that what was read may be no one tick.
+func (f *File) Torn() bool { return f.frozen && f.Replaced() }
 
 // Replaced reports whether the path must be opened again to see what it holds now.
 func (f *File) Replaced() bool {
 	info, err := os.Stat(f.Path)
-	return err == nil && (!os.SameFile(info, f.Info) || f.Frozen && (Exists(f.Path+"-wal") || !info.ModTime().Equal(f.Info.ModTime())))
+	return err == nil && (!os.SameFile(info, f.Info) || f.frozen && (Exists(f.Path+"-wal") || !info.ModTime().Equal(f.Info.ModTime())))
 }
 
 // Integrity passes each fault that SQLite finds in the file's structure to report.
 func (f *File) Integrity(report func(error) bool) {
 	var findings []string
 	// CHECK constraints are left to the rules, which name the entity.
-	_, err := f.Conn.Exec("PRAGMA ignore_check_constraints = ON")
-	if err == nil {
-		err = f.Conn.Select(&findings, "PRAGMA integrity_check")
-	}
+	err := f.Conn.Select(&findings, "PRAGMA ignore_check_constraints = ON; PRAGMA integrity_check")
 	for _, finding := range findings {
 		if finding != "ok" && !report(format.Damaged("%s", finding)) {
 			return

@@ -3,38 +3,56 @@ package format
 import (
 	"encoding/json"
 
-	"github.com/jmoiron/sqlx"
-
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
 )
 
-// declarations is a schema's JSON, cut into the rows of ecs_declarations and ecs_templates.
-type declarations struct {
-	Components []json.RawMessage `json:"components"`
-	Templates  []json.RawMessage `json:"templates"`
+// A List is one of the lists in a schema's JSON, and the table that has a row for each of its items.
+type List struct {
+	Key, Table string
+	Optional   bool // whether the table exists only while the list has items
 }
 
-// WriteDeclarations replaces the components and templates that the database describes itself with.
-func WriteDeclarations(db sqlx.Execer, s *schema.Schema) error {
-	var parts declarations
+// Lists are all that a file keeps of a schema.
+var Lists = []List{{"components", "ecs_declarations", false}, {"templates", "ecs_templates", false}, {"mods", "ecs_mods", true}}
+
+// WriteDeclarations replaces the schema that the database describes itself with, and the features that it needs.
+func WriteDeclarations(conn *sqlite.Conn, s *schema.Schema) error {
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err
-	} else if err := json.Unmarshal(data, &parts); err != nil {
+	}
+	var items map[string][]json.RawMessage
+	if err := json.Unmarshal(data, &items); err != nil {
 		return err
 	}
-	if err := replaceAll(db, "ecs_declarations", parts.Components); err != nil {
-		return err
+	for _, list := range Lists {
+		if err := list.write(conn, items[list.Key]); err != nil {
+			return err
+		}
 	}
-	return replaceAll(db, "ecs_templates", parts.Templates)
+	return changeFeatures(conn, schema.KnownFeatures(), s.Features())
 }
 
-func replaceAll(db sqlx.Execer, table string, rows []json.RawMessage) error {
-	_, err := db.Exec("DELETE FROM " + table)
-	for i := 0; i < len(rows) && err == nil; i++ {
-		_, err = db.Exec("INSERT INTO "+table+" VALUES (?1 ->> 'name', ?1)", string(rows[i]))
+func (l List) write(conn *sqlite.Conn, items []json.RawMessage) error {
+	empty := "DELETE FROM " + l.Table
+	if l.Optional {
+		empty = "DROP TABLE IF EXISTS " + l.Table
+		if len(items) > 0 {
+			empty += "; CREATE TABLE " + l.Table + " (name TEXT PRIMARY KEY, declaration TEXT NOT NULL) STRICT"
+		}
 	}
-	return err
+	if _, err := conn.Exec(empty); err != nil {
+		return err
+	}
+	insert := conn.Statement("INSERT INTO " + l.Table + " VALUES (?1 ->> 'name', ?1)")
+	defer insert.Close()
+	for _, item := range items {
+		if err := insert.Exec(string(item)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SameJSON reports whether two schemas are stored alike.

@@ -18,10 +18,14 @@ var (
 	ErrModified    = errors.New("another program changed the world's file")
 )
 
-// Damaged returns an error that wraps [ErrDamaged].
-func Damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %w", ErrDamaged, fmt.Errorf(format, args...))
-}
+// A Damage is what was found in a damaged file. It wraps [ErrDamaged].
+type Damage struct{ Fault error }
+
+func (d *Damage) Error() string   { return ErrDamaged.Error() + ": " + d.Fault.Error() }
+func (d *Damage) Unwrap() []error { return []error{ErrDamaged, d.Fault} }
+
+// Damaged returns a [*Damage].
+func Damaged(format string, args ...any) error { return &Damage{fmt.Errorf(format, args...)} }
 
 // Classify names the cause of what SQLite reports about a file.
 func Classify(err error) error {

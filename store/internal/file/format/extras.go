@@ -50,9 +50,6 @@ func (e *Extra) writeRows(conn *sqlite.Conn) error {
 	b := sqlite.NewInsert(conn, "INSERT", e.Name, e.Columns)
 	for _, row := range e.Rows {
 		for _, v := range row {
-			if blob, ok := v.([]byte); ok && blob == nil {
-				v = []byte{} // The driver reads an empty blob as nil, and binds that as NULL.
-			}
 			b.Add(v)
 		}
 	}

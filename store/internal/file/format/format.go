@@ -11,8 +11,12 @@ const (
 	ApplicationID = 0x65637371
 	// PageSize is that of the files that ecsql writes.
 	PageSize = 16 << 10
+	// WALKept is the size to which a WAL's file is cut when it starts over. Only a reader makes it grow past that.
+	WALKept = 96 << 20
 	// GuardPrefix starts the names of the triggers that guard the journal, the only ones that a world may have.
 	GuardPrefix = "ecs_guard."
+	// HistoryPrefix starts the names of the tables that hold a world's past, which are never read into memory.
+	HistoryPrefix = "ecs_history"
 )
 
 // Saved returns the components that have a table in the file.

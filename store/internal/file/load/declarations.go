@@ -5,45 +5,51 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jmoiron/sqlx"
-
 	"github.com/ecsql/ecsql/internal/migrate"
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/screen"
 )
 
-// readDeclarations returns the components and templates that the database describes itself with.
-func readDeclarations(db sqlx.Queryer) (*schema.Schema, error) {
-	var lists [2]string
-	for i, table := range []string{"ecs_declarations", "ecs_templates"} {
-		var rows []string
-		if err := screen.Declarations(table).Check(db); err != nil {
+// readDeclarations returns the schema that a database describes itself with.
+func readDeclarations(conn *sqlite.Conn, tables screen.Tables) (*schema.Schema, error) {
+	var lists []string
+	for _, list := range format.Lists {
+		if list.Optional && !tables.Has(list.Table) {
+			continue
+		}
+		if err := tables.Check(screen.Declarations(list.Table)); err != nil {
 			return nil, err
-		} else if err := sqlx.Select(db, &rows, "SELECT declaration FROM "+table+" ORDER BY name"); err != nil {
+		}
+		var rows []string
+		if err := conn.Select(&rows, "SELECT declaration FROM "+list.Table+" ORDER BY name"); err != nil {
 			return nil, format.Classify(err)
 		}
-		lists[i] = strings.Join(rows, ",")
+		lists = append(lists, fmt.Sprintf("%q:[%s]", list.Key, strings.Join(rows, ",")))
 	}
 	s := new(schema.Schema)
-	if err := json.Unmarshal(fmt.Appendf(nil, `{"components":[%s],"templates":[%s]}`, lists[0], lists[1]), s); err != nil {
+	if err := json.Unmarshal([]byte("{"+strings.Join(lists, ",")+"}"), s); err != nil {
 		return nil, format.Damaged("its declarations cannot be read: %w", err)
 	}
 	return s, nil
 }
 
-// Describe returns the file's declarations, and the game's migrations that it has had.
-func Describe(f *file.File) (*schema.Schema, []migrate.Record, error) {
-	if _, err := f.Conn.Exec("BEGIN"); err != nil {
+// Describe returns a file's declarations, and the game's migrations that it has had.
+func Describe(conn *sqlite.Conn) (*schema.Schema, []migrate.Record, error) {
+	if _, err := conn.Exec("SAVEPOINT describe"); err != nil {
 		return nil, nil, format.Classify(err)
 	}
-	defer f.Conn.Exec("ROLLBACK") //nolint:errcheck // Nothing was written.
-	declared, err := readDeclarations(f.Conn)
+	defer conn.Exec("RELEASE describe") //nolint:errcheck // Nothing was written.
+	tables, err := screen.ReadTables(conn)
 	if err != nil {
 		return nil, nil, err
 	}
-	records, err := migrate.Applied(f.Conn)
+	declared, err := readDeclarations(conn, tables)
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := migrate.Applied(conn)
 	if err != nil {
 		return nil, nil, format.Damaged("its record of migrations cannot be read: %w", err)
 	}

@@ -11,19 +11,21 @@ import (
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
+const selectJournal = "SELECT id, component, layout, checksum, data FROM ecs_journal"
+
 func (l *loader) replayJournal() error {
-	if err := screen.Journal.Check(l.conn); err != nil {
+	if err := l.tables.Check(screen.Journal); err != nil {
 		return err
 	}
 	var count int64
 	stale := map[*state.Table]*journal.SlotSet{}
-	err := l.budget.scan(l.conn, "ecs_journal", "SELECT id, component, layout, checksum, data FROM ecs_journal ORDER BY id", func(row []driver.Value) error {
+	err := l.conn.Scan(selectJournal+" ORDER BY id", l.budget.paying("ecs_journal", func(row []driver.Value) error {
 		count++
 		if err := l.replayRow(row, stale); err != nil {
 			return l.broken("row %v of its hot journal: %w", row[0], err)
 		}
 		return nil
-	})
+	}))
 	if err == nil && count != l.JournalRows {
 		return l.broken("its hot journal has %d rows, and should have %d", count, l.JournalRows)
 	}
@@ -44,7 +46,8 @@ func (l *loader) replayRow(row []driver.Value, stale map[*state.Table]*journal.S
 	t, err := l.draft.Catalog.Table(component)
 	if err != nil {
 		return err
-	} else if t.Storage != schema.Hot || layout != journal.Layout(t) {
+	}
+	if t.Storage != schema.Hot || layout != journal.Layout(t) {
 		return fmt.Errorf("it holds %s as %.200q, which is not how that is declared", t.Name, layout)
 	}
 	if stale[t] == nil {

@@ -8,13 +8,21 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/ecsql/ecsql/internal/sentinel"
 )
 
 // ErrLocked is documented by package store.
 var ErrLocked = errors.New("world is open in another process")
+
+var errLockedHere = sentinel.Errorf(ErrLocked, "world is already open for writing in this program")
+
+// held has the paths of this process's locks. The system does not say whose a lock is, and an error should.
+var held sync.Map
 
 // A Lock is the right to write one world. It is held on a file beside the database, since closing any descriptor of the
 // database itself would drop SQLite's locks. The system releases it when the process dies.
@@ -29,19 +37,28 @@ func Take(path string) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, mine := held.LoadOrStore(real, true); mine {
+		return nil, errLockedHere
+	}
+	l, err := acquire(real)
+	if err != nil {
+		held.Delete(real)
+	}
+	return l, err
+}
+
+func acquire(path string) (*Lock, error) {
 	for {
-		l := &Lock{real, flock.New(real+"-lock", flock.SetPermissions(0o644))}
-		if taken, err := l.try(); err != nil {
+		l := &Lock{path, flock.New(path+"-lock", flock.SetPermissions(0o644))}
+		if err := l.try(); err != nil {
 			return nil, err
-		} else if !taken {
-			return nil, ErrLocked
 		}
 		// The last holder may have removed the file between our opening and locking it.
-		held, err := l.file.Stat()
-		if named, _ := os.Stat(l.file.Path()); err == nil && named != nil && os.SameFile(held, named) {
+		locked, err := l.file.Stat()
+		if named, _ := os.Stat(l.file.Path()); err == nil && named != nil && os.SameFile(locked, named) {
 			return l, nil
 		}
-		if err = errors.Join(err, l.file.Unlock()); err != nil {
+		if err := errors.Join(err, l.file.Unlock()); err != nil {
 			return nil, err
 		}
 	}
@@ -49,12 +66,24 @@ func Take(path string) (*Lock, error) {
 
 // try gives way at once to a writer, but outwaits a call of Held, which holds the lock shared for a moment. On a busy
 // machine that moment can be long.
-func (l *Lock) try() (taken bool, err error) {
-	for end := time.Now().Add(10 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		if taken, err = l.file.TryLock(); taken || err != nil || Held(l.Path) || time.Now().After(end) {
-			return taken, err
+func (l *Lock) try() error {
+	end := time.Now().Add(10 * time.Second)
+	for {
+		taken, err := l.file.TryLock()
+		if taken || err != nil {
+			return err
 		}
+		if Held(l.Path) || time.Now().After(end) {
+			return ErrLocked
+		}
+		time.Sleep(5 * time.Millisecond)
 	}
+}
+
+// Is reports whether path names the world that the lock is for.
+func (l *Lock) Is(path string) bool {
+	real, err := resolve(path)
+	return err == nil && real == l.Path
 }
 
 // Held reports whether somebody holds the lock of the world at path.
@@ -86,7 +115,8 @@ func resolve(path string) (string, error) {
 		if err != nil {
 			return filepath.Abs(filepath.Join(real, name))
 		}
-		if path = target; !filepath.IsAbs(target) {
+		path = target
+		if !filepath.IsAbs(target) {
 			path = real + string(filepath.Separator) + target
 		}
 	}
@@ -95,9 +125,11 @@ func resolve(path string) (string, error) {
 
 // Release gives up the lock and removes its file. A file that stays behind does no harm.
 func (l *Lock) Release() error {
+	defer held.Delete(l.Path)
 	if info, err := l.file.Stat(); err != nil || info.Size() > 0 {
 		return l.file.Unlock() // It is somebody's data that happens to have this name.
-	} else if runtime.GOOS == "windows" { // An open file cannot be removed there, which also makes this order safe.
+	}
+	if runtime.GOOS == "windows" { // An open file cannot be removed there, which also makes this order safe.
 		defer os.Remove(l.file.Path())
 	} else {
 		_ = os.Remove(l.file.Path())
@@ -107,3 +139,6 @@ func (l *Lock) Release() error {
 
 // Scratch is the path at which the holder of a lock prepares a file to take the world's place.
 func (l *Lock) Scratch() string { return l.Path + "-ecsql-scratch" }
+
+// Spare is the path at which the holder of a lock prepares a copy of the old file, while Scratch is taken.
+func (l *Lock) Spare() string { return l.Path + "-ecsql-spare" }

@@ -7,13 +7,11 @@ import (
 	"sync/atomic"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
-	"github.com/ecsql/ecsql/store/internal/file/format"
 )
 
 const (
 	walStart = 4 << 20  // of the WAL that is not yet in the database, at which a checkpoint starts
 	walCap   = 64 << 20 // of the WAL, at which a save waits for one
-	walKept  = 96 << 20 // to which the WAL's file is cut when it starts over
 )
 
 // A checkpointer moves the WAL into the database on a goroutine of its own, since that waits for the disk.
@@ -21,9 +19,10 @@ const (
 // The WAL starts over only when a save begins with all of it moved. Saves that follow each other closely never find that,
 // so at the cap one of them waits; but not if a reader in another process is what holds the WAL, which then grows.
 type checkpointer struct {
-	measure sqlite.Statement // on the writer's connection
-	bytes   atomic.Int64
-	held    atomic.Bool // the last checkpoint could not finish
+	measure  sqlite.Statement // on the writer's connection
+	pageSize int64
+	bytes    atomic.Int64
+	held     atomic.Bool // the last checkpoint could not finish
 
 	mu   sync.Mutex // held through a checkpoint
 	conn *sqlite.Conn
@@ -37,14 +36,16 @@ func startCheckpointer(path string, writer *sqlite.Conn) (*checkpointer, error) 
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Exec("PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON"); err != nil {
+	var pageSize int64
+	if err := conn.Get(&pageSize, "PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON; PRAGMA page_size"); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	c := &checkpointer{
-		measure: writer.Statement("PRAGMA wal_checkpoint(NOOP)"),
-		conn:    conn,
-		run:     conn.Statement("PRAGMA wal_checkpoint(PASSIVE)"),
-		wake:    make(chan struct{}, 1), done: make(chan struct{}),
+		pageSize: pageSize,
+		measure:  writer.Statement("PRAGMA wal_checkpoint(NOOP)"),
+		conn:     conn,
+		run:      conn.Statement("PRAGMA wal_checkpoint(PASSIVE)"),
+		wake:     make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	go func() {
 		defer close(c.done)
@@ -61,7 +62,7 @@ func (c *checkpointer) checkpoint() {
 	defer c.mu.Unlock()
 	wanted := c.bytes.Load()
 	result, err := c.run.Integers() // busy, frames, frames moved
-	c.held.Store(err != nil || result[2]*format.PageSize < min(wanted, result[1]*format.PageSize))
+	c.held.Store(err != nil || result[2]*c.pageSize < min(wanted, result[1]*c.pageSize))
 }
 
 func (c *checkpointer) makeRoom() {
@@ -79,7 +80,8 @@ func (c *checkpointer) wrote(failed bool) {
 	if err != nil || result[1] < 0 {
 		return
 	}
-	if c.bytes.Store(result[1] * format.PageSize); (result[1]-result[2])*format.PageSize >= walStart {
+	c.bytes.Store(result[1] * c.pageSize)
+	if (result[1]-result[2])*c.pageSize >= walStart {
 		select {
 		case c.wake <- struct{}{}:
 		default:

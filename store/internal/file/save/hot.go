@@ -3,7 +3,9 @@ package save
 import (
 	"fmt"
 
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/journal"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -28,6 +30,54 @@ type extent struct {
 	weight int // in rows, with an allowance for what each record and blob costs
 }
 
+func newJournals(catalog *state.Catalog) []*hotJournal {
+	journals := make([]*hotJournal, len(catalog.Tables))
+	for _, t := range catalog.Tables {
+		if t.Storage == schema.Hot {
+			journals[t.ID] = &hotJournal{table: t, layout: journal.Layout(t)}
+		}
+	}
+	return journals
+}
+
+func (w *Writer) eachJournal(fn func(*hotJournal)) {
+	for _, j := range w.journals {
+		if j != nil {
+			fn(j)
+		}
+	}
+}
+
+func (j *hotJournal) begin() {
+	j.next = j.extent
+	j.changed = j.changed[:0]
+}
+
+func (j *hotJournal) commit() { j.extent = j.next }
+
+// journalRows counts the rows of ecs_journal, before and after the transaction that is under way.
+func (w *Writer) journalRows() (committed, next int64) {
+	w.eachJournal(func(j *hotJournal) {
+		committed += j.blobs
+		next += j.next.blobs
+	})
+	return committed, next
+}
+
+// fold writes the journal's values, which are those of s, to the tables.
+func (w *Writer) fold(s *state.Snapshot) error {
+	for _, j := range w.journals {
+		if j == nil {
+			continue
+		}
+		if err := w.byID[j.table.ID].write(s, j.stale.Members(s, j.table)); err != nil {
+			return err
+		}
+		j.next = extent{}
+	}
+	return clearJournal(w.conn)
+}
+
 // note adds a page's change to the save under way. A new row is in the table, and needs the journal only if that would
 // overwrite it with the values of the slot's last owner.
 func (j *hotJournal) note(c state.Change) {
@@ -50,7 +100,8 @@ func (w *Writer) journal(j *hotJournal, s *state.Snapshot) error {
 		j.next.weight += weight
 		return w.appendBlobs(j, s)
 	}
-	j.changed, j.next = j.stale.Chunks(j.changed[:0], s.Map(j.table)), extent{0, j.stale.Count}
+	j.changed = j.stale.Chunks(j.changed[:0], s.Map(j.table))
+	j.next = extent{0, j.stale.Count}
 	if err := w.appendBlobs(j, s); err != nil || j.next.blobs >= j.blobs {
 		return err
 	}
@@ -64,7 +115,7 @@ func (w *Writer) appendBlobs(j *hotJournal, s *state.Snapshot) error {
 	w.blob = w.blob[:0]
 	for i, c := range j.changed {
 		w.blob = journal.AppendRecord(w.blob, j.table, s.Map(j.table).Page(c.Page), c)
-		w.tally.Rows += int64(c.Rows.Count())
+		w.tally.add(c.Rows.Count(), 0)
 		if len(w.blob) < blobSize && i+1 < len(j.changed) {
 			continue
 		}
@@ -72,7 +123,9 @@ func (w *Writer) appendBlobs(j *hotJournal, s *state.Snapshot) error {
 		if err := w.putBlob.Exec(id, j.table.Name, j.layout, journal.Checksum(id, j.table.Name, j.layout, w.blob), w.blob); err != nil {
 			return err
 		}
-		w.tally.Bytes, j.next.blobs, w.blob = w.tally.Bytes+int64(len(w.blob)), j.next.blobs+1, w.blob[:0]
+		w.tally.add(0, len(w.blob))
+		j.next.blobs++
+		w.blob = w.blob[:0]
 	}
 	return nil
 }
@@ -85,11 +138,9 @@ func (w *Writer) guard() error {
 		"UPDATE OF handle, slot ON entity",
 		"INSERT ON entity WHEN NEW.handle BETWEEN 1 AND (SELECT next_handle - 1 FROM ecs_state)", // which may replace a slot
 	}
-	for _, t := range w.tables {
-		if t.hot != nil {
-			events = append(events, "INSERT ON "+sqltext.Quote(t.table.Name), "UPDATE ON "+sqltext.Quote(t.table.Name))
-		}
-	}
+	w.eachJournal(func(j *hotJournal) {
+		events = append(events, "INSERT ON "+sqltext.Quote(j.table.Name), "UPDATE ON "+sqltext.Quote(j.table.Name))
+	})
 	for i, event := range events {
 		if _, err := w.conn.Exec(fmt.Sprintf(`CREATE TRIGGER IF NOT EXISTS "%s%d" BEFORE %s%s`, format.GuardPrefix, i, event, refuse)); err != nil {
 			return err
@@ -99,14 +150,16 @@ func (w *Writer) guard() error {
 }
 
 // clearJournal empties the journal, whose values must be in the tables by now, and drops the triggers.
-func (w *Writer) clearJournal() error {
+func clearJournal(conn *sqlite.Conn) error {
 	var triggers []string
-	err := w.conn.Select(&triggers, "SELECT name FROM sqlite_schema WHERE type = 'trigger'")
-	for i := 0; i < len(triggers) && err == nil; i++ {
-		_, err = w.conn.Exec("DROP TRIGGER " + sqltext.Quote(triggers[i]))
+	if err := conn.Select(&triggers, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = w.conn.Exec("DELETE FROM ecs_journal")
+	for _, name := range triggers {
+		if _, err := conn.Exec("DROP TRIGGER " + sqltext.Quote(name)); err != nil {
+			return err
+		}
 	}
+	_, err := conn.Exec("DELETE FROM ecs_journal")
 	return err
 }

@@ -2,6 +2,7 @@ package save
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/lock"
-	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // Remove deletes a database that nobody is using, with what SQLite keeps beside it.
@@ -24,6 +24,10 @@ func removeAll(path string, suffixes ...string) error {
 	}
 	return nil
 }
+
+// ErrStillInWAL is returned by Install when the new world is in place, but not yet in its one file.
+var ErrStillInWAL = errors.New("another program is reading it, so the new world is whole only together with its -wal file; " +
+	"try again when that has finished")
 
 // Install puts the closed database at Scratch in the place of the world, in one step, and removes it from Scratch.
 // This process must have closed the world's file.
@@ -39,38 +43,74 @@ func Install(l *lock.Lock) (err error) {
 			return err
 		}
 	}
-	if err := removeAll(l.Path, "-journal", "-wal", "-shm"); err != nil {
-		return err
-	}
-	if err := Sync(l.Scratch(), old); err != nil {
-		return err
-	} else if err := os.Rename(l.Scratch(), l.Path); err != nil {
-		return err
-	}
-	if dir, err := os.Open(filepath.Dir(l.Path)); err == nil {
-		_ = dir.Sync() // Not every system can sync a folder.
-		return dir.Close()
-	}
-	return nil
+	return steps(
+		func() error { return Sync(l.Scratch(), old) },
+		func() error { return removeAll(l.Path, "-journal", "-wal", "-shm") },
+		func() error { return os.Rename(l.Scratch(), l.Path) },
+		func() error { return syncFolder(filepath.Dir(l.Path)) },
+	)
 }
 
-func copyIn(l *lock.Lock) error {
-	old, err := file.Open(l.Path, true)
+func syncFolder(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil //nolint:nilerr // Not every system can open a folder, or sync one.
+	}
+	_ = dir.Sync()
+	return dir.Close()
+}
+
+func copyIn(l *lock.Lock) (err error) {
+	old, err := file.Open(l.Path, false)
 	if err != nil {
 		return err
 	}
-	saves, _ := old.Saves() // What cannot be read cannot look newer than the WAL.
-	if err := old.Close(); err != nil {
+	defer func() { err = errors.Join(format.Classify(err), old.Conn.Close()) }()
+	saves, _ := format.ReadSaves(old.Conn) // What cannot be read cannot look newer than the WAL.
+	var pageSize int
+	if err := old.Conn.Get(&pageSize, "PRAGMA page_size"); err != nil {
 		return err
 	}
-	conn, err := sqlite.Open(nil, l.Scratch(), sqlite.ReadWrite)
+	scratch, err := file.Connect(l.Scratch(), sqlite.ReadWrite)
 	if err != nil {
 		return err
 	}
-	if _, err = conn.Exec("UPDATE ecs_state SET saves = ? + 1", saves); err == nil {
-		err = conn.CopyTo(l.Path)
+	defer scratch.Close()
+	return steps(
+		func() error { return repage(scratch, pageSize) },
+		exec(scratch, fmt.Sprintf("UPDATE ecs_state SET saves = %d", saves.Next())),
+		func() error { return scratch.CopyInto(old.Conn, nil) },
+		func() error { return emptyWAL(old.Conn) },
+	)
+}
+
+// repage gives a database the page size of one in WAL mode, which cannot change its own.
+func repage(conn *sqlite.Conn, want int) error {
+	var size int
+	if err := conn.Get(&size, "PRAGMA page_size"); err != nil || size == want {
+		return err
 	}
-	return errors.Join(format.Classify(err), conn.Close())
+	before, err := format.Size(conn)
+	if err != nil {
+		return err
+	}
+	if _, err := conn.Exec(fmt.Sprintf("%s; PRAGMA page_size = %d; VACUUM", unjournalled, want)); err != nil {
+		return err
+	}
+	_, err = grow(conn, before) // Its free pages may have been room that it needs.
+	return err
+}
+
+// emptyWAL waits some seconds for readers to finish.
+func emptyWAL(conn *sqlite.Conn) error {
+	var busy, frames, moved int
+	if err := conn.QueryRow("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved); err != nil {
+		return conn.WithCause(err)
+	}
+	if busy != 0 && (frames < 0 || moved < frames) {
+		return ErrStillInWAL
+	}
+	return nil
 }
 
 // Sync waits for the disk, and gives the file the permissions of the one that it will replace, if any.
@@ -83,12 +123,4 @@ func Sync(path string, like fs.FileInfo) error {
 		_ = f.Chmod(like.Mode().Perm()) // Not every file system has permissions.
 	}
 	return errors.Join(f.Sync(), f.Close())
-}
-
-// Replace makes s the world that the lock is for.
-func Replace(l *lock.Lock, s *state.Snapshot, extras format.Extras) error {
-	if err := Write(l.Scratch(), s, extras, nil); err != nil {
-		return err
-	}
-	return Install(l)
 }

@@ -3,47 +3,44 @@ package save
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
+	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-const rowsPerReport = 1 << 14
-
 // Write makes a new file at path, which nobody else may be using, with exact tables and no journal.
-func Write(path string, s *state.Snapshot, extras format.Extras, progress migrate.Progress) error {
+func Write(path string, s *state.Snapshot, extras format.Extras) error {
+	return Create(path, func(conn *sqlite.Conn) error { return fill(conn, s, extras) })
+}
+
+// Create makes a database at path, or leaves nothing there.
+func Create(path string, fill func(*sqlite.Conn) error) error {
 	if err := Remove(path); err != nil {
 		return err
 	}
-	conn, err := sqlite.Open(nil, path, sqlite.Create)
+	conn, err := file.Connect(path, sqlite.Create)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(conn.WithCause(Fill(conn, s, extras, progress)), conn.Close()); err != nil {
+	if err := errors.Join(conn.WithCause(fill(conn)), conn.Close()); err != nil {
 		return errors.Join(err, Remove(path))
 	}
 	return nil
 }
 
-// Fill makes a world of an empty database. One that fails half way is thrown away, so it needs no journal until it is done.
-func Fill(conn *sqlite.Conn, s *state.Snapshot, extras format.Extras, progress migrate.Progress) error {
-	exec := func(sql string) func() error {
-		return func() error { _, err := conn.Exec(sql); return err }
-	}
-	for _, step := range []func() error{
-		exec(fmt.Sprintf(`PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = %d;
-			PRAGMA ignore_check_constraints = ON`, format.PageSize, format.ApplicationID)),
-		func() error { return migrate.Format(conn, migrations.FormatFiles()) },
-		exec("BEGIN"),
-		func() error { return format.WriteDeclarations(conn, s.Schema) },
-		func() error { return fillTables(conn, s, progress) },
-		func() error { return extras.Create(conn) },
-		exec("COMMIT; PRAGMA journal_mode = WAL"),
-	} {
+// A file that fails half way is thrown away, so it needs no journal until it is done.
+const (
+	unjournalled = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA ignore_check_constraints = ON; PRAGMA cache_size = -32768"
+	finished     = "PRAGMA journal_mode = WAL"
+)
+
+// steps runs each until one fails.
+func steps(all ...func() error) error {
+	for _, step := range all {
 		if err := step(); err != nil {
 			return err
 		}
@@ -51,35 +48,66 @@ func Fill(conn *sqlite.Conn, s *state.Snapshot, extras format.Extras, progress m
 	return nil
 }
 
-func fillTables(conn *sqlite.Conn, s *state.Snapshot, progress migrate.Progress) error {
-	done, total := 0, s.Handles.Len
-	for _, t := range format.Saved(s.Catalog) {
-		total += s.Map(t).Len
+func exec(conn *sqlite.Conn, sql string) func() error {
+	return func() error {
+		_, err := conn.Exec(sql)
+		return err
 	}
-	writeRows := func(t *state.Table, members []state.Member) error {
-		w := newTableWriter(conn, t, &Tally{})
-		for some := range slices.Chunk(members, rowsPerReport) {
-			if err := w.write(s, some); err != nil {
-				return errors.Join(err, w.close())
+}
+
+func fill(conn *sqlite.Conn, s *state.Snapshot, extras format.Extras) error {
+	all := newTables(conn, s.Catalog)
+	defer all.close()
+	return steps(
+		exec(conn, fmt.Sprintf("PRAGMA page_size = %d; %s; PRAGMA application_id = %d", format.PageSize, unjournalled, format.ApplicationID)),
+		func() error { return migrate.Format(conn, migrations.FormatFiles()) },
+		exec(conn, "BEGIN"),
+		func() error { return all.define(func(ddl []string) []string { return ddl[:1] }) },
+		func() error { return all.writeLoaded(s) },
+		func() error { return all.writeAllRecords(s) },
+		func() error { return all.define(func(ddl []string) []string { return ddl[1:] }) }, // Full tables are indexed faster.
+		func() error { return extras.Create(conn) },
+		func() error { return finish(conn, s, 0) },
+	)
+}
+
+// define runs some of each component's statements.
+func (all *tables) define(some func(ddl []string) []string) error {
+	for _, w := range all.components {
+		for _, statement := range some(w.table.DDL()) {
+			if _, err := all.conn.Exec(statement); err != nil {
+				return err
 			}
-			done += len(some)
-			progress.Report(done, total)
 		}
-		return w.close()
 	}
-	_, err := conn.Exec(updateState, s.Version, s.Tick, s.Seed, s.NextHandle, 0)
-	if err == nil {
-		err = writeRows(nil, s.Sorted(&s.Handles))
+	return nil
+}
+
+// writeLoaded writes the declarations and every loaded entity.
+func (all *tables) writeLoaded(s *state.Snapshot) error {
+	if err := format.WriteDeclarations(all.conn, s.Schema); err != nil {
+		return err
 	}
-	for _, t := range format.Saved(s.Catalog) {
-		for i, statement := range t.DDL() {
-			if err == nil {
-				_, err = conn.Exec(statement)
-			}
-			if err == nil && i == 0 { // Indexes are built faster from a full table.
-				err = writeRows(t, s.Sorted(s.Map(t)))
-			}
+	if err := all.entities.write(s, s.Sorted(&s.Handles)); err != nil {
+		return err
+	}
+	for _, w := range all.components {
+		if err := w.write(s, s.Sorted(s.Map(w.table))); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// finish commits a new copy of a world, whose tables are exactly s and hold so many bytes of values.
+func finish(conn *sqlite.Conn, s *state.Snapshot, values int64) error {
+	if _, err := makeRoom(conn, s, values); err != nil {
+		return err
+	}
+	putState := conn.Statement(updateState)
+	if err := errors.Join(putState.Exec(stateValues(s, 0, format.FirstSaves())...), putState.Close()); err != nil {
+		return err
+	}
+	_, err := conn.Exec("COMMIT; " + finished)
 	return err
 }

@@ -13,15 +13,15 @@ import (
 // A stranger's file must not run SQL of its own while it is read, checked, copied or saved to, where nothing can cancel
 // it. The screens read only sqlite_schema, so they come before every other query.
 
-// Names refuses objects that pass for others, and returns all but the guards.
-func Names(conn *sqlite.Conn) (objects []format.Extra, err error) {
+// names refuses objects that pass for others, and returns all but the guards.
+func names(conn *sqlite.Conn) (objects []format.Extra, err error) {
 	if err := conn.Select(&objects, "SELECT lower(type) AS type, name, coalesce(sql, '') AS sql FROM sqlite_schema"); err != nil {
 		return nil, err
 	}
 	objects = slices.DeleteFunc(objects, func(e format.Extra) bool { return e.Type == "trigger" && strings.HasPrefix(e.Name, format.GuardPrefix) })
 	seen := map[string]bool{}
 	for _, e := range objects {
-		switch name := strings.Map(lowerASCII, e.Name); {
+		switch name := Fold(e.Name); {
 		case e.Type == "trigger": // Their names are apart from the others'.
 		case seen[name] || strings.ContainsRune(name, 0):
 			return nil, format.Damaged("sqlite_schema has a forged row for %q", e.Name)
@@ -34,8 +34,8 @@ func Names(conn *sqlite.Conn) (objects []format.Extra, err error) {
 	return objects, nil
 }
 
-// Code refuses objects that run code when a table is read or written.
-func Code(objects []format.Extra) error {
+// code refuses objects that run code when a table is read or written.
+func code(objects []format.Extra) error {
 	for _, e := range objects {
 		switch {
 		case e.Type == "trigger":
@@ -46,7 +46,8 @@ func Code(objects []format.Extra) error {
 			if what := costly(e.SQL, e.Type == "index"); what != "" {
 				return format.Damaged("the %s %s computes with %s; an index or a generated column may use only arithmetic, comparisons and %s",
 					e.Type, e.Name, what, cheapFunctions)
-			} else if name := chained(e.SQL); name != "" {
+			}
+			if name := chained(e.SQL); name != "" {
 				return format.Damaged("the table %s computes a column from another generated column, %s; write it in terms of stored ones", e.Name, name)
 			}
 		}
@@ -54,7 +55,9 @@ func Code(objects []format.Extra) error {
 	return nil
 }
 
-// SQLite's names fold only ASCII.
+// Fold returns a name as SQLite compares it, which folds only ASCII.
+func Fold(name string) string { return strings.Map(lowerASCII, name) }
+
 func lowerASCII(r rune) rune {
 	if r >= 'A' && r <= 'Z' {
 		return r + 'a' - 'A'
@@ -63,7 +66,7 @@ func lowerASCII(r rune) rune {
 }
 
 func isPlainCreate(sql string) bool {
-	lower := strings.Map(lowerASCII, sql)
+	lower := Fold(sql)
 	return slices.ContainsFunc([]string{"table", "view", "index", "unique index"}, func(kind string) bool {
 		return strings.HasPrefix(lower, "create "+kind+" ")
 	})
@@ -77,11 +80,12 @@ const cheapFunctions = "abs, coalesce, ifnull, iif, length, lower, max, min, nul
 func costly(sql string, index bool) string {
 	const keywords = "and, or, not, in, is, between, case, when, then, else, cast, where"
 	tokens := slices.Collect(sqltext.Tokens(sql))
-	depth, from := 0, -1 // from is the depth at which the expression that we are in began
+	depth := 0
+	from := -1 // the depth at which the expression that we are in began
 	for i := 1; i < len(tokens); i++ {
 		before, t := tokens[i-1], tokens[i]
 		among := func(list string) bool {
-			return slices.Contains(strings.Split(list, ", "), strings.Map(lowerASCII, before.Unquoted()))
+			return slices.Contains(strings.Split(list, ", "), Fold(before.Unquoted()))
 		}
 		switch {
 		case t.Is("(") && from < 0 && (index || before.Is("AS")):
@@ -97,7 +101,8 @@ func costly(sql string, index bool) string {
 		if t.Is("(") {
 			depth++
 		} else if t.Is(")") {
-			if depth--; depth == from && !index {
+			depth--
+			if depth == from && !index {
 				from = -1
 			}
 		}
@@ -109,16 +114,22 @@ func costly(sql string, index bool) string {
 // doubles the work at every link.
 func chained(sql string) string {
 	tokens := slices.Collect(sqltext.Tokens(sql))
-	generated, used := map[string]bool{}, []string(nil)
-	depth, column, computing := 0, "", false
+	generated := map[string]bool{}
+	var (
+		used      []string // the names in the expressions of generated columns
+		column    string   // whose definition we are in
+		computing bool     // whether we are in its expression
+		depth     int
+	)
 	for i := 1; i < len(tokens); i++ {
 		before, t := tokens[i-1], tokens[i]
-		name := strings.Map(lowerASCII, t.Unquoted())
+		name := Fold(t.Unquoted())
 		switch {
 		case depth == 1 && (before.Is("(") || before.Is(",")):
 			column = name
 		case depth == 1 && before.Is("AS") && t.Is("("):
-			generated[column], computing = true, true
+			generated[column] = true
+			computing = true
 		case computing && (t.Kind == sqltext.Word || t.Kind == sqltext.Name):
 			used = append(used, name)
 		}

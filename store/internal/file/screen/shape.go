@@ -20,16 +20,39 @@ type Column struct {
 
 // PlainColumns returns the columns of a table that the engine reads, and refuses one that could run code when it is
 // read: a view, a virtual table, or a table with generated columns.
-func PlainColumns(db sqlx.Queryer, table string) (columns []Column, err error) {
-	var plain bool
-	err = sqlx.Get(db, &plain, `SELECT count(*) FROM sqlite_schema
-		WHERE name = ? COLLATE NOCASE AND type = 'table' AND rootpage > 0 AND sql LIKE 'CREATE TABLE%'`, table)
+func PlainColumns(db sqlx.Queryer, table string) ([]Column, error) {
+	tables, err := ReadTables(db)
 	if err != nil {
-		return nil, format.Classify(err)
-	} else if !plain {
+		return nil, err
+	}
+	return tables.columns(table)
+}
+
+// Tables are the ordinary tables of a file. SQLite has no index of its schema, so they are listed once for all checks.
+type Tables struct {
+	db    sqlx.Queryer
+	names map[string]bool
+}
+
+// ReadTables lists them.
+func ReadTables(db sqlx.Queryer) (Tables, error) {
+	var names []string
+	err := sqlx.Select(db, &names, "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 AND sql LIKE 'CREATE TABLE%'")
+	t := Tables{db, make(map[string]bool, len(names))}
+	for _, name := range names {
+		t.names[Fold(name)] = true
+	}
+	return t, format.Classify(err)
+}
+
+// Has reports whether there is an ordinary table of this name.
+func (t Tables) Has(name string) bool { return t.names[Fold(name)] }
+
+func (t Tables) columns(table string) (columns []Column, err error) {
+	if !t.Has(table) {
 		return nil, format.Damaged("the table %s is missing", table)
 	}
-	if err := sqlx.Select(db, &columns, "SELECT name, type, hidden, pk FROM pragma_table_xinfo(?)", table); err != nil {
+	if err := sqlx.Select(t.db, &columns, "SELECT name, type, hidden, pk FROM pragma_table_xinfo(?)", table); err != nil {
 		return nil, format.Classify(err)
 	}
 	for _, c := range columns {
@@ -59,7 +82,7 @@ var (
 	}, [][]string{{"id"}}}
 )
 
-// Declarations is the shape of ecs_declarations or ecs_templates.
+// Declarations is the shape of a table that holds one of a schema's lists.
 func Declarations(table string) Shape {
 	return Shape{table, []string{"name TEXT", "declaration TEXT"}, [][]string{{"name"}}}
 }
@@ -89,8 +112,8 @@ func Component(t *state.Table) Shape {
 
 // Check refuses a table that a save would not keep whole: one with other columns, types or key than declared, or with
 // another unique index, on which replacing a row would delete a second.
-func (s Shape) Check(db sqlx.Queryer) error {
-	columns, err := PlainColumns(db, s.table)
+func (t Tables) Check(s Shape) error {
+	columns, err := t.columns(s.table)
 	if err != nil {
 		return err
 	}
@@ -99,18 +122,19 @@ func (s Shape) Check(db sqlx.Queryer) error {
 		if strings.EqualFold(c.Type, "INT") {
 			c.Type = "INTEGER"
 		}
-		if found = append(found, c.Name+" "+c.Type); c.PK > 0 {
+		found = append(found, c.Name+" "+c.Type)
+		if c.PK > 0 {
 			key = append(key, c.Name)
 		}
 	}
 	list := func(names []string) string { return strings.Join(names, ", ") }
 	switch {
-	case len(found) != len(s.columns) || !Includes(found, s.columns):
+	case len(found) != len(s.columns) || !includes(found, s.columns):
 		return format.Damaged("the table %s has the columns %s, but is declared with %s", s.table, list(found), list(s.columns))
-	case len(key) != len(s.unique[0]) || !Includes(key, s.unique[0]):
+	case len(key) != len(s.unique[0]) || !includes(key, s.unique[0]):
 		return format.Damaged("the primary key of the table %s is %s, and must be %s", s.table, cmp.Or(list(key), "missing"), list(s.unique[0]))
 	}
-	return s.checkIndexes(db)
+	return s.checkIndexes(t.db)
 }
 
 func (s Shape) checkIndexes(db sqlx.Queryer) error {
@@ -127,17 +151,21 @@ func (s Shape) checkIndexes(db sqlx.Queryer) error {
 		for i, c := range columns {
 			names[i] = c.String
 		}
-		if !slices.ContainsFunc(s.unique, func(group []string) bool { return Includes(names, group) }) {
+		if !slices.ContainsFunc(s.unique, func(group []string) bool { return includes(names, group) }) {
 			return format.Damaged("the table %s has the unique index %s, which is not declared; drop it, and declare the fields unique", s.table, index)
 		}
 	}
 	return nil
 }
 
-// Includes reports whether all has each of some, in any case.
-func Includes(all, some []string) bool {
+// includes reports whether all has each of some, in any case.
+func includes(all, some []string) bool {
+	have := make(map[string]bool, len(all))
+	for _, name := range all {
+		have[Fold(name)] = true
+	}
 	for _, name := range some {
-		if !slices.ContainsFunc(all, func(other string) bool { return strings.EqualFold(name, other) }) {
+		if !have[Fold(name)] {
 			return false
 		}
 	}

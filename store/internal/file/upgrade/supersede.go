@@ -3,11 +3,13 @@ package upgrade
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
 
 	"github.com/ecsql/ecsql/internal/migrate"
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/load"
@@ -15,46 +17,81 @@ import (
 	"github.com/ecsql/ecsql/store/internal/file/save"
 )
 
-// Supersede makes an upgraded image the world that the lock is for, and returns where it keeps old, the file that the
-// image was made from. It fails if old has moved on from stamp, and closes it.
-func Supersede(l *lock.Lock, old *file.File, stamp int64, image load.Image, progress migrate.Progress) (kept string, err error) {
+// A Predecessor is the file that a copy was made from.
+type Predecessor struct {
+	*file.File
+	// Stamp is the file's, from before it was copied.
+	Stamp int64
+}
+
+// Supersede makes the copy, which is at the lock's Scratch and has been loaded as image, the world that the lock is for.
+// It returns where it keeps the old file, and closes both.
+func (b *Bench) Supersede(l *lock.Lock, old Predecessor, image load.Image, found load.Found, progress migrate.Progress) (kept string, err error) {
+	const parts = 4
 	kept = spareName(l)
-	progress.Report(0, 1)
-	if err := errors.Join(keep(l, old, stamp, kept), old.Close()); err != nil {
-		return "", errors.Join(fmt.Errorf("keeping the old file as %s: %w", kept, err), save.Remove(l.Scratch()), save.Remove(kept))
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, save.Remove(l.Scratch()), save.Remove(l.Spare()))
+		}
+	}()
+	progress.Report(0, parts)
+	if err := errors.Join(save.Settle(b.Conn, image, found), b.Conn.Close()); err != nil {
+		return "", errors.Join(err, old.Close())
 	}
-	progress.Report(0, 1)
-	v := image.World.Latest()
-	defer v.Release()
-	if err := save.Write(l.Scratch(), &v.Snapshot, image.Extras, progress); err != nil {
-		return "", errors.Join(err, save.Remove(kept))
+	progress.Report(1, parts)
+	if err := errors.Join(old.unchanged(), old.Close()); err != nil {
+		return "", err
 	}
-	return kept, save.Install(l)
+	progress.Report(2, parts)
+	if err := save.Sync(l.Scratch(), old.Info); err != nil {
+		return "", err
+	}
+	// The old file can take a second name at no cost, unless part of it is in a WAL.
+	if file.Exists(l.Path+"-wal") || os.Link(l.Path, kept) != nil {
+		if err := keepCopy(l, old.Info, kept); err != nil {
+			return "", fmt.Errorf("keeping the old file as %s: %w", kept, err)
+		}
+		progress.Report(3, parts)
+	}
+	if err := save.Install(l); !errors.Is(err, save.ErrStillInWAL) { // The world stays open, so it has a WAL anyway.
+		return kept, err
+	}
+	return kept, nil
+}
+
+func (p Predecessor) unchanged() error {
+	stamp, err := p.File.Stamp()
+	if err == nil && (stamp != p.Stamp || p.Replaced()) {
+		return fmt.Errorf("%w during the upgrade; open it again", format.ErrModified)
+	}
+	return err
 }
 
 // spareName returns the first of world.db.old, world.db.old2… that nothing has.
 func spareName(l *lock.Lock) string {
 	name := l.Path + ".old"
-	taken := func(suffix string) bool { _, err := os.Lstat(name + suffix); return err == nil }
+	taken := func(suffix string) bool {
+		_, err := os.Lstat(name + suffix)
+		return err == nil
+	}
 	for n := 2; slices.ContainsFunc([]string{"", "-wal", "-shm", "-journal"}, taken); n++ {
 		name = l.Path + ".old" + strconv.Itoa(n)
 	}
 	return name
 }
 
-// keep copies through SQLite, since after a crash part of the world is in its WAL.
-func keep(l *lock.Lock, old *file.File, stamp int64, path string) error {
-	if err := save.Remove(l.Scratch()); err != nil {
-		return err
-	} else if err := old.Conn.CopyTo(l.Scratch()); err != nil {
-		return err
-	} else if err := save.Sync(l.Scratch(), old.Info); err != nil {
+// keepCopy copies through SQLite, since after a crash part of the world is in its WAL.
+func keepCopy(l *lock.Lock, like fs.FileInfo, path string) error {
+	old, err := file.Open(l.Path, true)
+	if err != nil {
 		return err
 	}
-	if now, err := old.Stamp(); err != nil {
+	err = save.Create(l.Spare(), func(conn *sqlite.Conn) error { return old.Conn.CopyInto(conn, nil) })
+	if err := errors.Join(err, old.Close()); err != nil {
 		return err
-	} else if now != stamp || old.Replaced() {
-		return fmt.Errorf("%w during the upgrade; open it again", format.ErrModified)
 	}
-	return os.Rename(l.Scratch(), path)
+	if err := save.Sync(l.Spare(), like); err != nil {
+		return err
+	}
+	return os.Rename(l.Spare(), path)
 }

@@ -1,4 +1,3 @@
-// Package upgrade brings a copy of a save up to date, and puts it in the place of the save.
 package upgrade
 
 import (
@@ -6,103 +5,110 @@ import (
 	"fmt"
 
 	"github.com/ecsql/ecsql/internal/migrate"
+	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
-	"github.com/ecsql/ecsql/store/internal/file"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/load"
 	"github.com/ecsql/ecsql/store/internal/file/save"
 )
 
-// Migrations run on a workbench: a database in memory that is loaded like a file and then thrown away. So a migration
-// never has a world's own file in its hands, and a process that is killed leaves nothing half done.
-func onWorkbench(use func(*file.File) error) error {
-	conn, err := sqlite.Open(nil, sqlite.Memory, sqlite.Create)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	if _, err := conn.Exec(fmt.Sprintf("PRAGMA page_size = %d; PRAGMA temp_store = MEMORY", format.PageSize)); err != nil {
-		return err
-	}
-	return use(&file.File{Conn: conn, Format: migrations.FormatVersion})
-}
-
-// Current calls use with the file, or with a copy in today's format if it has an older one.
-func Current(f *file.File, use func(*file.File) error) error {
-	if f.Format == migrations.FormatVersion {
-		return use(f)
-	}
-	return onWorkbench(func(bench *file.File) error {
-		if err := errors.Join(bench.Conn.DisableTriggers(), f.Conn.CopyInto(bench.Conn)); err != nil {
-			return format.Classify(err)
-		} else if err := migrate.Format(bench.Conn, migrations.FormatFiles()); err != nil {
-			return format.Damaged("it cannot be brought from format %d to %d: %w", f.Format, migrations.FormatVersion, err)
-		}
-		return use(bench)
-	})
-}
-
-// Run loads what the file would hold after an upgrade, and leaves the file as it is.
+// Run upgrades the copy, and loads the result.
 //
-// The file is first loaded as it describes itself and written afresh. That folds in the journal, tells a damaged save
-// from a bad migration, and leaves behind whatever its tables have that was never declared.
-func Run(f *file.File, u *migrate.Upgrade, o load.Options) (image load.Image, err error) {
-	const read, write, run, check, parts = 0, 1, 2, 3, 4
+// The copy is first loaded as it describes itself. That folds in the journal, and tells a damaged save from a bad
+// migration.
+func (b *Bench) Run(u *migrate.Upgrade, o load.Options) (load.Image, load.Found, error) {
+	const read, run, check, parts = 0, 1, 2, 3
 	progress := o.Progress
-	err = onWorkbench(func(bench *file.File) error {
-		if err := refill(f, bench, progress.Part(read, parts), progress.Part(write, parts)); err != nil {
-			return err
-		}
-		o.Progress = progress.Part(check, parts)
-		image, err = apply(bench, u, progress.Part(run, parts), o)
-		return err
-	})
-	return image, err
+	saved, err := b.prepare(progress.Part(read, parts))
+	if err != nil {
+		return load.Image{}, load.Found{}, err
+	}
+	o.Progress = progress.Part(check, parts)
+	return b.apply(u, saved, progress.Part(run, parts), o)
 }
 
-func refill(f, bench *file.File, reading, writing migrate.Progress) error {
-	old, _, err := load.Load(f, load.Options{Progress: reading})
+// prepare returns the declarations that the save had.
+func (b *Bench) prepare(progress migrate.Progress) (*schema.Schema, error) {
+	old, found, err := load.FromConn(b.Conn, load.Options{Progress: progress})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	v := old.World.Latest()
-	defer v.Release()
-	return save.Fill(bench.Conn, &v.Snapshot, old.Extras, writing)
+	if err := save.Settle(b.Conn, old, found); err != nil {
+		return nil, err
+	}
+	if _, err := b.Conn.Exec(benchSettings); err != nil {
+		return nil, err
+	}
+	if err := restate(b.Conn, found.Declared); err != nil {
+		return nil, format.Damaged("its tables cannot be made as they are declared: %w", err)
+	}
+	return found.Declared, nil
 }
 
 // Replay loads what an upgrade makes of a database that has no components yet.
-func Replay(u *migrate.Upgrade, o load.Options) (image load.Image, err error) {
-	err = onWorkbench(func(bench *file.File) (err error) {
-		if err = migrate.Format(bench.Conn, migrations.FormatFiles()); err == nil {
-			image, err = apply(bench, u, nil, o)
-		}
-		return err
-	})
-	return image, err
-}
-
-func apply(f *file.File, u *migrate.Upgrade, progress migrate.Progress, o load.Options) (load.Image, error) {
-	if _, err := f.Conn.Exec("PRAGMA ignore_check_constraints = OFF; PRAGMA journal_mode = MEMORY"); err != nil {
-		return load.Image{}, err
-	}
-	reached, err := u.Run(f.Conn, progress)
+func Replay(u *migrate.Upgrade, o load.Options) (load.Image, error) {
+	b, err := newBench(sqlite.Temporary)
 	if err != nil {
 		return load.Image{}, err
-	} else if err := format.WriteDeclarations(f.Conn, reached); err != nil {
+	}
+	defer b.Discard() //nolint:errcheck // It has no file to leave behind.
+	if err := migrate.Format(b.Conn, migrations.FormatFiles()); err != nil {
 		return load.Image{}, err
 	}
-	image, _, err := load.Load(f, o)
-	if errors.Is(err, format.ErrDamaged) {
-		return load.Image{}, fmt.Errorf("%w: in the upgraded world, %w", migrate.ErrFailed, fault(err))
-	}
+	image, _, err := b.apply(u, nil, nil, o)
 	return image, err
 }
 
-// fault returns what was found in a damaged file, without the verdict.
-func fault(err error) error {
-	if both, ok := err.(interface{ Unwrap() []error }); ok && len(both.Unwrap()) == 2 {
-		return both.Unwrap()[1]
+func (b *Bench) apply(u *migrate.Upgrade, saved *schema.Schema, progress migrate.Progress, o load.Options) (image load.Image, found load.Found, err error) {
+	if _, err := b.Conn.Exec("PRAGMA ignore_check_constraints = OFF"); err != nil {
+		return image, found, err
 	}
+	reached, err := u.Run(b.Conn, progress)
+	if err != nil {
+		return image, found, err
+	}
+	if err := b.declare(reached); err != nil {
+		return image, found, err
+	}
+	o.Trusted = true
+	o.Audit = saved != nil && mayBreakRules(u, saved, reached)
+	image, found, err = load.FromConn(b.Conn, o)
+	if err == nil {
+		err = b.tidy(reached)
+	}
+	if damage, ok := errors.AsType[*format.Damage](err); ok {
+		return image, found, fmt.Errorf("%w: in the upgraded world, %w", migrate.ErrFailed, damage.Fault)
+	}
+	return image, found, err
+}
+
+// mayBreakRules reports whether an upgrade has done more than add, so that the unloaded entities must be checked.
+func mayBreakRules(u *migrate.Upgrade, saved, reached *schema.Schema) bool {
+	return len(u.Pending) > 0 || len(schemadiff.Compare(saved, reached, nil).Differences().From(schemadiff.Planned)) > 0
+}
+
+func (b *Bench) declare(s *schema.Schema) error {
+	if _, err := b.Conn.Exec("BEGIN"); err != nil {
+		return err
+	}
+	if err := format.WriteDeclarations(b.Conn, s); err != nil {
+		return err
+	}
+	_, err := b.Conn.Exec("COMMIT")
 	return err
+}
+
+// tidy leaves the tables as they are declared, and gives back the room that rebuilding them has taken.
+func (b *Bench) tidy(s *schema.Schema) error {
+	if err := restate(b.Conn, s); err != nil {
+		return format.Damaged("%w", err)
+	}
+	var wasteful bool
+	err := b.Conn.Get(&wasteful, "SELECT freelist_count > 64 + page_count / 4 FROM pragma_freelist_count, pragma_page_count")
+	if err == nil && wasteful && b.path != sqlite.Temporary {
+		_, err = b.Conn.Exec("VACUUM")
+	}
+	return b.Conn.WithCause(err)
 }

@@ -128,7 +128,7 @@ func (n *node) inRadius(x, y, r float64, f Filter, yield func(Point) bool) {
 	}
 	d := disc{x: x, y: y, reach: newReach(r), around: plane()}
 	// A point a little beyond r may have a distance that rounds to r.
-	if wide := r * (1 + 0x1p-40); finite(wide) {
+	if wide := float64(r * (1 + 0x1p-40)); finite(wide) {
 		d.around = Box{x - wide, y - wide, x + wide, y + wide}
 	}
 	n.inDisc(&d, f, yield)

@@ -9,6 +9,35 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
+// EveryList is the component every_list.
+type EveryList struct {
+	Moods  schema.List[EveryListMoods]
+	Path   schema.List[schema.Vec2]
+	Drops  schema.List[schema.TemplateName]
+	Corpse schema.TemplateName
+	Sprite any
+}
+
+// EveryListMoods is a value of every_list.moods.
+type EveryListMoods uint16
+
+// The values of EveryListMoods.
+const (
+	EveryListMoodsCalm EveryListMoods = iota
+	EveryListMoodsWild
+)
+
+// Values returns the names of the values, in order.
+func (EveryListMoods) Values() []string { return []string{"calm", "wild"} }
+
+// String returns the name of the value.
+func (v EveryListMoods) String() string {
+	if names := v.Values(); int(v) < len(names) {
+		return names[v]
+	}
+	return strconv.Itoa(int(v))
+}
+
 // EveryType is the component every_type. One field of each
 type EveryType struct {
 	On bool
@@ -78,6 +107,7 @@ func (EveryType_2) ComponentName() string { return "港" }
 
 // Tables has a table for each component.
 type Tables struct {
+	EveryList store.Table[EveryList]
 	EveryType store.Table[EveryType]
 	Func      store.Table[Func]
 	Position  store.Table[PositionComponent]
@@ -88,6 +118,9 @@ type Tables struct {
 // BindTables binds every component of w. It fails if the declarations have changed since this file was generated.
 func BindTables(w *store.World) (t *Tables, err error) {
 	t = new(Tables)
+	if t.EveryList, err = store.Bind[EveryList](w); err != nil {
+		return nil, err
+	}
 	if t.EveryType, err = store.Bind[EveryType](w); err != nil {
 		return nil, err
 	}

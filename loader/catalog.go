@@ -34,6 +34,7 @@ type kind struct {
 	labels   []string // component.field
 	defaults []any    // nil where a field must be given
 	groups   [][]int  // fields that are unique together, or alone
+	refs     []int    // fields
 	requires []*kind
 	bounded  bool
 	shared   bool // its rules reach across entities
@@ -77,6 +78,7 @@ func newKind(c schema.Component, index int) *kind {
 		initial := f.Default
 		if f.Type == schema.TypeRef {
 			initial = f.Initial()
+			k.refs = append(k.refs, i)
 			k.shared = true
 		}
 		if f.Unique {

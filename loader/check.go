@@ -1,7 +1,6 @@
 package loader
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -109,14 +108,13 @@ func (c *sqlChecker) open(blame string, o store.Options) {
 	var err error
 	c.world, err = store.Open(store.Memory, o)
 	if err != nil {
-		failOpen(c.Report, blame, err)
+		failAll(c.Report, source.Place{Path: blame}, withoutPath(err))
 	}
 }
 
-// failOpen reports why a world could not be made, without the path that Open puts in front.
-func failOpen(r *source.Report, blame string, err error) {
-	for _, err := range unjoin(cmp.Or(errors.Unwrap(err), err)) {
-		r.FailWith(source.Place{Path: blame}, err, "%v", err)
+func failAll(r *source.Report, at source.Place, joined error) {
+	for _, err := range unjoin(joined) {
+		r.FailWith(at, err, "%v", err)
 	}
 }
 
@@ -174,15 +172,12 @@ func (c *sqlChecker) excuses(sql string) bool {
 func foldedName(word sqltext.Token) string { return ident.Fold(strings.Trim(word.Text, "\"`[]")) }
 
 func (g *Game) checkBuild(r *source.Report) {
-	w, err := store.Open(store.Memory, store.Options{Schema: g.Schema, Migrations: g.Migrations, Init: g.Populate, Progress: g.Progress})
-	if err == nil {
-		err = w.Close()
-	}
+	err := g.Build("", func(*store.World) error { return nil })
 	if fault, ok := errors.AsType[Fault](err); ok {
 		fault.addTo(r)
 	} else if err != nil && len(g.setup) > 0 { // The objects were sound, and rules are checked after the last script.
-		failOpen(r, path.Dir(g.setup[0].Path), err)
+		failAll(r, source.Place{Mod: g.setup[0].Mod, Path: path.Dir(g.setup[0].Path)}, err)
 	} else if err != nil {
-		failOpen(r, ".", err)
+		failAll(r, source.Place{Path: "."}, err)
 	}
 }

@@ -11,15 +11,16 @@ import (
 type differ struct {
 	*catalog
 	tx      *store.Tx
-	handles []schema.Handle // of all that are exported, in order
+	whole   bool            // every entity is exported
+	handles []schema.Handle // of the loaded ones that are exported, in order
 	outward map[string]link // by field, the first ref that leads to none of handles
 	taken   map[claim]bool  // by transient components
 }
 
 type link struct{ from, to schema.Handle }
 
-func newDiffer(tx *store.Tx, handles []schema.Handle) *differ {
-	return &differ{newCatalog(tx.Schema(), nil), tx, handles, map[string]link{}, map[claim]bool{}}
+func newDiffer(tx *store.Tx, handles []schema.Handle, whole bool) *differ {
+	return &differ{catalog: newCatalog(tx.Schema(), nil), tx: tx, whole: whole, handles: handles, outward: map[string]link{}, taken: map[claim]bool{}}
 }
 
 // leadsOut reports whether value is a ref to an entity that is not exported.
@@ -29,19 +30,22 @@ func (d *differ) leadsOut(value any) bool {
 		return false
 	}
 	_, found := slices.BinarySearch(d.handles, to)
-	return !found
+	return !found && (!d.whole || !d.tx.Alive(to))
 }
 
 // difference returns what an object must say to become the entity. A position comes first, even if it is the
 // template's, so that a move always changes one line.
-func (d *differ) difference(e store.Entity, recipe *recipe) (parts []printedPart) {
+func (d *differ) difference(e store.Entity, recipe *recipe, residence store.Residence) (parts []printedPart) {
 	has := make([]bool, len(d.kinds))
 	for _, name := range e.Components() {
 		has[d.kind(name).index] = true
 	}
-	d.settleTransients(recipe, has)
+	if residence == store.Resident {
+		d.settleTransients(recipe, has)
+	}
 	for _, k := range d.kinds {
 		switch inherited := recipe.rows[k.index]; {
+		case k.Storage == schema.Transient && residence != store.Resident:
 		case !has[k.index] && len(inherited) > 0:
 			parts = append(parts, printedPart{kind: k, drop: true})
 		case has[k.index] && k.Storage != schema.Transient:
@@ -61,7 +65,7 @@ func (d *differ) rows(e store.Entity, k *kind) (rows [][]any) {
 		row := k.row(values)
 		rows = append(rows, row)
 		for i, value := range row {
-			if d.leadsOut(value) && d.outward[k.labels[i]] == (link{}) {
+			if !d.whole && d.leadsOut(value) && d.outward[k.labels[i]] == (link{}) {
 				d.outward[k.labels[i]] = link{e.Handle(), value.(schema.Handle)}
 			}
 		}

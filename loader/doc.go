@@ -1,7 +1,8 @@
 // Package loader reads and writes a game as text files, and generates Go code for its components.
 //
-// A game is a folder. Its .components files declare components, each .template file is a recipe for entities, and its
-// .gameobjects files list entities; setup/, subsystems/ and migrations/ hold SQL. docs/files.md is the reference.
+// A game is a folder. Its .components files declare components, each .template file is a recipe for entities, as is
+// each row of a .templates.csv, and its .gameobjects files list entities; setup/, subsystems/ and migrations/ hold SQL.
+// A [Mod] is another such folder. docs/files.md is the reference.
 //
 // [Load] reads and checks a folder. The [Game] has the schema to open a world with, and [Game.Populate] fills a new
 // world. [Export] writes a world out as such a folder, and [Import] adds objects to a world that is running. [Check]

@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/ecsql/ecsql/loader"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -145,4 +146,22 @@ func ExampleExport() {
 		log.Fatal(err)
 	}
 	// Output: [2]
+}
+
+func ExampleLoadWith() {
+	type Mana struct{ Points int64 }
+	type Sprite struct{ Pixels []byte }
+	folder := fstest.MapFS{
+		"look.components": {Data: []byte(`- {name: sprite, storage: transient, fields: [{name: pixels, type: go}]}`)},
+		"wizard.template": {Data: []byte(`components: [mana: {points: 9}, sprite]`)},
+	}
+	game, err := loader.LoadWith(folder, loader.LoadOptions{
+		Components: []schema.Component{schema.Of[Mana](), schema.Of[Sprite](schema.Transient)},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	wizard, _ := game.Schema.Resolve("wizard")
+	fmt.Println(wizard.Parts[0].Component, wizard.Parts[0].Values)
+	// Output: mana map[points:9]
 }

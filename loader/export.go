@@ -14,7 +14,7 @@ import (
 
 // ExportOptions say what [Export] writes.
 type ExportOptions struct {
-	Where    store.Condition // the zero value is every entity
+	Where    store.Condition // the zero value is every entity; any other sees only the loaded ones
 	Progress Progress
 }
 
@@ -27,12 +27,14 @@ type Exported struct {
 }
 
 const (
-	objectsPerFile  = 1000
-	objectFileBytes = 32 << 20 // beyond which a node continues in another file
-	componentsName  = "world.components"
-	templatesFolder = "templates"
-	objectsFolder   = "objects"
-	unplacedName    = "unplaced"
+	objectsPerFile    = 1000
+	objectFileBytes   = 32 << 20 // beyond which a node continues in another file
+	unloadedFileBytes = 8 << 20
+	componentsName    = "world.components"
+	templatesFolder   = "templates"
+	objectsFolder     = "objects"
+	unloadedName      = "unloaded"
+	unplacedName      = "unplaced"
 )
 
 // Export writes the world as tx sees it into dir, as a game's folder that builds into a world with the same digest.
@@ -50,15 +52,15 @@ func Export(tx *store.Tx, dir string, o ExportOptions) (Exported, error) {
 		return Exported{}, err
 	}
 	defer out.discard()
-	e := exporter{differ: newDiffer(tx, handles), out: out, progress: o.Progress}
-	for _, step := range []func() error{e.declarations, e.templates, e.objects, e.settings, e.warnOfExtras, tx.Err, out.publish} {
+	e := exporter{differ: newDiffer(tx, handles, o.Where == store.Condition{}), out: out, progress: o.Progress}
+	for _, step := range []func() error{e.declarations, e.templates, e.objects, e.unloaded, e.settings, e.warnOfExtras, tx.Err, out.publish} {
 		if err := step(); err != nil {
 			return Exported{}, err
 		}
 	}
 	e.warnOfRefs()
 	e.warnOfStrangers()
-	return Exported{len(handles), len(out.names), listed(&e.Report)}, nil
+	return Exported{Entities: e.done, Files: len(out.names), Warnings: listed(&e.Report)}, nil
 }
 
 type exporter struct {
@@ -159,14 +161,40 @@ func (e *exporter) node(n spatial.Node) error {
 }
 
 func (e *exporter) objectFile(stem string, handles []schema.Handle) error {
-	out := objectWriter{out: e.out, stem: stem}
+	out := objectWriter{out: e.out, limit: objectFileBytes, name: func(n int) string {
+		if n == 1 {
+			return stem
+		}
+		return fmt.Sprintf("%s-%d", stem, n)
+	}}
 	for _, h := range handles {
-		if err := out.makeRoom(); err != nil {
+		if err := e.object(&out, e.tx.Entity(h), store.Resident); err != nil {
 			return err
 		}
-		if err := e.object(&out.text, h); err != nil {
+		if e.done%1024 == 0 || e.done == len(e.handles) {
+			e.progress.report("writing objects", int64(e.done), int64(len(e.handles)))
+		}
+	}
+	return out.flush()
+}
+
+// unloaded writes the unloaded entities as they come from the file. Their files sort in the order of their handles.
+func (e *exporter) unloaded() error {
+	out := objectWriter{out: e.out, limit: unloadedFileBytes, name: func(n int) string { return fmt.Sprintf("%s-%05d", unloadedName, n) }}
+	for entity := range e.tx.UnloadedEntities() {
+		if !e.whole {
+			e.Warn(source.Place{Path: objectsFolder}, "the export leaves out the unloaded entities, since a condition sees only loaded ones")
+			break
+		}
+		if err := e.object(&out, entity, entity.Residence()); err != nil {
 			return err
 		}
+		if e.done%1024 == 0 {
+			e.progress.report("writing unloaded objects", int64(entity.Handle()), int64(e.tx.Counters().NextHandle))
+		}
+	}
+	if out.text.Len() == 0 {
+		return nil
 	}
 	return out.flush()
 }
@@ -174,13 +202,14 @@ func (e *exporter) objectFile(stem string, handles []schema.Handle) error {
 // An objectWriter writes the objects of one name, to as many files as their size takes.
 type objectWriter struct {
 	out   *staging
-	stem  string
+	name  func(n int) string // of the nth file, from 1
+	limit int
 	text  bytes.Buffer
 	files int
 }
 
 func (w *objectWriter) makeRoom() error {
-	if w.text.Len() < objectFileBytes {
+	if w.text.Len() < w.limit {
 		return nil
 	}
 	return w.flush()
@@ -188,29 +217,23 @@ func (w *objectWriter) makeRoom() error {
 
 func (w *objectWriter) flush() error {
 	w.files++
-	name := w.stem
-	if w.files > 1 {
-		name = fmt.Sprintf("%s-%d", w.stem, w.files)
-	}
 	defer w.text.Reset()
-	return w.out.write(objectsFolder+"/"+name+".gameobjects", w.text.Bytes())
+	return w.out.write(objectsFolder+"/"+w.name(w.files)+".gameobjects", w.text.Bytes())
 }
 
-func (e *exporter) object(text *bytes.Buffer, h schema.Handle) error {
-	start := text.Len()
-	entity := e.tx.Entity(h)
+func (e *exporter) object(out *objectWriter, entity store.Entity, residence store.Residence) error {
 	recipe, err := e.recipe(entity.Template())
+	if err == nil {
+		err = out.makeRoom()
+	}
 	if err != nil {
 		return err
 	}
-	printObject(text, h, recipe, e.difference(entity, recipe))
-	if text.Len()-start > yamltext.MaxItemBytes {
-		return tooLarge(fmt.Sprintf("entity %d", h))
+	start := out.text.Len()
+	printObject(&out.text, entity.Handle(), recipe, residence, e.difference(entity, recipe, residence))
+	if out.text.Len()-start > yamltext.MaxItemBytes {
+		return tooLarge(fmt.Sprintf("entity %d", entity.Handle()))
 	}
 	e.done++
-	if e.done%1024 == 0 || e.done == len(e.handles) {
-		e.progress.report("writing objects", int64(e.done), int64(len(e.handles)))
-		return e.tx.Context().Err()
-	}
-	return nil
+	return e.tx.Context().Err()
 }

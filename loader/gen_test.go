@@ -79,3 +79,22 @@ func TestGenerateRefusesWhatWouldNotBind(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestGeneratedListsBind(t *testing.T) {
+	w, err := store.Open(store.Memory, store.Options{Schema: awkward(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	var got EveryList
+	err = w.Update(func(tx *store.Tx) error {
+		h := tx.Spawn()
+		tx.Entity(h).Set("every_list", nil)
+		got, _ = store.MustBind[EveryList](w).Get(tx, h)
+		return nil
+	})
+	want := EveryList{Moods: schema.ListOf(EveryListMoodsWild, EveryListMoodsCalm), Path: schema.ListOf(schema.Vec2{X: 1, Y: 2})}
+	if err != nil || got != want {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

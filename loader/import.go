@@ -59,7 +59,8 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	next := tx.Counters().NextHandle
 	c := newCatalog(tx.Schema(), nil)
 	files := objectFiles(fsys, o.Paths, &r)
-	set := readObjects(files, findOrigins(files, c, &r), c, o.Progress, &r)
+	set := &objectSet{catalog: c, files: files, origins: findOrigins(files, c, &r)}
+	set.read(o.Progress, &r)
 	set.checkHandles(tx, o.Numbering, &r)
 	warnOfUpgrades(tx, set.files, &r)
 	gone, strangers := set.checkOutwardRefs(tx, o, &r)
@@ -93,7 +94,7 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 			return err
 		}
 		despawnAgain(tx, gone)
-		children, err = s.spawnChildren(tx)
+		children, err = s.settle(tx)
 		return err
 	})
 	if fault, ok := errors.AsType[Fault](set.blame(err, handles)); ok {

@@ -111,7 +111,8 @@ func load(fsys fs.FS, o LoadOptions, r *source.Report) (*Game, error) {
 	g.Schema = c.schema
 	g.Seed = g.settings.seed
 	g.Colour = g.settings.checkColour(c, r)
-	g.objects = readObjects(files[objectsFile], nil, c, o.Progress, r)
+	g.objects = &objectSet{catalog: c, files: files[objectsFile], stream: newStream()}
+	g.objects.read(o.Progress, r)
 	for _, ref := range g.objects.outward {
 		g.objects.failRef(ref, "", r)
 	}

@@ -46,10 +46,10 @@ func (k *kind) nameIn(field int, n *yamltext.Node) objectName {
 	return nameIn(n)
 }
 
-// readName notes the name of the object that is being read, and reports whether it has one.
-func (o *objectReader) readName(r yamltext.Record) bool {
+// readName notes the name of the object that is being read.
+func (o *objectReader) readName(r yamltext.Record) {
 	if r.Word("name") == "" {
-		return false
+		return
 	}
 	p, _ := r.Find("name")
 	name := nameIn(p.Value)
@@ -61,7 +61,6 @@ func (o *objectReader) readName(r yamltext.Record) bool {
 	default:
 		o.names[name] = named{object: len(o.objects), at: o.spot(r.Place("name"))}
 	}
-	return true
 }
 
 // checkNames reports the refs to names that no object has.

@@ -9,9 +9,29 @@ import (
 // Populate fills a new world, and fits [store.Options.Init]. It sets the counters that ecsql.yaml gives, spawns the
 // objects, and then runs setup/*.sql. A statement that fails comes back as a [Fault] with its place. So does a world
 // whose migrations are not those that the ecsql.yaml of an export lists.
+//
+// A game with unloaded objects reads their files again, and holds them all until the transaction is saved. [Game.Build]
+// does not.
 func (g *Game) Populate(tx *store.Tx) error {
-	if err := g.settings.checkMigrations(tx.World().Migrations()); err != nil {
+	s, err := g.spawnKept(tx, nil)
+	if err != nil {
 		return err
+	}
+	for batch, err := range inBatches(g.objects.reread()) {
+		if err == nil {
+			err = s.spawnUnloaded(tx, batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return g.complete(tx, s)
+}
+
+// spawnKept sets the counters, and spawns the objects that are in memory.
+func (g *Game) spawnKept(tx *store.Tx, spawned func(store.Entity) error) (spawner, error) {
+	if err := g.settings.checkMigrations(tx.World().Migrations()); err != nil {
+		return spawner{}, err
 	}
 	if g.Seed != nil || g.settings.tick != 0 || g.settings.nextHandle != 0 {
 		counters := tx.Counters()
@@ -22,11 +42,14 @@ func (g *Game) Populate(tx *store.Tx) error {
 		}
 		tx.SetCounters(counters)
 	}
-	s := spawner{objectSet: g.objects, handles: g.objects.number(tx.Counters().NextHandle, false)}
-	if err := s.spawnAll(tx, g.Progress); err != nil {
-		return err
-	}
-	if _, err := s.spawnChildren(tx); err != nil {
+	next := max(tx.Counters().NextHandle, g.objects.stream.highest+1)
+	s := spawner{objectSet: g.objects, handles: g.objects.number(next, false), spawned: spawned}
+	return s, s.spawnAll(tx, g.Progress)
+}
+
+// complete does what needs all the objects to be there.
+func (g *Game) complete(tx *store.Tx, s spawner) error {
+	if _, err := s.settle(tx); err != nil {
 		return err
 	}
 	for _, script := range g.setup {

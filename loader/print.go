@@ -9,6 +9,7 @@ import (
 
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store"
 )
 
 // optional appends "key: text" unless there is no text.
@@ -167,10 +168,16 @@ func printRow(out *bytes.Buffer, first, further string, k *kind, row []any) {
 	}
 }
 
-func printObject(out *bytes.Buffer, h schema.Handle, recipe *recipe, parts []printedPart) {
+func printObject(out *bytes.Buffer, h schema.Handle, recipe *recipe, residence store.Residence, parts []printedPart) {
 	fmt.Fprintf(out, "\n- handle: %d\n", h)
 	if recipe.name != "" {
 		out.WriteString("  template: " + yamltext.Quote(recipe.name, false) + "\n")
+	}
+	switch residence {
+	case store.UnloadedAlone:
+		out.WriteString("  unloaded: true\n")
+	case store.UnloadedAlong:
+		out.WriteString("  unloaded: " + unloadedAlong + "\n")
 	}
 	if recipe.hasChildren { // Those that it still has are objects of their own.
 		out.WriteString("  children: none\n")

@@ -165,7 +165,7 @@ func (d *dice) schema(t testing.TB) *schema.Schema {
 		{Name: "position", Storage: pick(d, schema.Hot, schema.Hot, schema.Persistent, schema.Transient)},
 		{
 			Name: "carried", Indexes: [][]string{{"by", "load"}},
-			Fields: []schema.Field{{Name: "by", Type: schema.TypeRef}, {Name: "load", Type: schema.TypeInt, Min: "0", Clamp: true}},
+			Fields: []schema.Field{{Name: "by", Type: schema.TypeRef, OnDelete: pick(d, schema.Clear, schema.Despawn)}, {Name: "load", Type: schema.TypeInt, Min: "0", Clamp: true}},
 		},
 	}
 	for _, name := range d.some(awkwardNames, 8) {
@@ -212,6 +212,12 @@ func (d *dice) populate(tx *store.Tx) error {
 			tx.Despawn(h)
 		}
 	}
+	unloads := d.IntN(2) == 0
+	for _, h := range d.live {
+		if unloads && d.IntN(3) == 0 && tx.Loaded(h) {
+			tx.Unload(h)
+		}
+	}
 	return nil
 }
 
@@ -219,7 +225,8 @@ func TestRandomWorldsRoundTrip(t *testing.T) {
 	for seed := range uint64(*worlds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			d := &dice{Rand: rand.New(rand.NewPCG(seed, 0))}
-			roundTrip(t, open(t, store.Options{Schema: d.schema(t), Init: d.populate}))
+			w := open(t, store.Options{Schema: d.schema(t), Init: d.populate})
+			wantBuilt(t, roundTrip(t, w), summarize(t, w))
 		})
 	}
 }

@@ -12,10 +12,13 @@ import (
 // The world checks its rules at commit, and stops at the first that is broken. These checks find them all, each at its
 // place in the files.
 
+// counts reports whether the entity will have a component that it is given. An unloaded one has no transient ones.
+func (o *objectReader) counts(k *kind) bool { return !o.unloaded || k.Storage != schema.Transient }
+
 func (o *objectReader) checkRequired(recipe *recipe, parts []part, at source.Place) {
 	for _, k := range o.kinds {
 		for _, required := range k.requires {
-			if !recipe.has(k, parts) || recipe.has(required, parts) {
+			if !o.counts(k) || !recipe.has(k, parts) || recipe.has(required, parts) {
 				continue
 			}
 			where := at
@@ -34,6 +37,7 @@ func (o *objectReader) checkRows(recipe *recipe, parts []part, at source.Place) 
 	for _, k := range o.kinds {
 		inherited := recipe.rows[k.index]
 		switch p := findPart(parts, k); {
+		case !o.counts(k):
 		case p == nil || !p.drop && len(p.rows) == 0 && len(inherited) > 0:
 			for _, start := range inherited {
 				switch unset := slices.Contains(start, nil); {
@@ -90,6 +94,12 @@ func (o *objectReader) checkShared(k *kind, values []any, given row) {
 			}
 		}
 	}
+	if !o.streamed {
+		o.checkClaims(k, values, given)
+	}
+}
+
+func (o *objectReader) checkClaims(k *kind, values []any, given row) {
 	for _, c := range k.claims(values) {
 		at := given.at
 		if c.group != soleRow {

@@ -43,7 +43,7 @@ func TestSlipsKeepTheirMeaningAndBringAWarning(t *testing.T) {
 
 // What is allocated shows how much was read.
 func TestReadingStopsAtTheLimitOfFaults(t *testing.T) {
-	const size = 15 << 20
+	const size = 6 << 20
 	for name, item := range map[string]string{"a.gameobjects": "- x\n", "a.components": "- {a: 1}\n", "a.template": "- x\n"} {
 		game := files{name: strings.Repeat(item, size/len(item))}
 		var before, after runtime.MemStats
@@ -53,7 +53,7 @@ func TestReadingStopsAtTheLimitOfFaults(t *testing.T) {
 		if len(faults) != source.MaxFaults+1 || !strings.Contains(faults[source.MaxFaults].Message, "the list stops") {
 			t.Errorf("%s has %d faults", name, len(faults))
 		}
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 25*size {
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 40*size {
 			t.Errorf("%s took %d MB to refuse", name, allocated>>20)
 		}
 	}

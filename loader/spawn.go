@@ -30,6 +30,8 @@ type spawner struct {
 	handles []schema.Handle // of each object
 	// rewrite, if set, returns the handle that a ref gets, given where its object is and the handle that it states.
 	rewrite func(at spot, to schema.Handle) schema.Handle
+	// spawned, if set, is shown each new entity.
+	spawned func(store.Entity) error
 }
 
 func (s spawner) spawnAll(tx *store.Tx, progress Progress) error {
@@ -50,15 +52,28 @@ func (s spawner) spawnAll(tx *store.Tx, progress Progress) error {
 	return nil
 }
 
-// spawnChildren comes after all the objects, so that no child takes a handle that one of them states.
-func (s spawner) spawnChildren(tx *store.Tx) (children []schema.Handle, err error) {
+// spawnUnloaded spawns objects of the stream, which leave memory at once.
+func (s spawner) spawnUnloaded(tx *store.Tx, objects []object) error {
+	for _, o := range objects {
+		s.spawn(tx, o.handle, o)
+		tx.Entity(o.handle).SetResidence(o.residence)
+		if err := tx.Err(); err != nil {
+			return s.fault(o, err)
+		}
+	}
+	return nil
+}
+
+// settle spawns the objects' children, and unloads the objects that say so. It comes after all the objects, so that no
+// child takes a handle that one of them states.
+func (s spawner) settle(tx *store.Tx) (children []schema.Handle, err error) {
 	if err := tx.Err(); err != nil {
 		return nil, err
 	}
 	first := tx.Counters().NextHandle
 	for i, o := range s.objects {
-		if o.children && tx.Alive(s.handles[i]) {
-			tx.SpawnChildren(s.handles[i])
+		if (o.children || o.residence != store.Resident) && tx.Loaded(s.handles[i]) {
+			settleOne(tx, s.handles[i], o)
 		}
 		if err := tx.Err(); err != nil {
 			return nil, s.fault(o, err)
@@ -68,6 +83,17 @@ func (s spawner) spawnChildren(tx *store.Tx) (children []schema.Handle, err erro
 		children = append(children, h)
 	}
 	return children, nil
+}
+
+func settleOne(tx *store.Tx, h schema.Handle, o object) {
+	if !o.children {
+		tx.Entity(h).SetResidence(o.residence)
+		return
+	}
+	tx.SpawnChildren(h)
+	if o.residence != store.Resident {
+		tx.Unload(h)
+	}
 }
 
 // spawn makes an entity of the object's template, and turns it into the object.
@@ -93,6 +119,9 @@ func (s spawner) spawn(tx *store.Tx, h schema.Handle, o object) {
 		default:
 			e.Set(k.Name, rows[0])
 		}
+	}
+	if s.spawned != nil {
+		tx.Fail(s.spawned(e))
 	}
 }
 
@@ -136,4 +165,13 @@ func (s *objectSet) blame(err error, handles []schema.Handle) error {
 		}
 	}
 	return err
+}
+
+// blameAmong is blame for objects that state their handles.
+func (s *objectSet) blameAmong(err error, objects []object) error {
+	handles := make([]schema.Handle, len(objects))
+	for i, o := range objects {
+		handles[i] = o.handle
+	}
+	return (&objectSet{files: s.files, objects: objects}).blame(err, handles)
 }

@@ -1,9 +1,11 @@
 package loader
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -75,7 +77,7 @@ func (s *staging) write(name string, text []byte) error {
 		return err
 	}
 	s.names[name] = true
-	_, err = fmt.Fprintf(file, "%s\n%s", mark(name), text)
+	_, err = io.Copy(file, io.MultiReader(strings.NewReader(mark(name)+"\n"), bytes.NewReader(text)))
 	return errors.Join(err, file.Sync(), file.Close())
 }
 

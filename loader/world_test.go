@@ -65,12 +65,16 @@ func wantRows(t testing.TB, w *store.World, query string, want ...string) {
 type summary struct {
 	Digest, Declarations string
 	Counters             store.Counters
+	Unloaded             map[store.Handle]store.Residence
 }
 
 func summarize(t testing.TB, w *store.World) (s summary) {
 	t.Helper()
 	check(t, w.View(func(tx *store.Tx) error {
-		s = summary{tx.Digest(), string(must(tx.Schema().MarshalJSON())(t)), tx.Counters()}
+		s = summary{tx.Digest(), string(must(tx.Schema().MarshalJSON())(t)), tx.Counters(), map[store.Handle]store.Residence{}}
+		for e := range tx.UnloadedEntities() {
+			s.Unloaded[e.Handle()] = e.Residence()
+		}
 		return nil
 	}))
 	s.Counters.Version = 0

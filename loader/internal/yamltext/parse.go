@@ -18,8 +18,9 @@ type File struct {
 
 	respaced
 	marked  map[int][]rune // the lines of text that hold # or !; found when first needed
-	aliased int            // values that aliases have stood for so far
-	lines   int            // counted when first needed
+	stopped bool
+	aliased int // values that aliases have stood for so far
+	lines   int // counted when first needed
 }
 
 const pieceBytes = 256 << 10
@@ -48,7 +49,7 @@ func Read(file source.File, r *source.Report, each func(*File, *Node)) bool {
 			if content := Resolve(root); !IsNull(content) {
 				each(f, content)
 			}
-			if r.Full() {
+			if r.Full() || f.stopped {
 				return false
 			}
 		}
@@ -57,6 +58,9 @@ func Read(file source.File, r *source.Report, each func(*File, *Node)) bool {
 	}
 	return true
 }
+
+// Stop has [Read] go no further.
+func (f *File) Stop() { f.stopped = true }
 
 // At returns where n starts.
 func (f *File) At(n *Node) source.Place { return f.placeAt(n.Line, n.Column) }

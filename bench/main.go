@@ -26,6 +26,8 @@ func allRows() []row {
 		tickRows(),
 		readRows(),
 		writeRows(),
+		untidyRows(),
+		growthRows(),
 		footprintRows(),
 		spaceRows(),
 		collisionRows(),

@@ -83,13 +83,9 @@ func compareGet(churn int) func(*trial) (result, error) {
 		if err != nil {
 			return result{}, err
 		}
-		var positions map[store.Handle]store.Position
-		if err := g.view(func(tx *store.Tx) { positions = maps.Collect(g.position.All(tx)) })(); err != nil {
+		positions, handles, err := g.randomHandles()
+		if err != nil {
 			return result{}, err
-		}
-		alive, handles, r := slices.Sorted(maps.Keys(positions)), make([]store.Handle, len(positions)), rand.New(rand.NewPCG(1, 1))
-		for i := range handles {
-			handles[i] = alive[r.IntN(len(alive))]
 		}
 		var ours, theirs float64
 		got, err := t.agreeing(g.view(func(tx *store.Tx) {
@@ -109,6 +105,17 @@ func compareGet(churn int) func(*trial) (result, error) {
 		}, &ours, &theirs)
 		return got.per(len(handles)), err
 	}
+}
+
+// randomHandles returns the game's positions as a map, and as many handles, drawn from those at random.
+func (g *game) randomHandles() (positions map[store.Handle]store.Position, handles []store.Handle, err error) {
+	err = g.view(func(tx *store.Tx) { positions = maps.Collect(g.position.All(tx)) })()
+	alive := slices.Sorted(maps.Keys(positions))
+	r := rand.New(rand.NewPCG(1, 1))
+	for range alive {
+		handles = append(handles, alive[r.IntN(len(alive))])
+	}
+	return positions, handles, err
 }
 
 // area is where a watcher looks at a step: a box of about 100 entities that drifts across the world.

@@ -15,9 +15,9 @@ import (
 
 func tickRows() []row {
 	return []row{
-		{"tick, Runs2, SaveEvery / plain slices", atMost(5), againstSlices(100_000, (*game).moveInRuns)},
-		{"tick, Each, SaveEvery / plain slices", atMost(10), againstSlices(100_000, (*game).moveEach)},
-		{"tick of 1,000,000, Runs2, SaveEvery / plain slices", atMost(8), againstSlices(1_000_000, (*game).moveInRuns)},
+		{"tick, Runs2, SaveEvery / plain slices", atMost(2.5), againstSlices(100_000, (*game).moveInRuns)},
+		{"tick, Each, SaveEvery / plain slices", atMost(4.5), againstSlices(100_000, (*game).moveEach)},
+		{"tick of 1,000,000, Runs2, SaveEvery / plain slices", atMost(3.5), againstSlices(1_000_000, (*game).moveInRuns)},
 		{"saved tick / SELECT and an UPDATE a row", faster(60), againstRowByRow},
 		{"saved tick / JSON to a file", faster(15), againstJSON},
 		{"saved ticks at 60 Hz, 99th percentile / median", atMost(4), measureSlowTicks},

@@ -1,0 +1,2 @@
+# The field that the explorer first colours its map by.
+colour: soldier.army

@@ -5,20 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
-	"github.com/ecsql/ecsql/subsystems"
 )
 
 func buildCommand() *cobra.Command {
 	var (
-		path  string
-		force bool
-		seed  int64
+		path   string
+		force  bool
+		seed   int64
+		folder gameFolder
 	)
 	cmd := &cobra.Command{
 		Use:   "build DIR -o FILE",
@@ -36,14 +35,15 @@ FILE is written only once the whole world has been built.`,
 			if err := checkDestination(path, force); err != nil {
 				return err
 			}
-			game, err := loadGame(args[0], newProgress())
+			folder.dir = args[0]
+			game, err := folder.withSave(path).load()
 			if err != nil {
 				return err
 			}
 			if cmd.Flags().Changed("seed") {
 				game.Seed = &seed
 			}
-			w, err := buildWorld(args[0], game)
+			w, err := buildWorld(folder, game, store.Options{})
 			if err != nil {
 				return err
 			}
@@ -57,22 +57,25 @@ FILE is written only once the whole world has been built.`,
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` to write")
 	cmd.Flags().BoolVar(&force, "force", false, "replace the world that is there")
 	cmd.Flags().Int64Var(&seed, "seed", 0, seedUsage)
+	folder.addModFlag(cmd)
 	return cmd
 }
 
 const seedUsage = "the `N` that fixes a new world's random numbers (default: that of ecsql.yaml, or 0)"
 
 // buildWorld makes a game's world in memory, so that a fault leaves every file as it was.
-func buildWorld(dir string, game *loader.Game) (*store.World, error) {
+func buildWorld(folder gameFolder, game *loader.Game, o store.Options) (*store.World, error) {
 	bar := newProgress().await("building the world")
 	defer bar.clear()
 	game.Progress = bar.report
-	w, err := store.Open(store.Memory, store.Options{
-		Schema: game.Schema, Migrations: game.Migrations, Init: game.Populate, Progress: bar.report,
-	})
+	o.Schema = game.Schema
+	o.Migrations = game.Migrations
+	o.Init = game.Populate
+	o.Progress = bar.report
+	w, err := store.Open(store.Memory, o)
 	if err != nil {
 		bar.clear()
-		return nil, gameError(dir, cmp.Or(errors.Unwrap(err), err)) // without ":memory:", which the user never named
+		return nil, folder.failure(cmp.Or(errors.Unwrap(err), err)) // without ":memory:", which the user never named
 	}
 	return w, nil
 }
@@ -81,13 +84,4 @@ func buildWorld(dir string, game *loader.Game) (*store.World, error) {
 func writeWorld(w *store.World, path string) error {
 	defer newProgress().await("writing " + path).clear()
 	return w.Backup(path)
-}
-
-func newLoop(w *store.World, dir string, game *loader.Game, rate float64) (*subsystems.Loop, error) {
-	var all []subsystems.Subsystem
-	for _, script := range game.Subsystems {
-		all = append(all, subsystems.SQLFile(script.Name, filepath.Join(dir, filepath.FromSlash(script.Path)), script.Text))
-	}
-	loop := subsystems.NewLoop(w, subsystems.Options{Rate: rate})
-	return loop, loop.Add(all...)
 }

@@ -13,10 +13,14 @@ import (
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
 )
 
 func checkCommand() *cobra.Command {
-	var strict bool
+	var (
+		folder gameFolder
+		strict bool
+	)
 	cmd := &cobra.Command{
 		Use:   "check DIR|FILE",
 		Short: "List every fault of a game's folder or a world's file",
@@ -32,38 +36,49 @@ For a world's file, it checks SQLite's integrity, the hot journal and every rule
 			case err != nil:
 				return fmt.Errorf("cannot check %s: %w", args[0], errors.Unwrap(err))
 			case info.IsDir():
-				return checkGame(args[0], strict)
+				folder.dir = args[0]
+				return checkGame(folder, strict)
 			case slices.Contains([]string{".components", ".template", ".gameobjects", ".sql", ".csv", ".tsv"}, strings.ToLower(filepath.Ext(args[0]))):
 				return fmt.Errorf("%s cannot be checked alone; give the game's folder", args[0])
+			case len(folder.mods) > 0 || folder.save != "":
+				return usagef("--mod and --db are for a game's folder, and %s is a file", args[0])
 			}
 			return checkWorld(args[0])
 		},
 	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	folder.addModFlag(cmd)
+	folder.addSaveFlag(cmd)
 	return cmd
 }
 
-func checkGame(dir string, strict bool) error {
-	bar := newProgress().await("checking " + dir)
-	faults, err := loader.Check(os.DirFS(dir), loader.CheckOptions{
+func checkGame(folder gameFolder, strict bool) error {
+	options, err := folder.loadOptions()
+	if err != nil {
+		return err
+	}
+	bar := newProgress().await("checking " + folder.dir)
+	faults, err := loader.Check(os.DirFS(folder.dir), loader.CheckOptions{
+		Mods:     options.Mods,
+		Stored:   options.Stored,
 		Progress: bar.report,
 		Loop: func(w *store.World, scripts []loader.Script) error {
-			_, err := newLoop(w, dir, &loader.Game{Subsystems: scripts}, 0)
+			_, err := folder.newLoop(w, scripts, subsystems.Options{})
 			return err
 		},
 	})
 	bar.clear()
 	if err != nil {
-		return gameError(dir, err)
+		return folder.failure(err)
 	}
-	printFaults(dir, faults)
+	folder.printFaults(faults)
 	warnings := 0
 	for _, fault := range faults {
 		if fault.Warning && !strict {
 			warnings++
 		}
 	}
-	return verdict(dir, len(faults)-warnings, warnings)
+	return verdict(folder.dir, len(faults)-warnings, warnings)
 }
 
 func checkWorld(path string) error {

@@ -45,7 +45,7 @@ func export(ctx context.Context, w *store.World, dir string) error {
 	if err != nil {
 		return err
 	}
-	printFaults(dir, done.Warnings)
+	gameFolder{dir: dir}.printFaults(done.Warnings)
 	fmt.Fprintf(os.Stderr, "exported %s to %d files in %s\n", output.Count(done.Entities, "entity", "entities"), done.Files, dir)
 	return nil
 }

@@ -6,39 +6,131 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ecsql/ecsql/loader"
+	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
 )
 
-// loadGame reads the game in dir, and prints its warnings and faults.
-func loadGame(dir string, bar *progress) (*loader.Game, error) {
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file, not a game's folder", dir)
+// A gameFolder is a game's files, as the command line names them.
+type gameFolder struct {
+	dir  string
+	mods []string // their folders
+	save string   // a world's file that may know of components that are declared in Go, or ""
+}
+
+func (g *gameFolder) addModFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&g.mods, "mod", nil, "add the files of the mod in `DIR`; repeat it for more, and the later wins")
+	cobra.CheckErr(cmd.MarkFlagDirname("mod"))
+}
+
+// addSaveFlag is for a subcommand that has no save of its own.
+func (g *gameFolder) addSaveFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&g.save, "db", "", "a save `FILE` from which to learn the components that the game declares in Go")
+}
+
+// modName is how a save knows a mod: by the name of its folder, wherever that is.
+func modName(dir string) string {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
 	}
-	game, err := loader.LoadWith(os.DirFS(dir), loader.LoadOptions{Progress: bar.await("reading " + dir).report})
+	return filepath.Base(dir)
+}
+
+func (g gameFolder) modFolders() map[string]string {
+	folders := map[string]string{}
+	for _, dir := range g.mods {
+		folders[modName(dir)] = dir
+	}
+	return folders
+}
+
+func (g gameFolder) loadOptions() (o loader.LoadOptions, err error) {
+	for _, dir := range g.mods {
+		if dir == "" {
+			return o, usagef("--mod is empty")
+		}
+		if _, err := os.ReadDir(dir); err != nil {
+			return o, fmt.Errorf("cannot read the mod %s: %w", dir, errors.Unwrap(err))
+		}
+		o.Mods = append(o.Mods, loader.Mod{Name: modName(dir), FS: os.DirFS(dir)})
+	}
+	if g.save != "" {
+		summary, err := store.Peek(g.save)
+		if err != nil {
+			return o, err
+		}
+		o.Stored = summary.Schema
+	}
+	return o, nil
+}
+
+// withSave returns the folder with a save to learn from, if there is a sound one at the path. What is wrong with any
+// other is told by whoever opens it.
+func (g gameFolder) withSave(path string) gameFolder {
+	if _, err := store.Peek(path); err == nil {
+		g.save = path
+	}
+	return g
+}
+
+// load reads the game, and prints its warnings and faults.
+func (g gameFolder) load() (*loader.Game, error) {
+	if info, err := os.Stat(g.dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, not a game's folder", g.dir)
+	}
+	options, err := g.loadOptions()
+	if err != nil {
+		return nil, err
+	}
+	bar := newProgress().await("reading " + g.dir)
+	options.Progress = bar.report
+	game, err := loader.LoadWith(os.DirFS(g.dir), options)
 	bar.clear()
 	if err != nil {
-		return nil, gameError(dir, err)
+		return nil, g.failure(err)
 	}
-	printFaults(dir, game.Warnings)
+	g.printFaults(game.Warnings)
 	return game, nil
 }
 
-// gameError returns the error to end with for one that is about the files in dir. Faults are printed at once.
-func gameError(dir string, err error) error {
+// failure returns the error to end with for one that is about the game's files. Faults are printed at once.
+func (g gameFolder) failure(err error) error {
 	if faults, ok := errors.AsType[loader.Faults](err); ok {
-		printFaults(dir, faults)
+		g.printFaults(faults)
 		return errReported
 	}
 	if fault, ok := errors.AsType[loader.Fault](err); ok {
-		return gameError(dir, loader.Faults{fault})
+		return g.failure(loader.Faults{fault})
 	}
-	return fmt.Errorf("%s: %w", dir, err)
+	return fmt.Errorf("%s: %w", g.dir, err)
 }
 
-// printFaults prints faults on stderr, with paths that lead to the files from the current folder.
-func printFaults(dir string, faults []loader.Fault) {
+// printFaults prints faults on stderr.
+func (g gameFolder) printFaults(faults []loader.Fault) {
 	for _, fault := range faults {
-		fault.Path = filepath.Join(dir, filepath.FromSlash(fault.Path))
+		fault.Path = g.pathOf(fault.Mod, fault.Path)
+		fault.Mod = ""
 		fmt.Fprintln(os.Stderr, fault)
 	}
+}
+
+// pathOf returns the path from the current folder to a file of a mod, or of the game if mod is empty.
+func (g gameFolder) pathOf(mod, path string) string {
+	dir := g.dir
+	if mod != "" {
+		dir = g.modFolders()[mod]
+	}
+	return filepath.Join(dir, filepath.FromSlash(path))
+}
+
+// newLoop returns a loop with the game's SQL subsystems.
+func (g gameFolder) newLoop(w *store.World, scripts []loader.Script, o subsystems.Options) (*subsystems.Loop, error) {
+	var all []subsystems.Subsystem
+	for _, script := range scripts {
+		all = append(all, subsystems.SQLFile(script.Name, g.pathOf(script.Mod, script.Path), script.Text))
+	}
+	loop := subsystems.NewLoop(w, o)
+	return loop, loop.Add(all...)
 }

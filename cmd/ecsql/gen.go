@@ -13,7 +13,10 @@ import (
 )
 
 func genCommand() *cobra.Command {
-	var path, packageName string
+	var (
+		path, packageName string
+		folder            gameFolder
+	)
 	cmd := &cobra.Command{
 		Use:   "gen DIR",
 		Short: "Write Go types for a game's components",
@@ -22,7 +25,8 @@ them all. It replaces only a file that it wrote itself.`,
 		Example: "  ecsql gen mygame -o components_gen.go --package main\n  //go:generate ecsql gen ../mygame -o components_gen.go",
 		Args:    arguments("DIR"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			game, err := loadGame(args[0], newProgress())
+			folder.dir = args[0]
+			game, err := folder.load()
 			if err != nil {
 				return err
 			}
@@ -39,6 +43,8 @@ them all. It replaces only a file that it wrote itself.`,
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the Go `FILE` to write (default: standard output)")
 	cmd.Flags().StringVar(&packageName, "package", "", "the package's `NAME` (default: that of the go:generate line, or main)")
+	folder.addModFlag(cmd)
+	folder.addSaveFlag(cmd)
 	return cmd
 }
 

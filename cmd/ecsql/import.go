@@ -81,13 +81,13 @@ func importInto(path string, options loader.ImportOptions) error {
 	closing := w.Close()
 	bar.clear()
 	if faults, ok := errors.AsType[loader.Faults](err); ok {
-		printFaults("", faults)
+		gameFolder{}.printFaults(faults)
 		err = errors.New("nothing was imported")
 	}
 	if err != nil {
 		return errors.Join(err, closing)
 	}
-	printFaults("", done.Warnings)
+	gameFolder{}.printFaults(done.Warnings)
 	fmt.Fprintf(os.Stderr, "imported %s into %s\n", output.Count(len(done.Entities), "entity", "entities"), path)
 	out := bufio.NewWriter(os.Stdout)
 	if options.Numbering == loader.Renumber {

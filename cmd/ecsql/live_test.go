@@ -3,11 +3,13 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -142,4 +144,67 @@ func TestCallRunsANamedCommand(t *testing.T) {
 
 	url, _ = goGame(t, false)
 	expectFailure(t, "writing was not turned on", `.call pay {"amount": 1} by 1`, url)
+}
+
+// A transcript is the stderr of a process, line by line as it comes.
+type transcript struct {
+	t     *testing.T
+	lines *bufio.Scanner
+	seen  []string
+}
+
+func (s *transcript) await(text string) {
+	s.t.Helper()
+	for s.lines.Scan() {
+		s.seen = append(s.seen, s.lines.Text())
+		if strings.Contains(s.lines.Text(), text) {
+			return
+		}
+	}
+	s.t.Fatalf("%q did not come after\n%s", text, strings.Join(s.seen, "\n"))
+}
+
+func TestWatchReloadsAndOutlivesFaults(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "game")
+	check(t, os.CopyFS(dir, os.DirFS(fleet)))
+	save := func(name, text string) {
+		check(t, os.WriteFile(filepath.Join(dir, ".new"), []byte(text), 0o666))
+		check(t, os.Rename(filepath.Join(dir, ".new"), filepath.Join(dir, name)))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	defer cancel()
+	game := exec.CommandContext(ctx, "ecsql", "run", dir, "--db", filepath.Join(dir, "world.db"), "--watch", "--rebalance", "--serve", "--writable")
+	stderr, err := game.StderrPipe()
+	check(t, err)
+	game.Stdout = game.Stderr
+	check(t, game.Start())
+	said := &transcript{t: t, lines: bufio.NewScanner(stderr)}
+	said.await("http://")
+	url := said.lines.Text()
+	until := func(query string) {
+		for ecsql(t, url, query, "--format=json") == "[]\n" {
+		}
+	}
+
+	save("subsystems/30_mend.sql", "UPDATE hull SET plates = 7")
+	said.await("reloaded subsystem 30_mend")
+	until("SELECT 1 FROM hull WHERE plates = 7")
+	save("subsystems/30_mend.sql", "UPDATE hull\nSET plates = plats")
+	said.await(filepath.Join(dir, "subsystems", "30_mend.sql") + ":2:14: ")
+	save("subsystems/30_mend.sql", "UPDATE hull SET plates = plates - 1")
+	said.await(`declare hull.plates with "clamp: true"`)
+	said.await("the game runs on as it was")
+	until("SELECT 1 FROM hull WHERE plates = 7")
+
+	save("subsystems/30_mend.sql", "UPDATE hull SET plates = 7")
+	save("ship.template", "components: [velocity: {velocity: [6, 0]}, hull: {maxPlates: 33}]")
+	said.await("gave the new values to ")
+	until("SELECT 1 FROM hull WHERE maxPlates = 33")
+	save("more.components", "- name: cursed")
+	said.await("the declaration of cursed has changed, which needs a restart")
+
+	check(t, game.Process.Signal(os.Interrupt))
+	said.await("(commit)")
+	check(t, game.Wait())
 }

@@ -21,6 +21,7 @@ func subcommands() []*cobra.Command {
 		backupCommand(),
 		buildCommand(),
 		checkCommand(),
+		compactCommand(),
 		digestCommand(),
 		exportCommand(),
 		genCommand(),

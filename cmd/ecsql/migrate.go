@@ -28,7 +28,10 @@ or drop something, write a baseline before the change and one more migration aft
 }
 
 func migrateNewCommand() *cobra.Command {
-	var o migrations.Options
+	var (
+		o      migrations.Options
+		folder gameFolder
+	)
 	cmd := &cobra.Command{
 		Use:   "new DIR NAME",
 		Short: "Write the migration that leads to the game's declarations",
@@ -37,12 +40,14 @@ migration there, and prints its path. The first is the baseline. It never guesse
 rename, and drops data only with --allow-drop.`,
 		Example: `  ecsql migrate new pond baseline
   ecsql migrate new pond rename_hp --rename hp=health --rename health.value=current
+  ecsql migrate new pond sprats --rename-template minnow=sprat
   ecsql migrate new pond no_more_mana --allow-drop
   ecsql migrate new pond prices --empty`,
 		Args:              arguments("DIR", "NAME"),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(_ *cobra.Command, args []string) error {
-			game, err := loadGame(args[0], newProgress())
+			folder.dir = args[0]
+			game, err := folder.load()
 			if err != nil {
 				return err
 			}
@@ -62,9 +67,12 @@ rename, and drops data only with --allow-drop.`,
 		},
 	}
 	cmd.Flags().StringArrayVar(&o.Renames, "rename", nil, "`OLD=NEW` for a component, COMPONENT.OLD=NEW for a field, COMPONENT.FIELD.OLD=NEW for an enum's value")
+	cmd.Flags().StringArrayVar(&o.RenameTemplates, "rename-template", nil, "`OLD=NEW` for a template, in entities and in the fields that name it")
 	cmd.Flags().BoolVar(&o.AllowDrop, "allow-drop", false, "let the migration lose data")
 	cmd.Flags().BoolVar(&o.Empty, "empty", false, "write a migration with no statements, to fill in by hand")
+	folder.addSaveFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("empty", "rename")
+	cmd.MarkFlagsMutuallyExclusive("empty", "rename-template")
 	cmd.MarkFlagsMutuallyExclusive("empty", "allow-drop")
 	return cmd
 }
@@ -115,13 +123,16 @@ beside a running game.`,
 // onSave completes a command that takes a game's folder and one of its saves.
 func onSave(cmd *cobra.Command, run func(path string, o store.Options) error) *cobra.Command {
 	path := cmd.Flags().String("db", "world.db", "the world's `FILE`")
+	var folder gameFolder
+	folder.addModFlag(cmd)
 	cmd.Args = arguments("DIR")
 	cmd.ValidArgsFunction = completeArguments(cobra.ShellCompDirectiveFilterDirs)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if *path == "" || *path == store.Memory {
 			return usagef("--db must name a world's file")
 		}
-		game, err := loadGame(args[0], newProgress())
+		folder.dir = args[0]
+		game, err := folder.withSave(*path).load()
 		if err != nil {
 			return err
 		}

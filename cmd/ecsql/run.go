@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,15 +16,17 @@ import (
 
 // A run is the flags of ecsql run, and its game.
 type run struct {
-	dir, db      string
-	game         *loader.Game
-	fresh, serve bool
-	paused       bool
-	ticks, seed  int64
-	rate         float64
-	store        store.Options
-	explorer     explorerFlags
-	given        func(flag string) bool
+	folder           gameFolder
+	db               string
+	game             *loader.Game
+	fresh            bool
+	serve, paused    bool
+	watch, rebalance bool
+	ticks, seed      int64
+	rate             float64
+	store            store.Options
+	explorer         explorerFlags
+	given            func(flag string) bool
 }
 
 func runCommand() *cobra.Command {
@@ -39,16 +39,19 @@ and says which. It then runs DIR/subsystems/*.sql once a tick: in real time unti
 Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary.`,
 		Example: `  ecsql run pond --ticks 600
   ecsql run pond --serve --paused
+  ecsql run pond --serve --writable --watch --rebalance
+  ecsql run pond --mod mods/herons
   ecsql run pond --db trial.db --fresh --seed 7 --save-every 1s`,
 		Args:              arguments("DIR"),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			r.dir = args[0]
 			r.given = cmd.Flags().Changed
 			if err := r.checkFlags(); err != nil {
 				return err
 			}
-			r.game, err = loadGame(r.dir, newProgress())
+			r.folder.dir = args[0]
+			r.folder = r.folder.withSave(r.db)
+			r.game, err = r.folder.load()
 			if err != nil {
 				return err
 			}
@@ -70,27 +73,38 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 	flags.DurationVar(&r.store.SaveEvery, "save-every", 0, "save in the background at this `INTERVAL`, such as 1s, and not with each tick")
 	flags.BoolVar(&r.store.Fsync, "fsync", false, "make each save survive a power cut")
 	flags.BoolVar(&r.store.InterpretSQL, "interpret", false, interpretUsage)
+	flags.BoolVar(&r.watch, "watch", false, "reload subsystems and templates when they are saved")
+	flags.BoolVar(&r.rebalance, "rebalance", false, "give a reloaded template's values to the entities that still had its old ones")
 	flags.BoolVar(&r.serve, "serve", false, "serve the explorer, and print its address")
 	flags.BoolVar(&r.paused, "paused", false, "run no tick until the explorer steps or resumes")
 	r.explorer.addTo(cmd)
+	r.folder.addModFlag(cmd)
 	return cmd
 }
 
 func (r *run) checkFlags() error {
-	inRange := r.rate >= 1e-6 && r.rate <= 1e9
 	switch {
 	case r.db == "":
 		return usagef("--db is empty")
 	case r.ticks < 0:
 		return usagef("--ticks is %d, but must not be negative", r.ticks)
-	case !inRange:
-		return usagef("--rate is %v, but must be from 0.000001 to 1000000000", r.rate)
 	case r.store.SaveEvery < 0:
 		return usagef("--save-every is %v, but must not be negative", r.store.SaveEvery)
 	case !r.serve && (r.given("port") || r.explorer.writable || r.paused):
 		return usagef("--port, --writable and --paused need --serve")
+	case !r.serve && r.given("colour"):
+		return usagef("--colour needs --serve")
+	case r.rebalance && !r.watch:
+		return usagef("--rebalance needs --watch")
 	}
-	return nil
+	return checkRate(r.rate)
+}
+
+func checkRate(rate float64) error {
+	if rate >= 1e-6 && rate <= 1e9 {
+		return nil
+	}
+	return usagef("--rate is %v, but must be from 0.000001 to 1000000000", rate)
 }
 
 // open returns the world to play in, and says where it came from.
@@ -104,7 +118,7 @@ func (r *run) open() (*store.World, error) {
 	if _, err := os.Stat(r.db); r.fresh || r.db == store.Memory || errors.Is(err, fs.ErrNotExist) {
 		w, err := r.build()
 		if err == nil {
-			fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", r.db, r.dir, census(w))
+			fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", r.db, r.folder.dir, census(w))
 		}
 		return w, err
 	}
@@ -119,6 +133,11 @@ func (r *run) open() (*store.World, error) {
 	if seed := w.Stats().Seed; r.given("seed") && seed != r.seed {
 		fmt.Fprintf(os.Stderr, "warning: %s keeps its seed of %d; --fresh starts a world with another\n", r.db, seed)
 	}
+	for _, mod := range w.Schema().Mods() {
+		if mod.Absent {
+			fmt.Fprintf(os.Stderr, "%s has had the mod %s, whose data is kept; --mod brings it back\n", r.db, output.Escape(mod.Name))
+		}
+	}
 	return w, nil
 }
 
@@ -127,11 +146,14 @@ func (r *run) build() (*store.World, error) {
 	if err := checkDestination(r.db, r.fresh); err != nil {
 		return nil, err
 	}
-	w, err := buildWorld(r.dir, r.game)
-	if err != nil || r.db == store.Memory {
-		return w, err
+	if r.db == store.Memory {
+		return buildWorld(r.folder, r.game, r.store)
 	}
-	_, err = newLoop(w, r.dir, r.game, r.rate)
+	w, err := buildWorld(r.folder, r.game, store.Options{})
+	if err != nil {
+		return nil, err
+	}
+	_, err = r.folder.newLoop(w, r.game.Subsystems, subsystems.Options{})
 	if err == nil {
 		err = writeWorld(w, r.db)
 	}
@@ -139,59 +161,4 @@ func (r *run) build() (*store.World, error) {
 		return nil, err
 	}
 	return openWorld(r.db, r.store)
-}
-
-func (r *run) play(ctx context.Context, w *store.World) (err error) {
-	loop, err := newLoop(w, r.dir, r.game, r.rate)
-	if err != nil {
-		return err
-	}
-	if len(r.game.Subsystems) == 0 {
-		fmt.Fprintf(os.Stderr, "warning: %s has no subsystems/*.sql, so its ticks change nothing\n", r.dir)
-	}
-	if r.paused {
-		loop.Pause()
-		fmt.Fprintln(os.Stderr, "paused until the explorer steps or resumes")
-	}
-	if r.serve {
-		server, listenErr := r.explorer.listen(r.db, w, loop)
-		if listenErr != nil {
-			return listenErr
-		}
-		defer func() { err = errors.Join(err, server.Close()) }()
-	}
-	before := w.Stats()
-	start := time.Now()
-	if r.given("ticks") {
-		err = flatOut(ctx, loop, r.ticks)
-	} else {
-		fmt.Fprintf(os.Stderr, "running at %v ticks a second until Ctrl-C\n", r.rate)
-		err = loop.Run(ctx)
-	}
-	err = withRemedies(err)
-	if err != nil && loop.Stats().Ticks == 0 {
-		return err
-	}
-	return errors.Join(err, printSummary(os.Stdout, before, loop, time.Since(start)))
-}
-
-// flatOut steps until the loop has run so many ticks, those that the explorer stepped included.
-func flatOut(ctx context.Context, loop *subsystems.Loop, ticks int64) error {
-	defer loop.Stop()
-	bar := newProgress()
-	defer bar.clear()
-	for done := int64(0); done < ticks; {
-		bar.report("ticks", done, ticks)
-		if ctx.Err() != nil {
-			return fmt.Errorf("stopped after %d of %s", done, output.Count(ticks, "tick", "ticks"))
-		} else if loop.Paused() {
-			time.Sleep(20 * time.Millisecond)
-			done = loop.Stats().Ticks
-		} else if err := loop.StepContext(ctx); err == nil {
-			done++
-		} else if ctx.Err() == nil {
-			return err
-		}
-	}
-	return nil
 }

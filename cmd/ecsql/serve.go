@@ -5,10 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ecsql/ecsql/explorer"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -46,18 +48,42 @@ follows the newest saved tick. To pause and step a game, use ecsql run --serve.`
 type explorerFlags struct {
 	port     uint16
 	writable bool
+	colour   string
 }
 
 func (f *explorerFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().Uint16Var(&f.port, "port", 0, "the explorer's `PORT` on 127.0.0.1 (default: any that is free)")
 	cmd.Flags().BoolVar(&f.writable, "writable", false, "let the explorer change the world")
+	cmd.Flags().StringVar(&f.colour, "colour", "", "the `COMPONENT.FIELD` by which the map is coloured at first")
 }
 
 // listen starts the explorer and prints its address. The loop may be nil.
 func (f *explorerFlags) listen(path string, w *store.World, loop *subsystems.Loop) (*explorer.Server, error) {
-	server, err := explorer.Listen(strconv.Itoa(int(f.port)), w, explorer.Options{Loop: loop, Writable: f.writable, Title: filepath.Base(path)})
+	if err := checkColour(w.Schema(), f.colour); err != nil {
+		return nil, err
+	}
+	options := explorer.Options{Loop: loop, Writable: f.writable, Title: filepath.Base(path), Colour: f.colour}
+	server, err := explorer.Listen(strconv.Itoa(int(f.port)), w, options)
 	if err == nil {
 		fmt.Println(server.URL())
 	}
 	return server, err
+}
+
+func checkColour(s *schema.Schema, colour string) error {
+	if colour == "" {
+		return nil
+	}
+	component, field, ok := strings.Cut(colour, ".")
+	if !ok {
+		return usagef("--colour is %q, but must be COMPONENT.FIELD", colour)
+	}
+	c, err := s.Component(component)
+	if err == nil {
+		_, err = c.Field(field)
+	}
+	if err != nil {
+		return fmt.Errorf("--colour: %w", err)
+	}
+	return nil
 }

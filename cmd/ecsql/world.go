@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/internal/console"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -36,9 +36,12 @@ func withWorld(path string, o store.Options, fn func(*store.World) error) error 
 }
 
 // census describes a world in a few words.
-func census(w *store.World) string {
-	stats := w.Stats()
-	return fmt.Sprintf("tick %d, %s", stats.Tick, output.Count(stats.Entities, "entity", "entities"))
+func census(w *store.World) (words string) {
+	_ = w.View(func(tx *store.Tx) error { // A world that cannot be read fails the work that these words are about.
+		words = console.Census(tx)
+		return nil
+	})
+	return words
 }
 
 // checkDestination refuses, before any long work, a path that Backup should not or would not write.

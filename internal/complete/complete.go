@@ -13,7 +13,8 @@ func (n Names) SQL(before, after string) (word string, choices []string) {
 	tokens := slices.Collect(sqltext.Tokens(before))
 	if last := len(tokens) - 1; last >= 0 && tokens[last].End() == len(before) {
 		if kind := tokens[last].Kind; kind == sqltext.Word || kind == sqltext.Unclosed {
-			word, tokens = tokens[last].Text, tokens[:last]
+			word = tokens[last].Text
+			tokens = tokens[:last]
 		}
 	}
 	for i, token := range slices.Backward(tokens) {
@@ -23,16 +24,20 @@ func (n Names) SQL(before, after string) (word string, choices []string) {
 		}
 	}
 	if strings.HasPrefix(word, "'") {
-		return word, matching(word[1:], slices.Concat(n.Templates, n.Values), func(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" })
+		return word, matching(word[1:], slices.Concat(n.Templates, n.Values), literal)
 	}
-	prefix, spell := word, identifier
-	if strings.HasPrefix(word, `"`) {
-		prefix, spell = word[1:], sqltext.Quote
+	prefix, quoted := strings.CutPrefix(word, `"`)
+	spell := identifier
+	if quoted {
+		spell = sqltext.Quote
 	}
-	if len(tokens) == 0 {
+	switch {
+	case len(tokens) == 0:
 		return word, matchingKeywords(word, openers)
-	} else if tableFollows(tokens) {
-		return word, matching(prefix, n.TableNames(), spell)
+	case tableFollows(tokens) && afterUnloaded(tokens):
+		return word, matching(prefix, n.Unloaded, spell)
+	case tableFollows(tokens):
+		return word, n.matchingTables(prefix, spell)
 	}
 	s := n.scope(slices.AppendSeq(slices.Clone(tokens), sqltext.Tokens(after)))
 	if last := len(tokens) - 1; last > 0 && tokens[last].Is(".") {
@@ -47,11 +52,26 @@ func (n Names) SQL(before, after string) (word string, choices []string) {
 	}
 	if len(choices) == 0 { // The world's own names come first, so that the many functions do not get in their way.
 		choices = slices.Concat(
-			matching(prefix, n.TableNames(), spell),
+			n.matchingTables(prefix, spell),
 			matching(word, n.Functions, func(name string) string { return name + "(" }))
 	}
 	return word, append(choices, matchingKeywords(word, keywords)...)
 }
+
+// matchingTables offers the engine's own tables only where none of the game's fits, so that "e" stays "entity".
+func (n Names) matchingTables(prefix string, spell func(string) string) []string {
+	own := slices.DeleteFunc(n.TableNames(), func(name string) bool { return strings.HasPrefix(name, "ecs_") || name == "json_each" })
+	choices := matching(prefix, own, spell)
+	if len(n.Unloaded) > 0 {
+		choices = append(choices, Words(prefix, []string{"unloaded."})...)
+	}
+	if len(choices) == 0 {
+		return matching(prefix, n.TableNames(), spell)
+	}
+	return choices
+}
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // endsOperand reports whether the tokens end in a value or a table, which only an operator or a keyword can follow.
 func endsOperand(tokens []sqltext.Token) bool {

@@ -53,6 +53,25 @@ func TestSQL(t *testing.T) {
 	}
 }
 
+func TestTheEnginesOwnTables(t *testing.T) {
+	names := fleet()
+	names.Tables = append(names.Tables, Table{"ecs_load", []string{"handle"}}, Table{"json_each", []string{"key", "value"}})
+	names.Unloaded = []string{"entity", "hull"}
+	for text, want := range map[string]string{
+		"SELECT * FROM e|":                       "entity",
+		"INSERT INTO ec|":                        "ecs_load",
+		"SELECT * FROM unl|":                     "unloaded.",
+		"SELECT * FROM near JOIN unloaded.|":     "entity,hull",
+		"SELECT h.p| FROM unloaded.hull h":       "plates",
+		"SELECT j.v| FROM hull, json_each(a) j ": "value",
+	} {
+		before, after, _ := strings.Cut(text, "|")
+		if _, choices := names.SQL(before, after); strings.Join(choices, ",") != want {
+			t.Errorf("%s: got %q, want %q", text, choices, want)
+		}
+	}
+}
+
 func TestHint(t *testing.T) {
 	for _, c := range [][3]string{
 		{"SELECT * FROM |hul", "no such table: hul", `; did you mean "hull"?`},

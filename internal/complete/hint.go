@@ -19,7 +19,7 @@ func (n Names) Hint(statement, message string, offset int) string {
 		return ""
 	}
 	if _, name, ok := strings.Cut(message, "no such table: "); ok {
-		return suggest.Hint(name, n.TableNames())
+		return suggest.Hint(strings.TrimPrefix(name, "unloaded."), n.TableNames())
 	}
 	if _, name, ok := strings.Cut(message, "no such function: "); ok {
 		return suggest.Hint(name, n.Functions)

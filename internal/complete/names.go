@@ -11,6 +11,7 @@ import (
 // Names is what a world offers to a statement.
 type Names struct {
 	Tables    []Table
+	Unloaded  []string // the tables that can follow "unloaded."; none if no entity is unloaded
 	Functions []string
 	Templates []string
 	Values    []string // of enums
@@ -92,6 +93,9 @@ func tableFollows(before []sqltext.Token) bool {
 	if len(before) == 0 {
 		return false
 	}
+	if afterUnloaded(before) {
+		return tableFollows(before[:len(before)-2])
+	}
 	if last := before[len(before)-1]; !last.Is(",") {
 		return last.IsAny("FROM", "JOIN", "INTO", "UPDATE")
 	}
@@ -106,6 +110,12 @@ func tableFollows(before []sqltext.Token) bool {
 		}
 	}
 	return false
+}
+
+// afterUnloaded reports whether the tokens end in "unloaded.".
+func afterUnloaded(tokens []sqltext.Token) bool {
+	n := len(tokens)
+	return n >= 2 && tokens[n-1].Is(".") && strings.EqualFold(tokens[n-2].Unquoted(), "unloaded")
 }
 
 func nesting(t sqltext.Token) int {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,6 +54,8 @@ func (d detail) cell() any {
 		return int64(v)
 	case float32:
 		return float64(v)
+	case schema.TemplateName:
+		return string(v)
 	case schema.Bytes:
 		return []byte(v)
 	case schema.Handle:
@@ -64,13 +67,9 @@ func (d detail) cell() any {
 	return d.field.Format(d.value)
 }
 
-func templateDetails(s *schema.Schema, name string) ([]detail, error) {
-	template, err := s.Resolve(name)
-	if err != nil {
-		return nil, err
-	}
+func partDetails(s *schema.Schema, parts []schema.Part) ([]detail, error) {
 	var list []detail
-	for _, part := range template.Parts {
+	for _, part := range parts {
 		c, err := s.Component(part.Component)
 		if err != nil {
 			return nil, err
@@ -105,22 +104,40 @@ func showEntity(tx *store.Tx, argument string, out Rows) error {
 	if !tx.Alive(h) {
 		return fmt.Errorf("there is no entity %d", h)
 	}
-	rows := compareWithTemplate(tx.Schema(), tx.Entity(h))
+	e := tx.Entity(h).Stored()
+	rows, err := compareWithTemplate(tx.Schema(), e)
+	if err != nil {
+		return err
+	}
+	if row := residenceRow(e); row != nil {
+		rows = slices.Insert(rows, 1, row)
+	}
 	for r := range tx.Referrers(h) {
 		rows = append(rows, []any{int64(r.Handle), r.Component, r.Field, int64(h), fmt.Sprintf("refers to %d", h)})
+	}
+	unloaded, err := unloadedReferrers(tx, h)
+	if err != nil {
+		return err
+	}
+	for _, r := range unloaded {
+		rows = append(rows, []any{int64(r.Handle), r.Component, r.Field, int64(h), fmt.Sprintf("refers to %d; unloaded", h)})
 	}
 	return send(out, []string{"handle", "component", "field", "value", "note"}, rows)
 }
 
-func compareWithTemplate(s *schema.Schema, e store.Entity) [][]any {
+func compareWithTemplate(s *schema.Schema, e store.Entity) ([][]any, error) {
 	handle := int64(e.Handle())
-	inherited, err := templateDetails(s, e.Template())
+	template, err := s.Resolve(e.Template())
 	hasTemplate := err == nil
 	rows := [][]any{{handle, "entity", "template", e.Template(), ""}}
 	if e.Template() == "" {
 		rows[0][3] = nil
 	} else if !hasTemplate {
 		rows[0][4] = "not declared"
+	}
+	inherited, err := partDetails(s, comparableParts(s, template, e))
+	if err != nil {
+		return nil, err
 	}
 
 	type place struct{ component, field string }
@@ -147,5 +164,16 @@ func compareWithTemplate(s *schema.Schema, e store.Entity) [][]any {
 			rows = append(rows, []any{handle, d.component, "", "", "removed; the template has it"})
 		}
 	}
-	return rows
+	return rows, nil
+}
+
+// comparableParts leaves out the transient components if the entity is unloaded, since it gets those when it is loaded.
+func comparableParts(s *schema.Schema, template schema.Template, e store.Entity) []schema.Part {
+	if e.Residence() == store.Resident {
+		return template.Parts
+	}
+	return slices.DeleteFunc(slices.Clone(template.Parts), func(part schema.Part) bool {
+		c, err := s.Component(part.Component)
+		return err == nil && c.Storage == schema.Transient
+	})
 }

@@ -54,17 +54,37 @@ func listTables(tx *store.Tx, out Rows) error {
 	if err != nil {
 		return err
 	}
+	columns := []string{"name", "storage", "rows"}
+	withUnloaded := HasUnloaded(tx)
+	if withUnloaded {
+		columns = append(columns, "unloaded")
+	}
 	var rows [][]any
 	for _, t := range list {
-		var count any
-		if t.storage != "view" { // Counting one can take any time.
-			if err := tx.Get(&count, "SELECT count(*) FROM "+sqltext.Quote(t.name)); err != nil {
+		loaded, err := countLoaded(tx, t)
+		if err != nil {
+			return err
+		}
+		row := []any{t.name, t.storage, loaded}
+		if withUnloaded {
+			unloaded, err := countUnloaded(tx, t)
+			if err != nil {
 				return err
 			}
+			row = append(row, unloaded)
 		}
-		rows = append(rows, []any{t.name, t.storage, count, t.description})
+		rows = append(rows, append(row, t.description))
 	}
-	return send(out, []string{"name", "storage", "rows", "description"}, rows)
+	return send(out, append(columns, "description"), rows)
+}
+
+// countLoaded returns nil for a view, since counting one can take any time.
+func countLoaded(tx *store.Tx, t table) (count any, err error) {
+	if t.storage == "view" {
+		return nil, nil
+	}
+	err = tx.Get(&count, "SELECT count(*) FROM "+sqltext.Quote(t.name))
+	return count, err
 }
 
 // definitions returns that of the named table, or of all if the name is empty.
@@ -121,11 +141,17 @@ func definition(c schema.Component) string {
 	if len(c.Required) > 0 {
 		facts = append(facts, "requires "+strings.Join(c.Required, " and "))
 	}
+	if c.Mod != "" {
+		facts = append(facts, "of the mod "+c.Mod)
+	}
 	comment("", c.Name, facts, c.Description)
 	for _, f := range c.Fields {
 		facts = []string{f.TypeName()}
 		if f.Type == schema.TypeRef {
 			facts = append(facts, "on_delete: "+string(f.OnDelete))
+		}
+		if f.Clamp {
+			facts = append(facts, "clamped")
 		}
 		comment("  ", f.Name, facts, f.Description)
 	}

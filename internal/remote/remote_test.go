@@ -149,7 +149,7 @@ func TestWritesNeedPermission(t *testing.T) {
 	expectCoins(t, s, 10, 10)
 	info, err := client.Info(t.Context())
 	check(t, err)
-	if want := (Info{Title: "bank", Entities: 2, Refusal: "writing is off"}); !cmp.Equal(info, want) {
+	if want := (Info{Title: "bank", Census: "tick 0, 2 entities", Refusal: "writing is off"}); !cmp.Equal(info, want) {
 		t.Errorf("got %+v", info)
 	}
 }

@@ -111,8 +111,7 @@ func (s Server) info(ctx context.Context) (*Info, error) {
 		info.Refusal = err.Error()
 	}
 	err := s.view(ctx, func(tx *store.Tx) error {
-		info.Tick = tx.Counters().Tick
-		info.Entities = tx.Len()
+		info.Census = console.Census(tx)
 		return nil
 	})
 	return info, err

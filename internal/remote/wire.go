@@ -76,8 +76,7 @@ type frame struct {
 // Info describes the world that a server has.
 type Info struct {
 	Title    string
-	Tick     int64
-	Entities int
+	Census   string   // its tick and its entities, in words
 	Refusal  string   // why it takes no writes; empty if it does
 	Commands []string // the loop's named commands
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/internal/complete"
 	"github.com/ecsql/ecsql/internal/console"
 	"github.com/ecsql/ecsql/store"
@@ -31,7 +30,7 @@ func newFile(s *Shell) *file {
 func (f *file) greet(ctx context.Context) error {
 	s := f.shell
 	return f.read(ctx, func(tx *store.Tx) error {
-		s.say("%s: tick %d, %s. Type .help for help.", s.Path, tx.Counters().Tick, output.Count(tx.Len(), "entity", "entities"))
+		s.say("%s: %s. Type .help for help.", s.Path, console.Census(tx))
 		if !s.ReadOnly && !store.Locked(s.Path) {
 			s.say("The world stays unlocked until you write, so a game can start beside this shell.")
 		}

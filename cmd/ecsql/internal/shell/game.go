@@ -54,7 +54,7 @@ func (g *game) greet(ctx context.Context) error {
 	}
 	s := g.shell
 	title := output.Escape(cmp.Or(info.Title, "the game"))
-	s.say("%s at %s: tick %d, %s. Type .help for help.", title, g.client.Host(), info.Tick, output.Count(info.Entities, "entity", "entities"))
+	s.say("%s at %s: %s. Type .help for help.", title, g.client.Host(), output.Escape(info.Census))
 	switch {
 	case s.ReadOnly:
 	case info.Refusal != "":

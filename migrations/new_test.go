@@ -133,7 +133,8 @@ func TestAViewThatNamesARenamedValueIsPointedOut(t *testing.T) {
 	g.byHand(2, "CREATE VIEW foes AS SELECT handle FROM mood WHERE kind = 'cross';\nCREATE VIEW pairs AS SELECT 1 FROM mood cross JOIN entity;")
 	g.declare(component("mood", field("kind", "enum", "calm", "angry")))
 	file, err := g.generate(rename("mood.kind.cross=angry"))
-	if g.ok(err); len(file.Changes) != 2 || !strings.HasPrefix(file.Changes[1], "warning: the view foes still says 'cross'") {
+	g.ok(err)
+	if len(file.Changes) != 2 || !strings.HasPrefix(file.Changes[1], "warning: the view foes still says 'cross'") {
 		t.Errorf("the changes are %q", file.Changes)
 	}
 }
@@ -219,7 +220,8 @@ func TestTemplatesFollowRenamesAndFillWhatWasTransient(t *testing.T) {
 	g.want("SELECT * FROM temper", "1 calm", "2 angry")
 	g.want("SELECT * FROM health", "1 12")
 	retired, err := g.saved.Resolve("retired")
-	if g.ok(err); retired.Parts[1].Component != "temper" || retired.Parts[1].Values["state"] != "angry" {
+	g.ok(err)
+	if retired.Parts[1].Component != "temper" || retired.Parts[1].Values["state"] != "angry" {
 		t.Errorf("the save's own template is %+v", retired)
 	}
 }

@@ -25,11 +25,12 @@ var (
 	componentNames = []string{"group", "order", "Hull", "wind", "été", "old"}
 	fieldNames     = []string{"group", "wind", "rows", "select", "maxHP", "b", "x", "instance"}
 	awkward        = []string{"it's", "a; -- b;", "+goose Up", `"`, "plain"}
-	types          = []schema.Type{"bool", "int", "int32", "float", "float32", "string", "bytes", "enum", "vec2", "vec3", "ref"}
+	types          = []schema.Type{"bool", "int", "int32", "float", "float32", "string", "bytes", "enum", "vec2", "vec3", "ref", "template", "list"}
 	// Each of these holds the values of the other, as sample makes them, and SQL prints them alike.
 	wider = map[schema.Type][]schema.Type{
 		"bool": {"int", "float"}, "int": {"int32", "float", "string", "float32", "ref"}, "int32": {"int", "string"},
 		"float": {"float32", "string"}, "float32": {"float"}, "enum": {"string"}, "vec2": {"vec3"}, "ref": {"int"},
+		"template": {"string"},
 	}
 )
 
@@ -48,10 +49,14 @@ func (d dice) decorate(name string, t schema.Type, c schema.Component) schema.Fi
 		d.Shuffle(len(f.Values), func(i, j int) { f.Values[i], f.Values[j] = f.Values[j], f.Values[i] })
 	case "string":
 		f.Default = pick(d, append([]string{"line;\n-- +goose Down\n", "nul\x00"}, awkward...))
+	case "list":
+		f.Of, f.Index = "string", false
+		f.Default = []string{pick(d, awkward)}
 	case "ref":
 		f.OnDelete = pick(d, []schema.OnDelete{schema.Clear, schema.Remove, schema.Despawn, schema.Restrict})
 	case "int", "int32", "float", "float32":
-		f.Default, f.Min, f.Max = d.IntN(3), pick(d, []string{"", "0", "-5"}), pick(d, []string{"", "10", "99"})
+		f.Default = d.IntN(3)
+		f.Min, f.Max = pick(d, []string{"", "0", "-5"}), pick(d, []string{"", "10", "99"})
 	}
 	f.Description = pick(d, awkward)
 	return f
@@ -114,7 +119,9 @@ func (d dice) evolve(olds []schema.Component) (news []schema.Component, renames 
 		for names[old.Name] != "" {
 			c, more, kept := d.evolveOne(old, names[old.Name])
 			if _, err := schema.New(c); err == nil {
-				news, renames, survivors = append(news, c), append(renames, more...), append(survivors, kept...)
+				news = append(news, c)
+				renames = append(renames, more...)
+				survivors = append(survivors, kept...)
 				break
 			}
 		}
@@ -138,7 +145,8 @@ func (d dice) evolveOne(old schema.Component, name string) (c schema.Component, 
 	names, free := d.names(oldNames, fieldNames)
 	for _, f := range old.Fields {
 		next := f
-		if next.Name = names[f.Name]; next.Name == "" {
+		next.Name = names[f.Name]
+		if next.Name == "" {
 			continue
 		} else if !gentle {
 			next = d.decorate(next.Name, pick(d, append([]schema.Type{f.Type}, wider[f.Type]...)), c)
@@ -146,7 +154,8 @@ func (d dice) evolveOne(old schema.Component, name string) (c schema.Component, 
 		if next.Name != f.Name {
 			renames = append(renames, old.Name+"."+f.Name+"="+next.Name)
 		}
-		if c.Fields = append(c.Fields, next); old.Storage != schema.Transient && c.Storage != schema.Transient {
+		c.Fields = append(c.Fields, next)
+		if old.Storage != schema.Transient && c.Storage != schema.Transient {
 			survivors = append(survivors, survivor{old, c, f, next})
 		}
 	}
@@ -162,7 +171,9 @@ func (d dice) sample(t schema.Type) any {
 		return d.IntN(2)
 	case "int", "int32", "ref":
 		return 1 + d.IntN(9)
-	case "string", "enum":
+	case "list":
+		return schema.ListOf(awkward[:d.IntN(len(awkward))]...)
+	case "string", "enum", "template":
 		return pick(d, awkward)
 	case "bytes":
 		return []byte{0, 0xff, byte(d.IntN(256))}
@@ -246,7 +257,8 @@ func inAnyOrder(definitions []string) (sorted [][]string) {
 				depth--
 			}
 			if depth == 1 && t.Is(",") || depth == 0 && t.IsAny("(", ")") {
-				parts, part = append(parts, part), ""
+				parts = append(parts, part)
+				part = ""
 			} else {
 				part += t.Text + " "
 			}

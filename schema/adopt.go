@@ -31,12 +31,17 @@ func (s *Schema) Adopt(templates ...Template) (*Schema, error) {
 			return next, nil
 		}
 		mended := false
-		for _, fault := range slices.Backward(faults) { // A child that goes must not move one that is yet to be mended.
-			if _, declared := s.templateIndex(fault.Template); declared {
+		dropped := map[string]int{}                     // the last child of each template to go, from 1
+		for _, fault := range slices.Backward(faults) { // A child that goes moves none that is yet to be mended.
+			_, declared := s.templateIndex(fault.Template)
+			if declared || fault.Key == "children" && dropped[fault.Template] == fault.Child+1 {
 				continue
 			}
 			t := byName[fault.Template]
 			mended = next.mend(&t, fault) || mended
+			if len(t.Children) < len(byName[t.Name].Children) {
+				dropped[t.Name] = fault.Child + 1
+			}
 			byName[t.Name] = t
 		}
 		if !mended {

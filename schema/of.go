@@ -129,7 +129,8 @@ func flag(value string) (bool, error) {
 
 // splitTag cuts a tag at the commas that are outside quotes, parentheses and, for a list, square brackets.
 func splitTag(tag string, list bool) (settings []string) {
-	start, depth, quoted := 0, 0, false
+	start, depth := 0, 0
+	quoted := false
 	for i, r := range tag {
 		switch {
 		case r == '\'':

@@ -202,7 +202,7 @@ func (s *objectSet) isForeign(at spot, tx *store.Tx, o ImportOptions) bool {
 	if o.Numbering != Renumber || o.SameWorld || origin == nil {
 		return false
 	}
-	return true
+	return origin.settings.world == "" || origin.settings.world != tx.World().ID()
 }
 
 // checkOutwardRefs checks the refs that lead to none of the objects. It returns the entities that it accepts though

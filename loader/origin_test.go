@@ -83,3 +83,10 @@ func TestRenumberingRewritesARefThatAnExportedTemplateGave(t *testing.T) {
 	must(importInto(t, w, export(t, w).fs(), ImportOptions{Numbering: Renumber}))(t)
 	wantRows(t, w, owners, "7>9", "9>9", "20>21", "21>21")
 }
+
+func TestRenumberingTrustsAnExportOfTheSameWorld(t *testing.T) {
+	w, dir := build(t, harbour.fs()), t.TempDir()
+	must(exportTo(w, dir, store.Only(7)))(t)
+	must(importInto(t, w, os.DirFS(dir), ImportOptions{Numbering: Renumber}))(t)
+	wantRows(t, w, owners, "7>9", "9>", "20>9")
+}

@@ -28,7 +28,7 @@ type settings struct {
 }
 
 // printSettings names the world only where that is needed, so that worlds which hold the same export as the same bytes.
-func printSettings(tx *store.Tx, _ bool) []byte {
+func printSettings(tx *store.Tx, nameWorld bool) []byte {
 	c := tx.Counters()
 	text := fmt.Appendf(nil, "tick: %d\nseed: %d\nnext_handle: %d\n", c.Tick, c.Seed, c.NextHandle)
 	text = appendList(text, "migrations", tx.World().Migrations())
@@ -38,6 +38,9 @@ func printSettings(tx *store.Tx, _ bool) []byte {
 	}
 	text = appendList(text, "mods", mods[false])
 	text = appendList(text, "absent_mods", mods[true])
+	if id := tx.World().ID(); nameWorld && id != "" {
+		text = fmt.Appendf(text, "world: %s\n", yamltext.Quote(id, false))
+	}
 	return text
 }
 

@@ -3,6 +3,7 @@ package loader
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,14 +90,28 @@ func (s *sheetReader) readHeading(cell sheet.Cell) (column, bool) {
 	case k != nil:
 		return column{kind: k, field: wholeComponent, alone: true}, true
 	case !s.excused[cell.Heading()]:
-		known := slices.Clone(sheetKeys)
-		for _, k := range s.kinds {
-			known = append(append(known, k.Name), k.labels...)
-		}
-		hint := cmp.Or(suggest.Hint(heading, known), "; write component.field, or start it with # to make the column a note")
-		s.Fail(s.sheet.At(cell), "the heading %s names no component%s", yamltext.QuoteShort(cell.Word()), hint)
+		s.reportHeading(heading, cell)
 	}
 	return column{}, false
+}
+
+// reportHeading refuses a heading that seems to be meant for something, and takes any other for that of a note.
+func (s *sheetReader) reportHeading(heading string, cell sheet.Cell) {
+	known := slices.Clone(sheetKeys)
+	hint := ""
+	for _, k := range s.kinds {
+		known = append(append(known, k.Name), k.labels...)
+		if i := k.field(heading); i >= 0 {
+			hint = fmt.Sprintf("; did you mean %q?", k.labels[i])
+		}
+	}
+	hint = cmp.Or(hint, suggest.Hint(heading, known))
+	if hint != "" {
+		s.Fail(s.sheet.At(cell), "the heading %s names no component%s", yamltext.QuoteShort(cell.Word()), hint)
+		return
+	}
+	s.Warn(s.sheet.At(cell), "the heading %s names no component, so its column is not read; "+
+		"write component.field, or start it with # to make it a note", yamltext.QuoteShort(cell.Word()))
 }
 
 func (s *sheetReader) learnNotation() {
@@ -112,10 +127,16 @@ func (s *sheetReader) learnNotation() {
 func (s *sheetReader) readRow(cells []sheet.Cell) *draft {
 	d := &draft{at: s.sheet.At(cells[0]), keys: map[string]source.Place{}}
 	for _, cell := range cells {
-		switch c := s.columns[cell.Column]; {
+		switch c, read := s.columns[cell.Column]; {
+		case !read:
+		case cell.IsError():
+			s.Fail(s.sheet.At(cell), "%s is the error of a formula; mend it in the spreadsheet", cell.Text)
+			if c.key == "name" {
+				return nil
+			}
 		case c.key != "":
 			s.readKey(d, c.key, cell)
-		case c.kind != nil:
+		default:
 			s.readCell(d, c, cell)
 		}
 	}
@@ -124,8 +145,15 @@ func (s *sheetReader) readRow(cells []sheet.Cell) *draft {
 		return nil
 	}
 	d.at = d.keys["name"]
+	if _, hasParent := d.keys["parent"]; totals.MatchString(d.Name) && !hasParent {
+		s.Fail(d.at, "this looks like a row of totals; start it with # to make it a note or, if it is a template, give it a parent or none")
+		return nil
+	}
+	slices.SortFunc(d.parts, func(a, b part) int { return cmp.Compare(a.kind.index, b.kind.index) }) // The columns' order means nothing.
 	return d
 }
+
+var totals = regexp.MustCompile(`(?i)^(?:(?:grand |sub)?totals?|sum|summe|gesamt|average):?$`)
 
 func (s *sheetReader) readKey(d *draft, key string, cell sheet.Cell) {
 	d.keys[key] = s.sheet.At(cell)

@@ -21,7 +21,7 @@ var bestiary = [][]string{
 
 var bestiaryInYAML = files{
 	"rat.template":  "parent: beast\ncomponents: [health: {max: 4, regen: 0.25}, weapon: {label: \"Gnaws, \\\"bites\\\"\\nand; runs\"}]",
-	"imp.template":  "parent: [beast, flying]\ncomponents: [health: {max: 1200, regen: 1234.5}, wings: none, route: [[1, 2], [3.5, 4]]]",
+	"imp.template":  "parent: [beast, flying]\ncomponents: [health: {max: 1200, regen: 1234.5}, route: [[1, 2], [3.5, 4]], wings: none]",
 	"wisp.template": "parent: rat\nabstract: true\ncomponents: [health: {regen: 1.125}, weapon: {label: 007}, wings]",
 }
 
@@ -99,7 +99,11 @@ func TestAFaultOfASheetNamesItsCell(t *testing.T) {
 		"name,weapon.label,health.max\na,\"x\ny\"\n\nrat,,z":    `5:6: cell C4: health.max: "z" is not an int`,
 		"name,helth.max\nrat,1\nimp,2":                          `1:6: cell B1: *did you mean "health"?`,
 		"name,health.mx\nrat":                                   `1:6: cell B1: *did you mean "max"?`,
-		"name,notes\nrat":                                       `1:6: cell B1: the heading "notes"`,
+		"name,notes\nrat":                                       `1:6: warning: cell B1: the heading "notes" *not read`,
+		"name,regen\nrat":                                       `1:6: cell B1: *did you mean "health.regen"?`,
+		"name,health.max\nrat,4\nTotal,4":                       `3:1: cell A3: this looks like a row of totals`,
+		"name,weapon.label\nrat,#REF!":                          `2:5: cell B2: #REF! is the error of a formula`,
+		"name\nrat\n#N/A":                                       `3:1: cell A3: #N/A is the error of a formula`,
 		"name,health.max,Health.Max\nrat":                       `1:17: cell C1: *twice; the first is in cell B1`,
 		"name,health.max\nrat\n,3":                              `3:2: cell B3: this row has no name`,
 		"name,parent\nrat,best":                                 `2:5: cell B2: *did you mean "beast"?`,
@@ -119,5 +123,12 @@ func TestAQuoteWithinABareCellIsText(t *testing.T) {
 	g := mustLoad(t, dungeon.with(files{"a.templates.tsv": "name\tweapon.label\tposition\nnail\t5\" long\t1, 2"}))
 	if label, at := templateValue(t, g, "nail", "weapon", "label"), templateValue(t, g, "nail", "position", "position"); label != `5" long` || at != (schema.Vec3{X: 1, Y: 2}) {
 		t.Errorf("got %v at %v", label, at)
+	}
+}
+
+func TestAColourInTheFirstColumnIsNoNote(t *testing.T) {
+	g := mustLoad(t, dungeon.with(files{"a.templates.csv": "weapon.label,name\n# reds,\n#ff0000,imp\n#00ff00,#elf"}))
+	if label := templateValue(t, g, "imp", "weapon", "label"); label != "#ff0000" || len(g.Schema.Templates()) != 6 {
+		t.Errorf("got %v among %v", label, g.Schema.Templates())
 	}
 }

@@ -3,6 +3,7 @@
 package sheet
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,6 +69,7 @@ func Read(file source.File, key string, isHeading func(Cell) bool, r *source.Rep
 	for _, heading := range header.cells {
 		columns[heading.Column] = heading
 	}
+	keyColumn := header.cells[slices.IndexFunc(header.cells, func(c Cell) bool { return c.Heading() == key })].Column
 	whole := true
 	for row := range records(text, header.separator) {
 		switch {
@@ -77,7 +79,7 @@ func Read(file source.File, key string, isHeading func(Cell) bool, r *source.Rep
 			r.Fail(s.At(*row.unclosed), `the quote that starts this cell does not end it; within quotes, write a quote as ""`)
 			return nil, false
 		case row.number <= header.number || len(row.cells) == 0 || row.repeats(header):
-		case isNote(row.cells[0]) && row.cells[0].Column <= s.Header[0].Column && !isNote(columns[row.cells[0].Column]):
+		case row.isNote(keyColumn):
 		default:
 			whole = s.add(row, header, columns, r) && whole
 		}
@@ -85,7 +87,18 @@ func Read(file source.File, key string, isHeading func(Cell) bool, r *source.Rep
 	return s, whole
 }
 
-func isNote(c Cell) bool { return strings.HasPrefix(c.Text, "#") }
+var formulaError = regexp.MustCompile(`^#(?:N/A|NV|[A-Z/0]+[!?])$`)
+
+// IsError reports whether the cell holds what a spreadsheet shows for a formula that failed, such as #REF!.
+func (c Cell) IsError() bool { return formulaError.MatchString(c.Text) }
+
+func isNote(c Cell) bool { return strings.HasPrefix(c.Text, "#") && !c.IsError() }
+
+// isNote looks at the row's key, or at its first cell if it has no key. Any other cell may be a colour.
+func (r record) isNote(keyColumn int) bool {
+	i := slices.IndexFunc(r.cells, func(c Cell) bool { return c.Column == keyColumn })
+	return isNote(r.cells[max(i, 0)])
+}
 
 func (s *Sheet) add(row, header record, columns map[int]Cell, r *source.Report) bool {
 	if torn, ok := row.tornNumber(header); ok {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ecsql/ecsql/cmd/ecsql/internal/interrupt"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
 )
@@ -43,15 +45,7 @@ FILE is written only once the whole world has been built.`,
 			if cmd.Flags().Changed("seed") {
 				game.Seed = &seed
 			}
-			w, err := buildWorld(folder, game, store.Options{})
-			if err != nil {
-				return err
-			}
-			err = writeWorld(w, path)
-			if err == nil {
-				fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", path, args[0], census(w))
-			}
-			return errors.Join(err, w.Close())
+			return buildFile(path, folder, game, func(*store.World) error { return nil })
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` to write")
@@ -63,21 +57,57 @@ FILE is written only once the whole world has been built.`,
 
 const seedUsage = "the `N` that fixes a new world's random numbers (default: that of ecsql.yaml, or 0)"
 
-// buildWorld makes a game's world in memory, so that a fault leaves every file as it was.
-func buildWorld(folder gameFolder, game *loader.Game, o store.Options) (*store.World, error) {
+// buildFile makes a game's world aside, and puts it at path if accept has no objection. So a fault leaves every file as
+// it was.
+func buildFile(path string, folder gameFolder, game *loader.Game, accept func(*store.World) error) error {
+	scratch, err := os.MkdirTemp(filepath.Dir(path), ".ecsql-")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	removeScratch := func() { _ = os.RemoveAll(scratch) }
+	stop := interrupt.AtOnce(removeScratch, endingSignals(os.Interrupt)...)
+	defer stop()
+	defer removeScratch()
+
 	bar := newProgress().await("building the world")
-	defer bar.clear()
 	game.Progress = bar.report
-	o.Schema = game.Schema
-	o.Migrations = game.Migrations
+	built := false
+	err = game.Build(scratch, func(w *store.World) error {
+		bar.clear()
+		built = true
+		if err := accept(w); err != nil {
+			return err
+		}
+		if err := writeWorld(w, path); err != nil {
+			return err
+		}
+		printBuilt(path, folder, w)
+		return nil
+	})
+	bar.clear()
+	if !built {
+		return folder.failure(err)
+	}
+	return err
+}
+
+// buildInMemory makes a game's world that has no file.
+func buildInMemory(folder gameFolder, game *loader.Game, o store.Options) (*store.World, error) {
+	bar := newProgress().await("building the world")
+	game.Progress = bar.report
 	o.Init = game.Populate
 	o.Progress = bar.report
 	w, err := store.Open(store.Memory, o)
+	bar.clear()
 	if err != nil {
-		bar.clear()
-		return nil, folder.failure(cmp.Or(errors.Unwrap(err), err)) // without ":memory:", which the user never named
+		return nil, folder.failure(cmp.Or(errors.Unwrap(err), err)) // without ":memory:" before it
 	}
+	printBuilt(store.Memory, folder, w)
 	return w, nil
+}
+
+func printBuilt(path string, folder gameFolder, w *store.World) {
+	fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", path, folder.dir, census(w))
 }
 
 // writeWorld writes a copy of w to path.

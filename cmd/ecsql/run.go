@@ -116,11 +116,7 @@ func (r *run) open() (*store.World, error) {
 	r.store.Migrations = r.game.Migrations
 	r.store.Logger = runLogger()
 	if _, err := os.Stat(r.db); r.fresh || r.db == store.Memory || errors.Is(err, fs.ErrNotExist) {
-		w, err := r.build()
-		if err == nil {
-			fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", r.db, r.folder.dir, census(w))
-		}
-		return w, err
+		return r.build()
 	}
 	w, err := openWorld(r.db, r.store)
 	if err != nil {
@@ -147,17 +143,13 @@ func (r *run) build() (*store.World, error) {
 		return nil, err
 	}
 	if r.db == store.Memory {
-		return buildWorld(r.folder, r.game, r.store)
+		return buildInMemory(r.folder, r.game, r.store)
 	}
-	w, err := buildWorld(r.folder, r.game, store.Options{})
+	err := buildFile(r.db, r.folder, r.game, func(w *store.World) error {
+		_, err := r.folder.newLoop(w, r.game.Subsystems, subsystems.Options{})
+		return err
+	})
 	if err != nil {
-		return nil, err
-	}
-	_, err = r.folder.newLoop(w, r.game.Subsystems, subsystems.Options{})
-	if err == nil {
-		err = writeWorld(w, r.db)
-	}
-	if err := errors.Join(err, w.Close()); err != nil {
 		return nil, err
 	}
 	return openWorld(r.db, r.store)

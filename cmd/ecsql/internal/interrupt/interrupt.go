@@ -39,6 +39,22 @@ func Context(parent context.Context, beforeExit func(), signals ...os.Signal) (c
 	})
 }
 
+// AtOnce is for work that cannot be asked to stop. At the first of the signals, until stop is called, it calls
+// beforeExit and ends the process.
+func AtOnce(beforeExit func(), signals ...os.Signal) (stop func()) {
+	received := make(chan os.Signal, 1)
+	signal.Notify(received, signals...)
+	go func() {
+		for s := range received {
+			exit(s, beforeExit)
+		}
+	}()
+	return func() {
+		signal.Stop(received)
+		close(received)
+	}
+}
+
 func exit(s os.Signal, beforeExit func()) {
 	// A terminal or a pipe that takes no more must not keep the process alive.
 	done := make(chan struct{})

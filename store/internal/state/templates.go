@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/transient"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
@@ -148,8 +149,7 @@ func (d *Draft) label(slot pages.Slot, n int32) {
 	}
 }
 
-// AddTransients gives each entity the transient components of its template, but for those that would break a rule:
-// since it was made, it may have lost a saved component that one requires, or handed on a singleton.
+// AddTransients gives each entity the transient components of its template, but for those that would break a rule.
 func (d *Draft) AddTransients() {
 	for index, p := range d.labels.All() {
 		for i := range p.Mask.All() {
@@ -159,19 +159,26 @@ func (d *Draft) AddTransients() {
 }
 
 func (d *Draft) addTransients(slot pages.Slot, parts []part) {
+	tables := make([]*Table, 0, 8)
 	for _, p := range parts {
-		if d.admits(p.table, slot, p.rows) {
-			d.put(p.table, slot, p.rows)
-		}
+		tables = append(tables, p.table)
 	}
-	lacks := func(t *Table) bool { return !d.Has(t, slot) }
-	for again := true; again; {
-		again = false
-		for _, p := range parts {
-			if !lacks(p.table) && slices.ContainsFunc(p.table.required, lacks) {
-				d.remove(p.table, slot)
-				again = true
-			}
-		}
+	transient.Settle(reopened{d, slot, parts}, tables, func(t *Table) []*Table { return t.required })
+}
+
+// A reopened entity is a transient.Entity.
+type reopened struct {
+	draft *Draft
+	slot  pages.Slot
+	parts []part // by table
+}
+
+func (e reopened) Offer(t *Table) {
+	i, _ := slices.BinarySearchFunc(e.parts, t.ID, func(p part, id int) int { return cmp.Compare(p.table.ID, id) })
+	if rows := e.parts[i].rows; e.draft.admits(t, e.slot, rows) {
+		e.draft.put(t, e.slot, rows)
 	}
 }
+
+func (e reopened) Has(t *Table) bool { return e.draft.Has(t, e.slot) }
+func (e reopened) Withdraw(t *Table) { e.draft.remove(t, e.slot) }

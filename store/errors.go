@@ -6,6 +6,7 @@ import (
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/lock"
+	"github.com/ecsql/ecsql/store/internal/file/reader"
 	"github.com/ecsql/ecsql/store/internal/live"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -28,7 +29,7 @@ var (
 // These are wrapped by errors about a call. A name that is not declared is [schema.ErrUnknown].
 var (
 	// ErrClosed is returned by a world after Close.
-	ErrClosed = errors.New("world is closed")
+	ErrClosed = reader.ErrClosed
 	// ErrReadOnly is returned for a write in a View, or to a world that was opened read-only.
 	ErrReadOnly = state.ErrReadOnly
 	// ErrMisuse is returned for what can never work, such as an Update inside an Update or a Tx used after its end.

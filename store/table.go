@@ -98,12 +98,16 @@ func (t Table[T]) One(tx *Tx) (h Handle, value T, ok bool) {
 
 // Set adds the component to an entity, or replaces it. It is a fault if the entity is not alive, or is unloaded.
 func (t Table[T]) Set(tx *Tx, h Handle, value T) {
-	switch slot, ok := tx.target(t.table, h, true); {
-	case !ok:
-	case tx.draft == nil:
+	if d := tx.draft; d != nil && tx.view != nil && t.table != nil && t.table.Catalog == d.Catalog {
+		if slot, loaded := d.Slot(h); loaded {
+			if err := state.Set(d, t.table, slot, &value); err != nil {
+				tx.Fail(err)
+			}
+			return
+		}
+	}
+	if slot, ok := tx.target(t.table, h, true); ok {
 		*pages.As[T](tx.queue.edit(t.table, slot)) = value
-	default:
-		tx.Fail(state.Set(tx.draft, t.table, slot, &value))
 	}
 }
 

@@ -58,26 +58,34 @@ func (e *Editor) Lend(m *Map, index int, rows *Mask) *Page {
 	return p
 }
 
-// editRow is Edit for one row.
-func (e *Editor) editRow(m *Map, s Slot) *Page {
-	m.Layout.Journal.noteRow(s)
-	p := e.writable(m, s.Page())
-	p.written.Add(uint8(s))
-	return p
-}
-
 func (e *Editor) writable(m *Map, index int) *Page {
-	now := e.tick()
 	p := m.Page(index)
-	if floor := max(e.floor, m.floor); p == nil || p.born < floor {
-		p = e.replace(m, index, p, floor)
+	if !e.owns(m, p) {
+		p = e.replace(m, index, p)
 	}
-	p.Rev = now
-	m.Rev = now
+	e.stamp(m, p)
 	return p
 }
 
-func (e *Editor) replace(m *Map, index int, old *Page, floor uint64) *Page {
+func (e *Editor) owns(m *Map, p *Page) bool { return p != nil && p.born >= max(e.floor, m.floor) }
+
+func (e *Editor) stamp(m *Map, p *Page) {
+	e.Clock++
+	p.Rev = e.Clock
+	m.Rev = e.Clock
+}
+
+// Scribble is Own for a map that has no journal and is never compared, so that its pages need no revision for each write.
+func (e *Editor) Scribble(m *Map, index int) *Page {
+	if p := m.Page(index); e.owns(m, p) {
+		return p
+	}
+	return e.Own(m, index)
+}
+
+func (e *Editor) replace(m *Map, index int, old *Page) *Page {
+	floor := max(e.floor, m.floor)
+	e.tick()
 	p := m.Layout.copyOf(old, index)
 	p.born = e.Clock
 	if old != nil {
@@ -146,7 +154,13 @@ func (e *Editor) retire(m *Map, n node) {
 
 // Put returns the row at a slot for writing, and adds it as zero if it is absent.
 func (e *Editor) Put(m *Map, s Slot) Row {
-	p := e.editRow(m, s)
+	p := m.Page(s.Page())
+	if !e.owns(m, p) {
+		p = e.replace(m, s.Page(), p)
+	}
+	e.stamp(m, p)
+	p.written.Add(uint8(s))
+	m.Layout.Journal.noteRow(s)
 	row := m.Layout.Row(p, uint8(s))
 	if !p.Mask.Has(uint8(s)) {
 		m.Layout.zeroRow(row)
@@ -171,12 +185,15 @@ func (e *Editor) PutAll(m *Map, index int, rows *Mask) *Page {
 // Delete removes the row at a slot, if there is one.
 func (e *Editor) Delete(m *Map, s Slot) {
 	if m.Has(s) {
-		p := e.editRow(m, s)
-		p.Mask.Drop(uint8(s))
-		m.Layout.zeroRow(m.Layout.Row(p, uint8(s)))
-		m.Len--
-		e.Shape++
+		e.remove(m, s)
 	}
+}
+
+func (e *Editor) remove(m *Map, s Slot) {
+	m.Layout.zeroRow(e.Put(m, s))
+	m.Page(s.Page()).Mask.Drop(uint8(s))
+	m.Len--
+	e.Shape++
 }
 
 // DeleteAll is Delete for some rows of a page.
@@ -214,6 +231,5 @@ func (e *Editor) Renew(m *Map) { *m = Map{Layout: m.Layout, Rev: e.tick()} }
 
 // Owns reports whether a page of m exists and is shared with no snapshot.
 func (e *Editor) Owns(m *Map, index int) bool {
-	p := m.Page(index)
-	return p != nil && p.born >= max(e.floor, m.floor)
+	return e.owns(m, m.Page(index))
 }

@@ -23,9 +23,11 @@ func (j *Journal) Note(index int, rows *Mask) {
 
 func (j *Journal) noteRow(s Slot) {
 	if j != nil {
-		j.pendingEntry(s.Page()).rows.Add(uint8(s))
+		j.add(s)
 	}
 }
+
+func (j *Journal) add(s Slot) { j.pendingEntry(s.Page()).rows.Add(uint8(s)) }
 
 func (j *Journal) pendingEntry(index int) *entry {
 	if missing := index + 1 - len(j.pages); missing > 0 {

@@ -85,11 +85,11 @@ func (d *Draft) eraseRecord(r *Record) {
 func (d *Draft) Evict(slot pages.Slot) {
 	d.directory.remove(d.editor, d.directory.entry(d.Handle(slot), slot))
 	for i := range d.maps {
-		if d.maps[i].Has(slot) {
-			d.editor.Delete(&d.maps[i], slot)
+		if m := &d.maps[i]; m.Len > 0 {
+			d.editor.Delete(m, slot)
 		}
 	}
-	d.label(slot, 0)
+	d.editor.Delete(&d.labels, slot)
 	d.editor.Delete(&d.Handles, slot)
 	d.noteMove(d.Catalog.Position, slot)
 	d.relocate()
@@ -124,10 +124,20 @@ func (d *Draft) stillGone(gone []schema.Handle) []schema.Handle {
 	return slices.DeleteFunc(slices.Clone(gone), isBack)
 }
 
+// hasRefs reports whether any entity may hold a ref.
+func (s *Snapshot) hasRefs() bool {
+	for _, ref := range s.Catalog.refs {
+		if s.Map(ref.Table).Len > 0 || s.HasUnloaded() {
+			return true
+		}
+	}
+	return false
+}
+
 // cascade applies on_delete for the entities that are gone, from a position in the list on. The list is its queue, so
 // a long chain needs no deep stack.
 func (d *Draft) cascade(from int) error {
-	for len(d.Catalog.refs) > 0 && from < len(d.gone) {
+	for from < len(d.gone) && d.hasRefs() {
 		wave := d.stillGone(d.gone[from:])
 		from = len(d.gone)
 		for _, ref := range d.Catalog.refs {
@@ -146,13 +156,15 @@ func (d *Draft) cascade(from int) error {
 // instances lead to them.
 func (d *Draft) release(ref *Column, targets []schema.Handle) error {
 	var holders []pages.Slot
-	for _, h := range targets {
-		holders = d.Lookup(holders, ref.Index, []cell.Cell{cell.OfInt(int64(h))})
+	for i := 0; i < len(targets) && d.treeOf(ref.Index).Len() > 0; i++ {
+		holders = d.Lookup(holders, ref.Index, []cell.Cell{cell.OfInt(int64(targets[i]))})
 	}
 	if len(holders) == 0 && !d.HasUnloaded() {
 		return nil
 	}
-	targets = sortedSet(targets)
+	if len(targets) > 1 {
+		targets = sortedSet(targets)
+	}
 	slices.Sort(holders)
 	for _, slot := range slices.Compact(holders) {
 		if ref.Declared.OnDelete == schema.Despawn {

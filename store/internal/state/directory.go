@@ -13,6 +13,7 @@ import (
 type directory struct {
 	entries pages.Map
 	salt    uint64 // so that no file can choose handles that all collide
+	newest  entry  // while it is there; a spawn is followed by the writes of its components
 	bits    uint8  // the table has 1<<bits places
 }
 
@@ -32,6 +33,9 @@ const (
 
 func (e entry) key() uint64      { return uint64(e) >> (slotBits + 1) }
 func (e entry) slot() pages.Slot { return pages.Slot(e % MaxSlots) }
+
+// isOf reports whether an entry is that of a handle that is its own key.
+func (e entry) isOf(h schema.Handle) bool { return uint64(e)>>slotBits == uint64(h)<<1|1 }
 
 func (d *directory) entry(h schema.Handle, slot pages.Slot) entry {
 	return entry(d.key(h)<<(slotBits+1) | MaxSlots | uint64(slot))
@@ -64,10 +68,13 @@ func (s *Snapshot) inOrder(h schema.Handle) bool {
 
 // Slot returns the slot of a live entity.
 func (s *Snapshot) Slot(h schema.Handle) (pages.Slot, bool) {
+	d := &s.directory
+	if d.newest.isOf(h) && uint64(h|s.NextHandle) < 1<<keyBits {
+		return d.newest.slot(), true
+	}
 	if s.inOrder(h) {
 		return pages.Slot(h - 1), true
 	}
-	d := &s.directory
 	key := d.key(h)
 	for place := d.home(key); ; place += step {
 		e := d.at(place & d.mask())
@@ -89,7 +96,7 @@ func (s *Snapshot) Peek(t *Table, h schema.Handle) (p *pages.Page, i uint8, ok b
 	slot := pages.Slot(h - 1)
 	if !s.inOrder(h) {
 		e := s.directory.at(s.directory.home(uint64(h)))
-		if uint64(e)>>slotBits != uint64(h)<<1|1 {
+		if !e.isOf(h) {
 			return nil, 0, false
 		}
 		slot = e.slot()
@@ -107,10 +114,13 @@ func (d *directory) find(wanted entry) uint64 {
 }
 
 func (d *directory) set(editor *pages.Editor, place uint64, e entry) {
-	pages.Array[entry](editor.Own(&d.entries, int(place/pages.Size)))[uint8(place)] = e
+	pages.Array[entry](editor.Scribble(&d.entries, int(place/pages.Size)))[uint8(place)] = e
 }
 
-func (d *directory) add(editor *pages.Editor, e entry) { d.set(editor, d.find(e), e) }
+func (d *directory) add(editor *pages.Editor, e entry) {
+	d.set(editor, d.find(e), e)
+	d.newest = e
+}
 
 // reserve makes room for count entries.
 func (d *directory) reserve(editor *pages.Editor, count int) {
@@ -141,6 +151,7 @@ func (d *directory) probes(from, to uint64) uint64 { return (to - from) * invers
 
 // remove closes the gap by moving later entries back, so that churn leaves no tombstones.
 func (d *directory) remove(editor *pages.Editor, gone entry) {
+	d.newest = 0
 	gap := d.find(gone)
 	for place := (gap + step) & d.mask(); ; place = (place + step) & d.mask() {
 		e := d.at(place)

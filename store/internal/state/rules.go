@@ -60,7 +60,7 @@ func (c *checker) table(before *Snapshot, t *Table) {
 
 // unreferenced checks that no ref is left to the entities that were despawned.
 func (c *checker) unreferenced(gone []schema.Handle) {
-	if len(c.Catalog.refs) == 0 || len(gone) == 0 {
+	if len(gone) == 0 || !c.hasRefs() {
 		return
 	}
 	gone = c.stillGone(gone)

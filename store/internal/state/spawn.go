@@ -14,9 +14,12 @@ func (d *Draft) Spawn(h schema.Handle, template string) (pages.Slot, error) {
 	if err := d.mayReshape(); err != nil {
 		return 0, err
 	}
-	n, err := d.templateNumber(template)
-	if err != nil {
-		return 0, err
+	var n int32
+	if template != "" {
+		var err error
+		if n, err = d.templateNumber(template); err != nil {
+			return 0, err
+		}
 	}
 	if err := d.notUnloaded(h); err != nil {
 		return 0, err
@@ -54,8 +57,8 @@ func (d *Draft) slotFor(h schema.Handle) pages.Slot {
 
 // FreeSlot takes the lowest slot that neither the base nor the draft has used.
 func (d *Draft) FreeSlot() pages.Slot {
-	slot := d.Base.Handles.NextGap(d.lowFree)
-	for d.Handles.Has(slot) {
+	slot := d.lowFree
+	for d.Handles.Has(slot) || d.Base.Handles.Has(slot) {
 		slot = d.Base.Handles.NextGap(d.Handles.NextGap(slot))
 	}
 	d.lowFree = slot + 1

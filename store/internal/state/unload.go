@@ -163,8 +163,6 @@ func (d *Draft) load(r *Record) error {
 	for _, part := range r.Parts {
 		d.put(part.Table, slot, part.Rows)
 	}
-	d.addTransients(slot, slices.DeleteFunc(slices.Clone(d.templates.list[n].parts), func(p part) bool {
-		return p.table.Storage != schema.Transient
-	}))
+	d.addTransients(slot, d.templates.list[n].transients)
 	return nil
 }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
@@ -16,9 +15,6 @@ func (d *Draft) Edit(t *Table, slot pages.Slot) (pages.Row, error) {
 	d.noteMove(t, slot)
 	return d.editor.Put(d.Map(t), slot), nil
 }
-
-// Edited does nothing.
-func (d *Draft) Edited(*Table, pages.Slot) {}
 
 // Set is Put for the one row of a table that is not multiple, as the Go type that has its layout.
 func Set[T any](d *Draft, t *Table, slot pages.Slot, value *T) error {
@@ -85,6 +81,13 @@ func (d *Draft) Put(t *Table, slot pages.Slot, rows pages.Rows) error {
 
 // mayWrite refuses a write, after which the entity has the component or not, where it is not allowed.
 func (d *Draft) mayWrite(t *Table, slot pages.Slot, has bool) error {
+	if len(d.loops) == 0 && !d.guard.guards(t) {
+		return nil
+	}
+	return d.checkWrite(t, slot, has)
+}
+
+func (d *Draft) checkWrite(t *Table, slot pages.Slot, has bool) error {
 	if len(d.loops) > 0 && d.Has(t, slot) != has {
 		if err := d.mayReshape(); err != nil {
 			return err
@@ -94,11 +97,15 @@ func (d *Draft) mayWrite(t *Table, slot pages.Slot, has bool) error {
 }
 
 func (d *Draft) mayReshape() error {
-	if slices.ContainsFunc(d.loops, func(l *Loop) bool { return l.kind == InRuns }) {
-		return sentinel.Errorf(ErrMisuse, "entities and components cannot be added or removed inside a run; use Each")
+	for _, l := range d.loops {
+		if l.kind == InRuns {
+			return errInRun
+		}
 	}
 	return nil
 }
+
+var errInRun = sentinel.Errorf(ErrMisuse, "entities and components cannot be added or removed inside a run; use Each")
 
 func (d *Draft) put(t *Table, slot pages.Slot, rows pages.Rows) {
 	if rows.Len == 0 {

@@ -34,6 +34,23 @@ type Options struct {
 	// Fsync makes each save wait until the disk has it, so that it survives a power loss as well as a killed process.
 	Fsync bool
 
+	// KeepTicks holds so many ticks before the newest in memory, for [World.At] and [World.Rewind].
+	KeepTicks int
+	// KeepBytes bounds the pages and patches that those hold: the oldest go first. Zero means 256 MiB.
+	KeepBytes int64
+	// History has the file keep so much of its past, for At, ecs_history and replays. The file stores this setting and the
+	// next two, and every writer honours them: zero leaves each as it is, and [NoHistory] turns history off and drops it.
+	// They do nothing for [Memory] or with ReadOnly.
+	History time.Duration
+	// HistoryBytes bounds the history: the oldest commits go first. It is 1 GiB until it is set.
+	HistoryBytes int64
+	// SampleEvery is how often, in the game's time, history records what subsystems do to hot values. It is a second until
+	// it is set.
+	SampleEvery time.Duration
+	// At opens the world as it was at a moment of the file's history, and implies ReadOnly. Its persistent values are exact,
+	// and its hot ones those of the sample before.
+	At Moment
+
 	// Migrations has the game's migration files at its root. See package migrations.
 	Migrations fs.FS
 	// GoMigrations are the game's migrations in Go.
@@ -54,10 +71,23 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+// NoHistory is the [Options.History] that turns it off.
+const NoHistory time.Duration = -1
+
+// implied returns the options with what follows from them.
+func (o Options) implied() Options {
+	o.ReadOnly = o.ReadOnly || !o.At.IsZero()
+	return o
+}
+
 func (o Options) check(path string) error {
 	switch {
 	case o.SaveEvery < 0 || o.TreeCapacity < 0 || o.Goroutines < 0:
 		return misuse("SaveEvery, TreeCapacity and Goroutines cannot be negative")
+	case o.KeepTicks < 0 || o.KeepBytes < 0 || o.HistoryBytes < 0 || o.SampleEvery < 0:
+		return misuse("KeepTicks, KeepBytes, HistoryBytes and SampleEvery cannot be negative")
+	case o.History < 0 && o.History != NoHistory:
+		return misuse("History cannot be %v; to turn it off, use NoHistory", o.History)
 	case o.ReadOnly && (path == Memory || o.From != ""):
 		return misuse("ReadOnly opens an existing file, so it does not go with %s or From", Memory)
 	}

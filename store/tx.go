@@ -23,6 +23,8 @@ type Tx struct {
 	queue *queue          // the writes of an inner transaction
 	hooks []hook
 
+	account *account // of an Update
+
 	ended, inner, creating, ticking bool
 	dt                              float64
 
@@ -42,7 +44,11 @@ type Counters struct {
 	NextHandle Handle // the one that the next Spawn gives
 }
 
-func countersOf(s *state.Snapshot) Counters { return Counters{s.Version, s.Tick, s.Seed, s.NextHandle} }
+func countersOf(s *state.Snapshot) Counters { return publicCounters(s.Counters) }
+
+func publicCounters(c state.Counters) Counters {
+	return Counters{c.Version, c.Tick, c.Seed, c.NextHandle}
+}
 
 // World returns the world that the transaction is in. [Options.Init] binds its tables to this.
 func (tx *Tx) World() *World { return tx.world }
@@ -87,17 +93,22 @@ func (tx *Tx) SetCounters(c Counters) {
 	case c.Tick < 0 || c.NextHandle < 0 || c.NextHandle > schema.MaxHandle+1:
 		tx.Fail(sentinel.Errorf(ErrValue, "a world cannot have the tick %d and the next handle %d", c.Tick, c.NextHandle))
 	default:
-		d.Tick, d.Seed, d.NextHandle = c.Tick, c.Seed, max(d.NextHandle, c.NextHandle)
+		d.Tick = c.Tick
+		d.Seed = c.Seed
+		d.NextHandle = max(d.NextHandle, c.NextHandle)
 	}
 }
 
 // Digest hashes the entities, the names of their templates and their saved components into one word, which starts with
 // the version of its algorithm. Worlds that hold the same have the same digest, however they came to hold it.
 func (tx *Tx) Digest() string {
-	if s := tx.reading(); s != nil {
-		return s.Digest()
+	s := tx.reading()
+	if s == nil {
+		return ""
 	}
-	return ""
+	digest, err := s.WholeDigest()
+	tx.Fail(err)
+	return digest
 }
 
 // Guard has ask called before the first write to each component from now on, in Go or SQL; an error from it is that
@@ -179,7 +190,8 @@ func (tx *Tx) refuse(t *state.Table) *state.Snapshot {
 
 // locate returns where a live entity is in what the transaction reads.
 func (tx *Tx) locate(t *state.Table, h Handle) (s *state.Snapshot, slot pages.Slot, alive bool) {
-	if s = tx.readingTable(t); s != nil {
+	s = tx.readingTable(t)
+	if s != nil {
 		slot, alive = s.Slot(h)
 	}
 	return s, slot, alive

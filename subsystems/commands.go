@@ -34,7 +34,7 @@ func (s *step) runCommands() error {
 	for _, c := range s.calls {
 		t := s.newTick(stream{commands: s.succeeded})
 		c.version = s.version + 1
-		c.err = s.attempt(func() error { return s.runCommand(c, &t) })
+		c.err = s.attemptIn(s.tryAs(c), func() error { return s.runCommand(c, &t) })
 		if c.err == nil {
 			s.succeeded++
 		}
@@ -74,10 +74,24 @@ func (s *step) runNamed(c *call, t *Tick) error {
 	return err
 }
 
+// tryAs returns a Try that gives the writes of a call their cause.
+func (s *step) tryAs(c *call) func(func(*store.Tx) error) error {
+	cause := store.Cause{Kind: store.BySubmit}
+	if c.named() {
+		cause = store.Cause{Kind: store.ByCommand, Name: c.name, Actor: c.by, Argument: c.argument}
+		if d, err := s.plan.command(c.name); err == nil {
+			cause.Durable = d.durable
+		}
+	}
+	return func(fn func(*store.Tx) error) error { return s.tx.TryAs(cause, fn) }
+}
+
 // attempt runs something that fails alone, even if it panics.
-func (s *step) attempt(run func() error) error {
+func (s *step) attempt(run func() error) error { return s.attemptIn(s.tx.Try, run) }
+
+func (s *step) attemptIn(try func(func(*store.Tx) error) error, run func() error) error {
 	before := s.tally
-	err := s.tx.Try(func(*store.Tx) (err error) {
+	err := try(func(*store.Tx) (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = &panicError{cause, debug.Stack()}

@@ -1,0 +1,75 @@
+package subsystems
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ecsql/ecsql/store"
+)
+
+// Replayed is how far a replay came.
+type Replayed = store.Replayed
+
+// A Divergence is the first value that a replay gives otherwise than the history has it.
+type Divergence = store.Divergence
+
+// Replay plays a game again, from an earlier save up to a later one that has a history of all in between. The loop has the
+// game's subsystems and commands and is not running, and its world was opened at [store.Memory], From the earlier save.
+//
+// Each tick runs with the named commands that succeeded in it. Outside Updates and submitted functions are repeated from
+// their recorded effects. The error is a [*Divergence] at the first saved value that differs; a hot one is found at the
+// next sample.
+func Replay(ctx context.Context, l *Loop, later string) (Replayed, error) {
+	if state, _ := l.State(); state == Running || state == Paused {
+		return Replayed{}, misuse("a loop that is running cannot replay")
+	}
+	return l.world.Replay(ctx, later, func(cue store.Cue) error { return l.perform(ctx, cue) })
+}
+
+// perform runs one recorded transaction.
+func (l *Loop) perform(ctx context.Context, cue store.Cue) error {
+	calls := make([]*call, len(cue.Calls))
+	for i, recorded := range cue.Calls {
+		var err error
+		if calls[i], err = l.recall(recorded); err != nil {
+			return err
+		}
+	}
+	l.mu.Lock()
+	for _, c := range calls { // They were all waiting once, so the queue's bound is not for them.
+		l.waiting.add(c)
+	}
+	l.mu.Unlock()
+
+	kind := allCommands
+	if cue.Tick {
+		kind = wholeTick
+	}
+	if err := l.advance(ctx, kind); err != nil {
+		return err
+	}
+	for i, c := range calls {
+		if c.err != nil {
+			s := l.world.Snapshot()
+			defer s.Close()
+			return fmt.Errorf("tick %d: %q of entity %d succeeded in the history, and fails in the replay: %w",
+				s.Counters().Tick, cue.Calls[i].Cause, c.by, c.err)
+		}
+	}
+	return nil
+}
+
+func (l *Loop) recall(recorded store.Call) (*call, error) {
+	if recorded.Write != nil {
+		return &call{run: func(t *Tick) error { return recorded.Write(t.Tx) }, submitted: make(chan error, 1)}, nil
+	}
+	c := &call{name: recorded.Name, by: recorded.Actor, argument: recorded.Argument, done: make(chan struct{})}
+	d, err := l.lookUp(c.name)
+	if err == nil {
+		err = c.decodeFor(d)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the history has a command that cannot be run again: %w", err)
+	}
+	return c, nil
+}

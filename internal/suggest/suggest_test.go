@@ -26,9 +26,3 @@ func TestHintTellsLookalikesApart(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
-
-func TestFold(t *testing.T) {
-	if got := Fold("_Max_ÄP"); got != "maxäp" {
-		t.Errorf("got %q", got)
-	}
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store/internal/live"
 )
 
@@ -19,20 +20,30 @@ type SQLError = live.Error
 
 // A Script is SQL that was checked once and can be run in any transaction of its world.
 type Script struct {
-	world      *World
-	name, text string
+	world       *World
+	name, text  string
+	statements  int
+	interpreted []Interpreted
 }
 
 // Prepare checks the statements of a subsystem without running them. Errors start with name, usually the path of a file.
 // It refuses random() and the clock, as a tick does, and any parameter but :dt and :tick.
 func (w *World) Prepare(name, text string) (*Script, error) {
+	script := &Script{world: w, name: name, text: text, statements: len(sqltext.Split(text))}
 	err := w.View(func(tx *Tx) error {
-		return tx.useSQL(name, func(s *live.Session) error { return s.Check(text) })
+		return tx.useSQL(name, func(s *live.Session) error {
+			if err := s.Check(text); err != nil {
+				return err
+			}
+			declined, err := s.Declined(text, nil)
+			script.interpreted = interpreted(name, declined)
+			return err
+		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Script{w, name, text}, nil
+	return script, nil
 }
 
 // Run runs a script, as Exec would.
@@ -64,12 +75,12 @@ func (tx *Tx) Exec(query string, args ...any) (result sql.Result, err error) {
 // columns by their db tags or their names, ignoring case and underscores. Enums and vectors are filled as in a component.
 // Without a row it returns [sql.ErrNoRows], which is the only error that does not stick.
 func (tx *Tx) Get(dest any, query string, args ...any) error {
-	return tx.useSQL("", func(s *live.Session) error { return s.Scan(sqlx.Get, dest, query, args) })
+	return tx.useSQL("", func(s *live.Session) error { return s.Get(dest, query, args) })
 }
 
 // Select scans all the rows of a query into dest, a pointer to a slice of what Get takes.
 func (tx *Tx) Select(dest any, query string, args ...any) error {
-	return tx.useSQL("", func(s *live.Session) error { return s.Scan(sqlx.Select, dest, query, args) })
+	return tx.useSQL("", func(s *live.Session) error { return s.Select(dest, query, args) })
 }
 
 // A query is rows that the caller may still be reading.
@@ -90,7 +101,8 @@ func (tx *Tx) Query(text string, args ...any) (rows *sqlx.Rows, err error) {
 		return nil, err
 	}
 	tx.open = slices.DeleteFunc(tx.open, func(q query) bool { _, err := q.rows.Columns(); return err != nil })
-	tx.open, tx.queries = append(tx.open, query{rows, tx.queries}), tx.queries+1
+	tx.open = append(tx.open, query{rows, tx.queries})
+	tx.queries++
 	return rows, nil
 }
 
@@ -105,6 +117,7 @@ func (tx *Tx) useSQL(name string, fn func(*live.Session) error) error {
 	if tx.session == nil {
 		tx.session, err = tx.world.sql.Begin(live.Target{
 			Context: tx.ctx, View: tx.view, Draft: tx.draft, Ticking: tx.ticking, DT: tx.dt, Fail: tx.Fail,
+			Interpret: tx.world.options.InterpretSQL,
 		})
 	}
 	if err == nil {

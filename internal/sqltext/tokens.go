@@ -53,6 +53,9 @@ func (t Token) Unquoted() string {
 // Quote returns name as a quoted identifier.
 func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// QuoteString returns text as a string literal.
+func QuoteString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // QuoteAll returns names as a list of quoted identifiers.
 func QuoteAll(names []string) string {
 	quoted := make([]string, len(names))

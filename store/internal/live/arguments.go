@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
@@ -40,6 +41,9 @@ func (sc *script) convert(args []any) (a arguments, err error) {
 	return a, err
 }
 
+// timeLayout is that of SQLite's datetime(), with as much of a fraction as there is. In UTC, such text sorts by time.
+const timeLayout = "2006-01-02 15:04:05.999999999"
+
 // toSQL gives the Go types of fields the form that their columns have.
 func toSQL(arg any) (driver.Value, error) {
 	if _, own := arg.(driver.Valuer); !own {
@@ -48,7 +52,7 @@ func toSQL(arg any) (driver.Value, error) {
 		}
 	}
 	switch x := arg.(type) {
-	case driver.Valuer:
+	case driver.Valuer, time.Time:
 	case schema.Bytes:
 		return append([]byte{}, x...), nil
 	case []byte:
@@ -63,6 +67,8 @@ func toSQL(arg any) (driver.Value, error) {
 	v, err := driver.DefaultParameterConverter.ConvertValue(arg)
 	if f, ok := v.(float64); ok && math.IsNaN(f) {
 		return nil, fmt.Errorf("%v would become NULL", f)
+	} else if t, ok := v.(time.Time); ok {
+		return t.UTC().Format(timeLayout), nil
 	}
 	return v, err
 }

@@ -1,25 +1,26 @@
 package live
 
 import (
-	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/access"
 	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/sqlvalue"
 	"github.com/ecsql/ecsql/store/internal/state"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
-// A cursor walks rows of a table: those at a list of slots, or else all.
+// A cursor walks rows of a table: those that a path leads to, that of one handle, or else all the entities.
 type cursor struct {
 	table   *table
 	view    *state.Snapshot
 	spawned schema.Handle // entities from this one on came after the statement began
 
-	listed bool
-	slots  []pages.Slot
-	next   int // the place in the list, or else the slot, to go on from
+	plan   *plan
+	path   access.Cursor
+	next   pages.Slot // without a path: the slot to go on from
+	more   bool       // and whether to
+	values []sqlvalue.Value
 	checks []check
-	key    []cell.Cell
-	wanted *state.Column // that must hold the key, in a scan
 
 	done     bool
 	slot     pages.Slot
@@ -34,33 +35,42 @@ type cursor struct {
 func (c *cursor) Open() { c.view, c.spawned = c.table.session.View, c.table.session.View.NextHandle }
 
 // Filter implements [virtual.Cursor].
-func (c *cursor) Filter(number int, values virtual.Values) (err error) {
+func (c *cursor) Filter(number int, values virtual.Values) error {
 	p := &c.table.plans[number]
-	c.listed, c.slots, c.next, c.checks, c.wanted, c.done = true, c.slots[:0], 0, c.checks[:0], nil, true
+	c.plan = p
+	c.done = true
+	c.checks = c.checks[:0]
 	for i, test := range p.tests {
-		k, possible := c.table.checkOf(test, values.At(len(p.columns)+i).Any())
+		k, possible := c.table.checkOf(test, values.At(len(p.keys)+i).Get())
 		if !possible {
 			return nil
 		}
 		c.checks = append(c.checks, k)
 	}
-	switch p.access {
-	case byScan:
-		c.listed = false
-	case byHandle:
-		if h, whole := wholeOf(values.At(0)); whole {
-			if slot, alive := c.view.Slot(schema.Handle(h)); alive {
-				c.slots = append(c.slots, slot)
-			}
-		}
-	case byArea:
-		err = c.inArea()
-	default:
-		c.listed = c.lookUp(p, values)
+	if err := c.start(values); err != nil {
+		return err
 	}
-	c.done, c.rows, c.instance = false, pages.Rows{}, 0
+	c.rows, c.instance = pages.Rows{}, 0
 	c.advance()
-	return err
+	return nil
+}
+
+func (c *cursor) start(values virtual.Values) error {
+	switch p := c.plan; {
+	case p.path != nil:
+		c.values = c.values[:0]
+		for _, arg := range p.args {
+			c.values = append(c.values, values.At(arg).Get())
+		}
+		return c.path.Start(&c.table.session.world, p.path, c.values)
+	case p.method == byHandle:
+		h, whole := wholeOf(values.At(0))
+		slot, alive := c.view.Slot(schema.Handle(h))
+		c.next, c.more = slot, whole && alive
+	default:
+		c.next, c.more = 0, true
+	}
+	return nil
 }
 
 // Next implements [virtual.Cursor].
@@ -79,10 +89,13 @@ func (c *cursor) advance() {
 				return
 			}
 		}
-		if c.done = !c.nextSlot(); c.done {
+		c.done = !c.nextSlot()
+		if c.done {
 			return
 		}
-		if c.handle, c.instance, c.rows = c.view.Handle(c.slot), 0, (pages.Rows{}); c.handle == 0 || c.handle >= c.spawned {
+		c.handle = c.view.Handle(c.slot)
+		c.rows, c.instance = pages.Rows{}, 0
+		if c.handle == 0 || c.handle >= c.spawned {
 			continue
 		} else if t := c.table.component; t != nil {
 			c.rows = c.view.Rows(t, c.slot)
@@ -94,11 +107,15 @@ func (c *cursor) advance() {
 }
 
 func (c *cursor) nextSlot() (ok bool) {
-	if !c.listed {
-		c.slot, ok = c.table.rows().Next(pages.Slot(c.next))
-		c.next = int(c.slot) + 1
-	} else if ok = c.next < len(c.slots); ok {
-		c.slot, c.next = c.slots[c.next], c.next+1
+	switch {
+	case c.plan.path != nil:
+		c.slot, ok = c.path.Next()
+	case c.plan.method == byHandle:
+		c.slot, ok = c.next, c.more
+		c.more = false
+	default:
+		c.slot, ok = c.view.Handles.Next(c.next)
+		c.next = c.slot + 1
 	}
 	return ok
 }
@@ -109,7 +126,7 @@ func (c *cursor) passes(row pages.Row) bool {
 			return false
 		}
 	}
-	return c.wanted == nil || c.wanted.Comparable(row.Cell(c.wanted.Field)) == c.key[0]
+	return true
 }
 
 // hold copies the row if the draft may change before SQLite has read it. A list never changes.
@@ -153,4 +170,9 @@ func (c *cursor) Rowid() int64 {
 }
 
 // Close implements [virtual.Cursor].
-func (c *cursor) Close() { c.view, c.rows = nil, pages.Rows{} }
+func (c *cursor) Close() {
+	c.view = nil
+	c.rows = pages.Rows{}
+	c.path.Close()
+	clear(c.values)
+}

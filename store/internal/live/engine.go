@@ -3,6 +3,8 @@
 // Each session is a SQLite database in memory that holds no row of any component. Its tables are virtual and read the
 // pages, so SQL never touches the world's file. A statement's writes are gathered while it runs and applied when it
 // has ended, so it reads the world as it was before.
+//
+// SQLite prepares every statement. Those that package sqlplan takes on are then run by package sqlrun instead.
 package live
 
 import (
@@ -27,6 +29,17 @@ type Engine struct {
 	mu     sync.Mutex
 	idle   [2][]*Session // of readers and of the writer, whose statements thus stay prepared
 	closed bool
+	counts Counts
+}
+
+// Counts say how statements have been run. Package store documents them.
+type Counts struct{ Compiled, Interpreted, Abandoned int64 }
+
+// Counts returns those of the transactions that have ended.
+func (e *Engine) Counts() Counts {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.counts
 }
 
 // NewEngine returns an engine whose sessions also have the views and lookup tables that extras creates.
@@ -36,12 +49,13 @@ func NewEngine(catalog *state.Catalog, extras func(*sqlite.Conn) error) *Engine 
 
 // A Target is the transaction that a session works for.
 type Target struct {
-	Context context.Context
-	View    *state.Snapshot
-	Draft   *state.Draft // nil if it cannot write
-	Ticking bool
-	DT      float64
-	Fail    func(error) // gets what goes wrong while rows are read
+	Context   context.Context
+	View      *state.Snapshot
+	Draft     *state.Draft // nil if it cannot write
+	Ticking   bool
+	DT        float64
+	Interpret bool        // no statement is to be compiled
+	Fail      func(error) // gets what goes wrong while rows are read
 }
 
 func (e *Engine) pool(t Target) *[]*Session {
@@ -55,11 +69,13 @@ func (e *Engine) pool(t Target) *[]*Session {
 func (e *Engine) Begin(t Target) (s *Session, err error) {
 	e.mu.Lock()
 	if pool := e.pool(t); len(*pool) > 0 {
-		s, *pool = (*pool)[len(*pool)-1], (*pool)[:len(*pool)-1]
+		s = (*pool)[len(*pool)-1]
+		*pool = (*pool)[:len(*pool)-1]
 	}
 	e.mu.Unlock()
 	if s == nil {
-		if s, err = openSession(e); err != nil {
+		s, err = openSession(e)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -74,6 +90,9 @@ func (s *Session) End() {
 	s.detach()
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.counts.Compiled += s.counts.Compiled
+	e.counts.Interpreted += s.counts.Interpreted
+	e.counts.Abandoned += s.counts.Abandoned
 	if e.closed || len(*pool) >= maxIdle {
 		_ = s.close() // It holds nothing but memory.
 	} else {
@@ -88,6 +107,7 @@ func (e *Engine) Close() (err error) {
 	for _, s := range append(e.idle[0], e.idle[1]...) {
 		err = errors.Join(err, s.close())
 	}
-	e.idle, e.closed = [2][]*Session{}, true
+	e.idle = [2][]*Session{}
+	e.closed = true
 	return err
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/jmoiron/sqlx"
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
@@ -54,8 +54,12 @@ func (st *statement) find(name string) int {
 
 // explain returns the real cause of an error that SQLite has just given for a statement, with its place.
 func (s *Session) explain(st *statement, err error) error {
+	if _, explained := errors.AsType[*Error](err); explained {
+		return err
+	}
 	fault := s.fault
-	switch s.fault = nil; {
+	s.fault = nil
+	switch {
 	case s.Context.Err() != nil:
 		return st.errorAt(0, context.Cause(s.Context))
 	case fault != nil:
@@ -80,7 +84,8 @@ func (s *Session) explain(st *statement, err error) error {
 	return st.errorAt(offset, errors.New(message+hint))
 }
 
-// unknown returns the name that a message says does not exist, and a hint at what was meant.
+// unknown returns the name that a message says does not exist, and a hint at what was meant. SQLite gives all these
+// one code, so only its words can tell; nothing but the hint and the place depends on them.
 func (s *Session) unknown(st *statement, message string) (name, hint string) {
 	var candidates []string
 	for words, list := range map[string]string{
@@ -89,19 +94,20 @@ func (s *Session) unknown(st *statement, message string) (name, hint string) {
 	} {
 		if after, ok := strings.CutPrefix(message, words); ok {
 			name = after
-			_ = s.Scan(sqlx.Select, &candidates, list, nil) // If it fails there is no hint.
+			_ = s.Select(&candidates, list, nil) // If it fails there is no hint.
 		}
 	}
 	for _, t := range s.tables {
 		for _, words := range []string{"no such column: ", " has no column named "} {
 			if _, after, ok := strings.Cut(message, words); ok && st.find(t.name) > 0 {
-				name, candidates = after, append(candidates, t.names...)
+				name = after
+				candidates = append(candidates, t.names...)
 			}
 		}
 	}
 	name = name[strings.LastIndexByte(name, '.')+1:]
-	if hint = suggest.Hint(name, candidates); strings.Contains(hint, fmt.Sprintf("%q", name)) {
-		hint = "" // Another table has it.
+	if slices.Contains(candidates, name) {
+		return name, "" // Another table has it.
 	}
-	return name, hint
+	return name, suggest.Hint(name, candidates)
 }

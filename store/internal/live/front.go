@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -31,11 +30,12 @@ func (front) QueryContext(_ context.Context, _ string, args []driver.NamedValue)
 
 // Query runs a text and returns the rows of its last statement.
 func (s *Session) Query(text string, args []any) (*sqlx.Rows, error) {
-	r, err := s.query(text, args, true)
+	r, err := s.query(text, args, streamed)
 	if err != nil {
 		return nil, err
 	}
-	r.fail, s.front.Mapper = s.Fail, mapperFor(r.columns)
+	r.fail = s.Fail
+	s.front.Mapper = mapperFor(r.columns)
 	return s.front.Queryx("", r)
 }
 
@@ -46,7 +46,7 @@ type rows struct {
 	source    driver.Rows
 	columns   []string
 	streams   bool
-	enums     []enum
+	fittings  []fitting
 	fail      func(error)
 }
 
@@ -58,21 +58,23 @@ func (r *rows) Next(dest []driver.Value) error {
 	}
 	s := r.session
 	s.current = r.statement
-	err := r.source.Next(dest)
-	if err != nil && !errors.Is(err, io.EOF) {
-		if err = s.explain(r.statement, err); r.fail != nil {
+	if err := r.source.Next(dest); errors.Is(err, io.EOF) {
+		return err
+	} else if err != nil {
+		err = s.explain(r.statement, err)
+		if r.fail != nil {
 			r.fail(err)
 		}
+		return err
 	}
-	for i := 0; i < len(dest) && err == nil; i++ {
-		if _, parsed := dest[i].(time.Time); parsed {
-			dest[i] = s.conn.Text(r.source, i) // The driver does this to a lookup table's DATE column.
+	for _, f := range r.fittings {
+		fitted, err := f.fit(dest[f.column])
+		if err != nil {
+			return err
 		}
+		dest[f.column] = fitted
 	}
-	for i := 0; i < len(r.enums) && err == nil; i++ {
-		err = r.enums[i].number(dest)
-	}
-	return err
+	return nil
 }
 
 func (r *rows) Close() error {

@@ -9,17 +9,16 @@ import (
 
 // register gives the session's connection its virtual tables and its functions.
 func (s *Session) register() (err error) {
-	if s.module, err = virtual.Register(s.conn, "ecsql", s.connect, s.fail); err != nil {
+	s.module, err = virtual.Register(s.conn, "ecsql", s.connect, s.fail)
+	if err != nil {
 		return err
 	}
 	return errors.Join(
-		s.module.Function("noise", -1, true, func(args virtual.Values, out virtual.Result) {
-			if s.View != nil { // It is nil while the lookup tables are being filled.
-				out.Float(noise(s.View.Seed, s.View.Tick, args))
-			}
-		}),
+		s.module.Function("noise", -1, true, s.noise),
 		// SQLite's own would remember another transaction, and so make a resumed game differ.
 		s.module.Function("changes", 0, false, func(_ virtual.Values, out virtual.Result) { out.Int(s.changes) }),
+		// And this one would miss the compiled statements.
+		s.module.Function("total_changes", 0, false, func(_ virtual.Values, out virtual.Result) { out.Int(s.allChanges) }),
 	)
 }
 

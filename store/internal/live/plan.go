@@ -1,37 +1,43 @@
 package live
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
 	"modernc.org/sqlite/vtab"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/store/internal/access"
+	"github.com/ecsql/ecsql/store/internal/sqlplan"
 	"github.com/ecsql/ecsql/store/internal/state"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
-// An access is a way to find rows. Each gives them in the order of their slots.
-type access uint8
+// A method is a way to find rows, as SQLite's planner is told of it.
+type method uint8
 
 const (
-	byScan access = iota
+	byScan method = iota
 	byHandle
 	byIndex
 	byGroup // through a map of one column, built once it has been searched often
 	byArea
 )
 
-// A plan says what to do with the values that SQLite passes: first the keys of the access, then one for each test.
+// A plan says what to do with the values that SQLite passes: first the keys of the method, then one for each test, and
+// last the hints. Its rows come in the order of their slots, unless it has another.
 type plan struct {
-	access  access
-	index   int   // among the component's
-	columns []int // of the keys
-	tests   []test
+	method method
+	keys   []test
+	tests  []test
+	hints  []test // may narrow the search, but have no part in its price, and SQLite tests them itself
+	order  []access.Term
+
+	path *access.Path // nil for one by handle, and for entity
+	args []int        // the values that its constraints take
 }
 
-// A test compares a numeric column, and so saves SQLite a call for each row that fails it.
+// A test compares a column. Those of numbers save SQLite a call for each row that fails them.
 type test struct {
 	column int
 	op     vtab.ConstraintOp
@@ -41,59 +47,93 @@ type test struct {
 const valuesOfIn = 8
 
 // BestIndex implements [virtual.Table]. Its costs depend on the schema alone: if they followed the number of rows, a
-// resumed game would pick other plans, visit rows in another order, and diverge.
+// resumed game would pick other plans, visit rows in another order, and diverge. For the same reason they must not
+// change, so a range of an index is priced as the scan that it replaces.
 func (t *table) BestIndex(info *vtab.IndexInfo) bool {
+	st := t.session.current
 	p, rows := t.choose(info.Constraints)
-	for _, c := range info.Constraints {
-		if c.ArgIndex >= 0 && c.Op == virtual.OpIN {
+	for _, key := range p.keys {
+		if key.op == virtual.OpIN {
 			rows *= valuesOfIn
 		}
 	}
 	cost := rows
-	if p.access == byScan || p.access == byGroup {
+	if p.method == byScan || p.method == byGroup {
 		cost *= 100 // Any less, and SQLite puts scans inside joins.
 	}
-	if p.access != byHandle && !t.session.current.rolls {
-		p.tests = t.takeTests(info.Constraints, len(p.columns))
+	if p.method != byHandle && !st.rolls {
+		p.tests = t.takeTests(info.Constraints, len(p.keys))
+		p.hints = t.takeHints(info.Constraints, len(p.keys)+len(p.tests))
 	}
-	if p.access == byScan {
+	if p.method == byScan {
 		switch t.boundedAxes(p.tests) {
 		case 1:
-			p.access, cost, rows = byArea, 10_000, 1_000
+			p.method = byArea
+			cost, rows = 10_000, 1_000
 		case 2:
-			p.access, cost, rows = byArea, 30, 20
+			p.method = byArea
+			cost, rows = 30, 20
 		default:
-			shrink := 1 + 0.1*float64(len(p.tests))
+			shrink := 1 + float64(0.1*float64(len(p.tests)))
 			cost, rows = cost/shrink, max(1, rows/shrink)
 		}
 	}
-	if p.access == byHandle && !t.multiple {
+	if p.method == byHandle && !t.multiple {
 		info.IdxFlags = vtab.IndexScanUnique
 	}
-	n := slices.IndexFunc(t.plans, func(known plan) bool { return reflect.DeepEqual(known, p) })
-	if n < 0 {
-		n, t.plans = len(t.plans), append(t.plans, p)
-	}
-	info.IdxNum, info.IdxStr, info.EstimatedCost, info.EstimatedRows = int64(n), t.describe(p), cost, int64(rows)
+	st.scans = st.scans || p.method != byHandle || p.takesIn()
+	t.findPath(&p)
+	info.OrderByConsumed = t.takeOrder(&p, info.OrderBy)
+	info.IdxNum, info.IdxStr = t.number(p), t.describe(p)
+	info.EstimatedCost, info.EstimatedRows = cost, int64(rows)
 	return true
 }
 
-// describe words a plan for EXPLAIN QUERY PLAN.
+func (p *plan) takesIn() bool {
+	return slices.ContainsFunc(p.keys, func(key test) bool { return key.op == virtual.OpIN })
+}
+
+// number returns that of a plan, under which it is kept.
+func (t *table) number(p plan) int64 {
+	n := slices.IndexFunc(t.plans, func(known plan) bool {
+		return known.method == p.method && slices.Equal(known.keys, p.keys) && slices.Equal(known.tests, p.tests) &&
+			slices.Equal(known.hints, p.hints) && slices.Equal(known.order, p.order)
+	})
+	if n < 0 {
+		n = len(t.plans)
+		t.plans = append(t.plans, p)
+	}
+	return int64(n)
+}
+
+// describe words a plan for EXPLAIN QUERY PLAN, and says a little more where package sqlplan asks.
 func (t *table) describe(p plan) string {
-	words := []string{[...]string{"scan", "by", "by index", "by unindexed", "by quad tree"}[p.access]}
-	for _, column := range p.columns {
-		words = append(words, t.names[column])
+	words := []string{[...]string{"scan", "by", "by index", "by unindexed", "by quad tree"}[p.method]}
+	for _, key := range p.keys {
+		name := t.names[key.column]
+		if key.op == virtual.OpIN && t.session.trusted {
+			name += sqlplan.InMark
+		}
+		words = append(words, name)
+	}
+	if p.path != nil && p.path.Describe() != "" {
+		words = append(words, alongIndex+p.path.Describe())
 	}
 	return strings.Join(words, " ")
 }
 
-// choose picks an access by equality, or else a scan, and guesses how many rows it gives.
+// alongIndex starts the part of a plan's words that has no bearing on its price.
+const alongIndex = "- "
+
+// choose picks a method by equality, or else a scan, and guesses how many rows it gives.
 func (t *table) choose(constraints []vtab.Constraint) (_ plan, rows float64) {
 	if i := t.equality(constraints, handleColumn); i >= 0 {
-		if constraints[i].ArgIndex, constraints[i].Omit = 0, true; t.multiple {
-			return plan{access: byHandle, columns: []int{handleColumn}}, 3
+		constraints[i].ArgIndex, constraints[i].Omit = 0, true
+		p := plan{method: byHandle, keys: []test{{handleColumn, constraints[i].Op}}}
+		if t.multiple {
+			return p, 3
 		}
-		return plan{access: byHandle, columns: []int{handleColumn}}, 1
+		return p, 1
 	}
 	switch {
 	case t.component == nil || t.component == t.component.Catalog.Position && len(t.component.Indexes) == 0:
@@ -101,30 +141,39 @@ func (t *table) choose(constraints []vtab.Constraint) (_ plan, rows float64) {
 	case t.component.Singleton:
 		return plan{}, 1
 	}
-	p, rows := plan{}, 10_000.0
-	consider := func(candidate plan, gives float64, columns ...*state.Column) {
+	var p plan
+	var taken []int
+	rows = 10_000
+	consider := func(m method, gives float64, columns ...*state.Column) {
+		var found []int
 		for _, c := range columns {
-			candidate.columns = append(candidate.columns, t.keys+slices.Index(t.component.Columns, c))
+			found = append(found, t.equality(constraints, t.keys+slices.Index(t.component.Columns, c)))
 		}
-		if gives < rows && !slices.ContainsFunc(candidate.columns, func(c int) bool { return t.equality(constraints, c) < 0 }) {
-			p, rows = candidate, gives
+		if gives < rows && !slices.Contains(found, -1) {
+			p.method = m
+			taken, rows = found, gives
 		}
 	}
-	for n, ix := range t.component.Indexes {
-		if consider(plan{access: byIndex, index: n}, 10, ix.Columns...); ix.Unique {
-			consider(plan{access: byIndex, index: n}, 2, ix.Columns...)
+	for _, ix := range t.component.Indexes {
+		consider(byIndex, 10, ix.Columns...)
+		if ix.Unique {
+			consider(byIndex, 2, ix.Columns...)
 		}
 	}
 	for _, c := range t.component.Columns {
-		consider(plan{access: byGroup}, 1_000, c)
+		consider(byGroup, 1_000, c)
 	}
-	for arg, column := range p.columns {
-		constraints[t.equality(constraints, column)].ArgIndex = arg
+	for arg, i := range taken {
+		constraints[i].ArgIndex = arg
+		p.keys = append(p.keys, test{constraints[i].Column, constraints[i].Op})
 	}
 	return p, rows
 }
 
 // equality returns the position of a constraint that a column equals a known value, or else one of several, or -1.
+//
+// SQLite tells the collation of each comparison, but not that of an IN's subquery. So where a collation is named at all,
+// text is no key, and an equality that is known to be byte by byte is a hint.
 func (t *table) equality(constraints []vtab.Constraint, column int) int {
 	if c, s := t.column(column), t.session; c != nil && (s.current.rolls || c.Codec.SQL == "TEXT" && s.current.collates) {
 		return -1
@@ -177,4 +226,41 @@ func (t *table) boundedAxes(tests []test) (n int) {
 		}
 	}
 	return n
+}
+
+var accessOps = map[vtab.ConstraintOp]access.Op{
+	vtab.OpEQ: access.Equal, virtual.OpIN: access.Equal,
+	vtab.OpLT: access.Less, vtab.OpLE: access.LessOrEqual, vtab.OpGT: access.Greater, vtab.OpGE: access.GreaterOrEqual,
+}
+
+// takeHints takes what else an index could use. Text in a lookup table may have a column's numeric affinity, under which
+// it sorts otherwise, so a statement that reads one gets no range of text.
+func (t *table) takeHints(constraints []vtab.Constraint, args int) (hints []test) {
+	for i := range constraints {
+		c := &constraints[i]
+		op, known := accessOps[c.Op]
+		if !known || !c.Usable || c.ArgIndex >= 0 || c.Op == virtual.OpIN || c.Column < t.keys {
+			continue
+		}
+		indexed := slices.ContainsFunc(t.component.Indexes, func(ix *state.Index) bool { return slices.Contains(ix.Columns, t.column(c.Column)) })
+		if indexed && (op == access.Equal || !t.session.current.readsLookup) {
+			c.ArgIndex = args + len(hints)
+			hints = append(hints, test{c.Column, c.Op})
+		}
+	}
+	return hints
+}
+
+func (t *table) findPath(p *plan) {
+	if p.method == byHandle || t.component == nil {
+		return
+	}
+	var constraints []access.Constraint
+	for arg, test := range slices.Concat(p.keys, p.tests, p.hints) {
+		if op, known := accessOps[test.op]; known && test.column >= t.keys {
+			constraints = append(constraints, access.Constraint{Column: t.column(test.column), Op: op})
+			p.args = append(p.args, arg)
+		}
+	}
+	p.path = access.Choose(t.component, constraints)
 }

@@ -51,16 +51,22 @@ func (st *statement) steady() error {
 		"%s() is not allowed in a tick, which must give the same result each time it runs; use noise(…) or :tick", st.unsteady))
 }
 
-func (s *Session) prepare(st *statement) (err error) {
-	if s.current, s.fault = st, nil; st.prepared == nil {
-		if err := s.offerUnloaded(st.source.Text); err != nil {
-			return s.explain(st, err)
-		}
-		if st.prepared, err = s.conn.Driver().Prepare(st.edited()); err != nil {
-			st.prepared = nil
-			return s.explain(st, err)
-		}
+func (s *Session) prepare(st *statement) error {
+	s.current, s.fault = st, nil
+	if st.sprawls != s.unmerged {
+		s.unmerged = st.sprawls
+		s.module.MergeSubqueries(!st.sprawls)
 	}
+	if st.prepared != nil {
+		return nil
+	} else if err := s.offerUnloaded(st.source.Text); err != nil {
+		return s.explain(st, err)
+	}
+	prepared, err := s.conn.Driver().Prepare(st.edited())
+	if err != nil {
+		return s.explain(st, err)
+	}
+	st.prepared = prepared
 	return nil
 }
 
@@ -114,39 +120,77 @@ func (s *Session) exec(st *statement, a arguments, total *result) error {
 		return err
 	}
 	s.writes.reset()
-	r, err := st.prepared.(driver.StmtExecContext).ExecContext(context.Background(), bound)
+	inPlace, done, err := s.execCompiled(st, bound)
 	if err != nil {
-		return s.explain(st, err)
+		return st.errorAt(0, err)
+	} else if !done {
+		if err := s.interpret(st, bound); err != nil {
+			return err
+		}
 	}
 	if st.joins {
 		s.writes.dropRepeats()
 	}
 	if st.writes {
-		s.changes = int64(len(s.writes.list))
+		s.changes = inPlace + int64(len(s.writes.list))
+		s.allChanges += s.changes
 		total.affected += s.changes
 	}
-	total.last, _ = r.LastInsertId()
+	total.last = s.lastInsert
 	if err := s.writes.apply(s.Draft); err != nil {
 		return st.errorAt(0, err)
 	}
 	return nil
 }
 
+// interpret has SQLite run a statement, and gathers its writes.
+func (s *Session) interpret(st *statement, bound []driver.NamedValue) error {
+	if err := s.beforeInterpreting(st, bound); err != nil {
+		return err
+	}
+	s.writes.reset()
+	r, err := st.prepared.(driver.StmtExecContext).ExecContext(context.Background(), bound)
+	if err != nil {
+		s.conn.SetLastInsert(s.lastInsert) // Its rows will not be written.
+		return s.explain(st, err)
+	}
+	s.lastInsert, _ = r.LastInsertId()
+	return nil
+}
+
+func (s *Session) beforeInterpreting(st *statement, bound []driver.NamedValue) error {
+	if s.Context.Err() != nil {
+		return st.errorAt(0, context.Cause(s.Context))
+	}
+	s.counts.Interpreted++
+	return s.settleOrdering(st, bound)
+}
+
 func (s *Session) finish(st *statement) {
-	if s.current = nil; !st.script.kept {
+	s.current = nil
+	if !st.script.kept {
 		_ = st.close() // It could only repeat the error of its run.
 	}
 }
 
-// query runs the statements of a text, and returns the rows of the last. If they stream, the draft may change between them.
-func (s *Session) query(text string, args []any, streams bool) (*rows, error) {
+// A reading says how the rows of a query will be read.
+type reading uint8
+
+const (
+	firstRow reading = iota
+	allRows
+	streamed // one by one, and the draft may change between them
+)
+
+// query runs the statements of a text, and returns the rows of the last.
+func (s *Session) query(text string, args []any, how reading) (*rows, error) {
 	sc, a, err := s.start(text, args)
 	if err != nil {
 		return nil, err
 	}
 	for i, st := range sc.statements {
 		if i == len(sc.statements)-1 && s.prepare(st) == nil && !st.writes {
-			return s.open(st, a, streams)
+			return s.open(st, a, how)
 		} else if err := s.exec(st, a, &result{}); err != nil {
 			return nil, err
 		}
@@ -154,22 +198,45 @@ func (s *Session) query(text string, args []any, streams bool) (*rows, error) {
 	return &rows{}, nil
 }
 
-func (s *Session) open(st *statement, a arguments, streams bool) (*rows, error) {
+func (s *Session) open(st *statement, a arguments, how reading) (*rows, error) {
 	bound, err := s.ready(st, a)
 	if err != nil {
 		s.finish(st)
 		return nil, err
 	}
-	r := &rows{session: s, statement: st, streams: streams}
+	r := &rows{session: s, statement: st, streams: how == streamed}
 	st.script.busy = true
-	if streams {
+	if r.streams {
 		s.streams++
 	}
-	if r.source, err = st.prepared.(driver.StmtQueryContext).QueryContext(context.Background(), bound); err != nil {
-		err = s.explain(st, err)
+	r.source = s.queryCompiled(st, bound, how)
+	if r.source == nil {
+		r.source, err = s.queryInterpreted(st, bound, how)
+	}
+	if err != nil {
 		r.release()
 		return nil, err
 	}
 	r.columns = r.source.Columns()
 	return r, nil
+}
+
+func (s *Session) queryInterpreted(st *statement, bound []driver.NamedValue, how reading) (driver.Rows, error) {
+	if err := s.beforeInterpreting(st, bound); err != nil {
+		return nil, err
+	}
+	source, err := st.prepared.(driver.StmtQueryContext).QueryContext(context.Background(), bound)
+	if err != nil {
+		return nil, s.explain(st, err)
+	}
+	rows := sqliteRows{source, s.conn}
+	if st.ordering != byIndexes || how != streamed || s.Draft == nil {
+		return rows, nil
+	}
+	// A sort would have found all the rows before the first write between them.
+	all, err := gather(rows)
+	if err != nil {
+		return nil, s.explain(st, err)
+	}
+	return all, nil
 }

@@ -2,7 +2,6 @@ package live
 
 import (
 	"database/sql"
-	"database/sql/driver"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,23 +10,69 @@ import (
 	"github.com/jmoiron/sqlx/reflectx"
 
 	"github.com/ecsql/ecsql/internal/ident"
-	"github.com/ecsql/ecsql/internal/sentinel"
-	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-// Scan runs a text and has scan, which is sqlx's Get or Select, read the rows of its last statement into dest. Columns
-// and fields match whatever their case and underscores, and vectors and enums take the form that components give them.
-func (s *Session) Scan(scan func(sqlx.Queryer, any, string, ...any) error, dest any, text string, args []any) error {
-	r, err := s.query(text, args, false)
+// Get runs a text and reads the first row of its last statement into dest. Columns and fields match whatever their case
+// and underscores, and vectors and enums take the form that components give them.
+func (s *Session) Get(dest any, text string, args []any) error {
+	return s.scan(sqlx.Get, firstRow, dest, text, args)
+}
+
+// Select is Get for all the rows.
+func (s *Session) Select(dest any, text string, args []any) error {
+	if isSliceOfOptionals(reflect.TypeOf(dest)) {
+		return s.scan(selectOptionals, allRows, dest, text, args)
+	}
+	return s.scan(sqlx.Select, allRows, dest, text, args)
+}
+
+func (s *Session) scan(scan func(sqlx.Queryer, any, string, ...any) error, how reading, dest any, text string, args []any) error {
+	r, err := s.query(text, args, how)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
 	s.front.Mapper = s.engine.folding
 	if dest != nil {
-		r.fit(reflect.TypeOf(dest), s.front.Mapper)
+		r.fit(reflect.TypeOf(dest), how, s.front.Mapper)
 	}
 	return scan(s.front, dest, "", r)
+}
+
+// isRecord reports whether a type takes a whole row, field by field.
+func isRecord(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t != timeType && !reflect.PointerTo(t).Implements(reflect.TypeFor[sql.Scanner]())
+}
+
+// isSliceOfOptionals reports whether dest is such as *[]*int, whose pointers sqlx would never leave nil.
+func isSliceOfOptionals(dest reflect.Type) bool {
+	if dest == nil || dest.Kind() != reflect.Pointer || dest.Elem().Kind() != reflect.Slice {
+		return false
+	}
+	item := dest.Elem().Elem()
+	return item.Kind() == reflect.Pointer && (item.Elem().Kind() != reflect.Struct || item.Elem() == timeType) &&
+		!item.Implements(reflect.TypeFor[sql.Scanner]())
+}
+
+func selectOptionals(q sqlx.Queryer, dest any, text string, args ...any) error {
+	list := reflect.ValueOf(dest).Elem()
+	if !list.IsValid() {
+		return sqlx.Select(q, dest, text, args...) // which has the words for a nil pointer
+	}
+	rows, err := q.Query(text, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	list.SetLen(0)
+	for rows.Next() {
+		item := reflect.New(list.Type().Elem())
+		if err := rows.Scan(item.Interface()); err != nil {
+			return err
+		}
+		list.Set(reflect.Append(list, item.Elem()))
+	}
+	return rows.Err()
 }
 
 // mapperFor names each field after the column that it takes, for rows whose caller sees the columns' own names.
@@ -41,22 +86,24 @@ func mapperFor(columns []string) *reflectx.Mapper {
 	return reflectx.NewMapperTagFunc("db", column, column)
 }
 
-// fit names each column after the field that takes it, and notes those that an enum takes.
-func (r *rows) fit(dest reflect.Type, mapper *reflectx.Mapper) {
-	if dest = reflectx.Deref(dest); dest.Kind() == reflect.Slice {
-		dest = reflectx.Deref(dest.Elem())
+// fit names each column after the field that takes it, and notes those whose values need fitting.
+func (r *rows) fit(dest reflect.Type, how reading, mapper *reflectx.Mapper) {
+	dest = reflectx.Deref(dest)
+	if how == allRows && dest.Kind() == reflect.Slice {
+		dest = dest.Elem()
 	}
 	for i, name := range r.columns {
 		taker := dest
-		if dest.Kind() == reflect.Struct {
-			field := fieldFor(mapper.TypeMap(dest), ident.Fold(name))
+		if record := reflectx.Deref(dest); isRecord(record) {
+			field := fieldFor(mapper.TypeMap(record), ident.Fold(name))
 			if field == nil {
 				continue
 			}
-			r.columns[i], taker = field.Path, reflectx.Deref(field.Field.Type)
+			r.columns[i] = field.Path
+			taker = field.Field.Type
 		}
-		if values := enumValues(taker); values != nil {
-			r.enums = append(r.enums, enum{i, taker, values})
+		if fit := fitterFor(taker); fit != nil {
+			r.fittings = append(r.fittings, fitting{i, fit})
 		}
 	}
 }
@@ -77,34 +124,4 @@ func fieldFor(fields *reflectx.StructMap, column string) (found *reflectx.FieldI
 		}
 	}
 	return found
-}
-
-func enumValues(t reflect.Type) []string {
-	if t.Kind() != reflect.Uint16 {
-		return nil
-	}
-	switch v := reflect.New(t).Interface().(type) {
-	case sql.Scanner:
-	case interface{ Values() []string }:
-		return v.Values()
-	}
-	return nil
-}
-
-// An enum is a column whose names are scanned as their numbers.
-type enum struct {
-	column int
-	goType reflect.Type
-	values []string
-}
-
-func (e enum) number(row []driver.Value) error {
-	if name, ok := row[e.column].(string); ok {
-		n := slices.Index(e.values, name)
-		if n < 0 {
-			return sentinel.Errorf(state.ErrValue, "%.60q is not a value of %v", name, e.goType)
-		}
-		row[e.column] = int64(n)
-	}
-	return nil
 }

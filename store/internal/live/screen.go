@@ -37,7 +37,8 @@ func (st *statement) screen(tokens []sqltext.Token) error {
 		return st.errorAt(tokens[i].Offset, sentinel.Errorf(state.ErrMisuse, "%s is not allowed: %s", what, why))
 	}
 	verb := 0
-	for st.explains = is(0, "EXPLAIN"); st.explains && is(verb, "EXPLAIN", "QUERY", "PLAN") && verb+1 < len(tokens); {
+	st.explains = is(0, "EXPLAIN")
+	for st.explains && is(verb, "EXPLAIN", "QUERY", "PLAN") && verb+1 < len(tokens) {
 		verb++
 	}
 	if why := refusal(tokens[verb]); why != "" {
@@ -66,6 +67,8 @@ func (st *statement) screen(tokens []sqltext.Token) error {
 			st.redirectSpawn(tokens[i+1:])
 		case is(i, "COLLATE"):
 			st.collates = true
+		case is(i, "LIMIT", "max"):
+			st.stopsEarly = true
 		}
 	}
 	return nil
@@ -86,8 +89,11 @@ func (s *Session) authorize(action modernc.AuthorizerActionCode, first, second, 
 	if s.trusted {
 		return modernc.AuthorizerOK
 	}
-	if s.current != nil && (s.collating[strings.ToLower(first)] || s.collating[strings.ToLower(view)]) {
-		s.current.collates = true
+	if st := s.current; st != nil {
+		used, within := s.extras.find(first), s.extras.find(view)
+		st.collates = st.collates || used.collates || within.collates
+		st.readsLookup = st.readsLookup || used.Type == "table"
+		st.stopsEarly = st.stopsEarly || view != ""
 	}
 	if err := s.allows(action, first, second); err != nil {
 		s.fail(err)
@@ -105,7 +111,8 @@ func (s *Session) allows(action modernc.AuthorizerActionCode, first, second stri
 		return nil
 	case modernc.AuthFunction:
 		if s.current != nil && isUnsteady(second) {
-			s.current.unsteady, s.current.rolls = second, s.current.rolls || strings.HasPrefix(second, "random")
+			s.current.unsteady = second
+			s.current.rolls = s.current.rolls || strings.HasPrefix(second, "random")
 		}
 		return nil
 	case modernc.AuthPragma:

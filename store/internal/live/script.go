@@ -27,13 +27,23 @@ type statement struct {
 	parameters []parameter // as SQLite numbers them
 	explains   bool
 	joins      bool // it is an UPDATE with a FROM
-	collates   bool // it may compare text otherwise than byte by byte
+	collates   bool // it, or a view or a lookup table that it uses, names a collation
+	sprawls    bool // merging its subqueries would make its expressions huge
+	stopsEarly bool // it has a LIMIT or a max, so it may want only the first rows of an order
 	rolls      bool // it calls random(), which must run once for each row
 
-	prepared driver.Stmt
-	stuckOn  *search // the last that SQLite tried to plan without its arguments
-	writes   bool
-	unsteady string // a function that it calls whose result is not fixed by the world
+	prepared    driver.Stmt
+	stuckOn     *search // the last that SQLite tried to plan without its arguments
+	writes      bool
+	unsteady    string // a function that it calls whose result is not fixed by the world
+	readsLookup bool
+	scans       bool // it may find rows otherwise than by one handle
+	ordering    ordering
+
+	hasRun     bool
+	unreadable bool // to the compiler, whatever its arguments
+	variants   []*variant
+	columns    []string // of its result, once it is compiled
 }
 
 // An edit replaces a token.
@@ -61,6 +71,7 @@ func parse(text string) (*script, error) {
 			return nil, err
 		}
 		st.number(tokens)
+		st.sprawls = sprawls(tokens)
 		slices.SortFunc(st.edits, func(a, b edit) int { return a.token.Offset - b.token.Offset })
 		sc.statements = append(sc.statements, st)
 	}
@@ -89,7 +100,8 @@ func (st *statement) number(tokens []sqltext.Token) {
 			} else if p.position == 0 {
 				p.name = t.Text[1:]
 			}
-			st.parameters, st.script.positional = append(st.parameters, p), max(st.script.positional, p.position)
+			st.parameters = append(st.parameters, p)
+			st.script.positional = max(st.script.positional, p.position)
 			indexes[t.Text] = len(st.parameters)
 		}
 		if renumber {
@@ -122,7 +134,8 @@ func (st *statement) origin(offset int) int {
 
 func (st *statement) close() error {
 	prepared := st.prepared
-	if st.prepared = nil; prepared == nil {
+	st.prepared = nil
+	if prepared == nil {
 		return nil
 	}
 	return prepared.Close()
@@ -154,6 +167,7 @@ func (s *Session) script(text string) (*script, error) {
 			_ = old.close() // It could only repeat the error of its last run.
 		}
 	}
-	sc.kept, s.scripts[text] = true, sc
+	sc.kept = true
+	s.scripts[text] = sc
 	return sc, nil
 }

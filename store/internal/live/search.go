@@ -9,6 +9,7 @@ import (
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/sqlvalue"
 	"github.com/ecsql/ecsql/store/internal/state"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
@@ -43,10 +44,12 @@ func (t *search) usage() error {
 
 // BestIndex implements [virtual.Table]. A search is priced below any index, so that it leads a join and its order holds.
 func (t *search) BestIndex(info *vtab.IndexInfo) bool {
+	t.session.current.scans = true
 	var given, usable [3]*vtab.Constraint
 	for i := range info.Constraints {
 		if c := &info.Constraints[i]; c.Column >= firstArgument && c.Op == vtab.OpEQ {
-			if given[c.Column-firstArgument] = c; c.Usable {
+			given[c.Column-firstArgument] = c
+			if c.Usable {
 				usable[c.Column-firstArgument] = c
 			}
 		}
@@ -60,7 +63,8 @@ func (t *search) BestIndex(info *vtab.IndexInfo) bool {
 			c.ArgIndex, c.Omit = i, true
 		}
 	}
-	info.EstimatedCost, info.EstimatedRows, info.OrderByConsumed = 4, 4, len(info.OrderBy) <= 2
+	info.EstimatedCost, info.EstimatedRows = 4, 4
+	info.OrderByConsumed = len(info.OrderBy) <= 2
 	for i, term := range info.OrderBy {
 		info.OrderByConsumed = info.OrderByConsumed && term == vtab.OrderBy{Column: distanceColumn - i}
 	}
@@ -91,18 +95,21 @@ func (c *searchCursor) Filter(_ int, values virtual.Values) error {
 	c.done = true
 	var args [3]float64
 	for i := range values.Len() {
-		v, numeric := values.At(i).Any(), false
-		if args[i], numeric = floatOf(v); v == nil {
+		v := values.At(i).Get().Numeric()
+		if v.Kind == sqlvalue.Null {
 			return nil
-		} else if !numeric {
+		} else if !v.Kind.Numeric() {
 			return c.table.usage()
 		}
+		args[i] = v.Real()
 	}
-	if c.radius, c.left = math.Inf(1), math.MaxInt64; !c.table.counted {
+	c.radius, c.left = math.Inf(1), math.MaxInt64
+	if !c.table.counted {
 		c.radius = args[2]
 	} else if values.Len() == 3 {
 		var whole bool
-		if c.left, whole = wholeOf(values.At(2)); !whole {
+		c.left, whole = wholeOf(values.At(2))
+		if !whole {
 			return sentinel.Errorf(state.ErrValue, "nearest cannot find %v entities", args[2])
 		}
 	}
@@ -116,13 +123,16 @@ func (c *searchCursor) Filter(_ int, values virtual.Values) error {
 
 // Next implements [virtual.Cursor].
 func (c *searchCursor) Next() error {
-	for c.done = true; c.left > 0; {
+	c.done = true
+	for c.left > 0 {
 		var found bool
-		if c.point, c.distance, found = c.points.Next(); !found || !(c.distance <= c.radius) {
+		c.point, c.distance, found = c.points.Next()
+		if !found || !(c.distance <= c.radius) {
 			break
 		}
 		if h := schema.Handle(c.point.ID); h < c.spawned && c.table.session.View.Handle(pages.Slot(c.point.Tag)) == h {
-			c.done, c.left = false, c.left-1
+			c.done = false
+			c.left--
 			break
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
+	"github.com/ecsql/ecsql/store/internal/access"
+	"github.com/ecsql/ecsql/store/internal/sqlrun"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
@@ -27,11 +30,18 @@ type Session struct {
 	front  *sqlx.DB
 	tables []*table // the components, then entity
 
+	world   access.World
+	machine sqlrun.Machine
+	extras  extras
+	counts  Counts
+
 	scripts     map[string]*script
-	current     *statement      // being prepared or run
-	collating   map[string]bool // the views and lookup tables that name a collation, in lower case
-	changes     int64           // rows that the last write of this transaction wrote
-	streams     int             // queries whose rows are open, between which the draft may change
+	current     *statement // being prepared or run
+	changes     int64      // rows that the last write of this transaction wrote
+	allChanges  int64      // and that all on this connection did
+	lastInsert  int64
+	unmerged    bool // SQLite is keeping subqueries apart
+	streams     int  // queries whose rows are open, between which the draft may change
 	writes      writes
 	fault       error // of a callback, which SQLite would reduce to a message
 	stopWatch   func()
@@ -42,8 +52,10 @@ type Session struct {
 func openSession(e *Engine) (*Session, error) {
 	s := &Session{engine: e, scripts: map[string]*script{}}
 	s.front = openFront()
+	s.machine = sqlrun.Machine{World: &s.world, MaxLength: maxLength}
 	var err error
-	if s.conn, err = sqlite.Open(nil, sqlite.Memory, sqlite.Create); err == nil {
+	s.conn, err = sqlite.Open(nil, sqlite.Memory, sqlite.Create)
+	if err == nil {
 		err = s.register()
 	}
 	if err == nil {
@@ -60,17 +72,13 @@ func (s *Session) createTables() error {
 		s.tables = append(s.tables, newTable(s, t))
 	}
 	s.tables = append(s.tables, newTable(s, nil))
-	sql := "PRAGMA temp_store = MEMORY; PRAGMA ignore_check_constraints = ON;"
-	for i, t := range s.tables {
-		sql += fmt.Sprintf("CREATE VIRTUAL TABLE %s USING ecsql(%d);", sqltext.Quote(t.name), i)
-	}
-	sql += `CREATE VIRTUAL TABLE near USING ecsql(near); CREATE VIRTUAL TABLE nearest USING ecsql(nearest);
-		CREATE VIRTUAL TABLE temp.` + spawnTable + " USING ecsql(spawn)"
-	if _, err := s.conn.Exec(sql); err != nil {
+	if _, err := s.conn.Exec(s.definitions()); err != nil {
 		return err
 	} else if err := s.engine.extras(s.conn); err != nil {
 		return err
-	} else if err := s.findCollations(); err != nil {
+	} else if err := s.extras.read(s.conn); err != nil {
+		return err
+	} else if err := s.replaceSlowFunctions(); err != nil {
 		return err
 	}
 	// Views may use all that a statement may, since the authorizer sees into them.
@@ -81,26 +89,42 @@ func (s *Session) createTables() error {
 	return s.conn.Authorize(s.authorize)
 }
 
-func (s *Session) findCollations() error {
-	var objects []struct{ Name, SQL string }
-	err := s.conn.Select(&objects, "SELECT name, sql FROM sqlite_schema WHERE sql LIKE '%collate%'")
-	s.collating = map[string]bool{}
-	for _, o := range objects {
-		for t := range sqltext.Tokens(o.SQL) {
-			if t.Is("COLLATE") {
-				s.collating[strings.ToLower(o.Name)] = true
-			}
-		}
+// definitions writes the live tables straight into the schema, as a dump does. SQLite would read the whole schema again
+// after each CREATE, and this way it also connects only those that are used.
+func (s *Session) definitions() string {
+	var rows []string
+	define := func(name, argument string) {
+		definition := fmt.Sprintf("CREATE VIRTUAL TABLE %s USING ecsql(%s)", sqltext.Quote(name), argument)
+		rows = append(rows, fmt.Sprintf("('table', %s, %[1]s, 0, %s)", sqltext.QuoteString(name), sqltext.QuoteString(definition)))
 	}
-	return err
+	for i, t := range s.tables {
+		define(t.name, strconv.Itoa(i))
+	}
+	define("near", "near")
+	define("nearest", "nearest")
+	return `PRAGMA temp_store = MEMORY; PRAGMA ignore_check_constraints = ON; PRAGMA writable_schema = ON;
+		INSERT INTO sqlite_schema VALUES ` + strings.Join(rows, ", ") + `;
+		PRAGMA writable_schema = RESET; CREATE VIRTUAL TABLE temp.` + spawnTable + " USING ecsql(spawn)"
 }
 
 func (s *Session) attach(t Target) {
-	s.Target, s.stopWatch, s.changes = t, nil, 0
+	s.Target = t
+	s.world = access.World{View: t.View, Draft: t.Draft}
+	s.machine.Context = t.Context
+	s.counts = Counts{}
+	s.changes = 0
 	// What the connection last inserted depends on which one this is, so a resumed game would differ.
-	s.conn.SetLastInsert(int64(t.View.NextHandle - 1))
+	s.setLastInsert(int64(t.View.NextHandle - 1))
+	s.stopWatch = nil
 	if t.Context.Done() != nil {
 		s.watch(t.Context)
+	}
+}
+
+func (s *Session) setLastInsert(handle int64) {
+	if handle != s.lastInsert {
+		s.lastInsert = handle
+		s.conn.SetLastInsert(handle)
 	}
 }
 
@@ -130,13 +154,13 @@ func (s *Session) detach() {
 	if s.stopWatch != nil {
 		s.stopWatch()
 	}
-	for _, t := range s.tables {
-		t.forget()
-	}
 	s.Target = Target{}
+	s.world = access.World{}
+	s.machine.Context = nil
 }
 
 func (s *Session) close() error {
+	s.machine.Close()
 	errs := []error{s.front.Close()}
 	for _, script := range s.scripts {
 		errs = append(errs, script.close())

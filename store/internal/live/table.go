@@ -6,7 +6,7 @@ import (
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/sqlvalue"
 	"github.com/ecsql/ecsql/store/internal/state"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
@@ -22,8 +22,8 @@ type table struct {
 	multiple  bool
 	text      *cell.Codec // of entity.template
 
-	plans  []plan // that SQLite has been offered, by number
-	groups map[*state.Column]*grouping
+	plans []plan           // that SQLite has been offered, by number
+	row   []sqlvalue.Value // that is being written
 }
 
 // The columns of entity.
@@ -37,7 +37,10 @@ func newTable(s *Session, component *state.Table) *table {
 	t := &table{session: s, name: "entity", names: []string{"handle", "slot", "template"}, keys: 3}
 	t.text = cell.For(string(schema.TypeString), nil)
 	if component != nil {
-		t.component, t.name, t.names, t.multiple = component, component.Name, component.ColumnNames(), component.Multiple
+		t.component = component
+		t.name = component.Name
+		t.names = component.ColumnNames()
+		t.multiple = component.Multiple
 		t.keys = len(t.names) - len(component.Columns)
 	}
 	return t
@@ -64,16 +67,6 @@ func (t *table) column(i int) *state.Column {
 	}
 	return t.component.Columns[i-t.keys]
 }
-
-func (t *table) rows() *pages.Map {
-	if t.component == nil {
-		return &t.session.View.Handles
-	}
-	return t.session.View.Map(t.component)
-}
-
-// forget lets go of all that leads into a version.
-func (t *table) forget() { t.groups = nil }
 
 // NewCursor implements [virtual.Table].
 func (t *table) NewCursor() virtual.Cursor { return &cursor{table: t} }

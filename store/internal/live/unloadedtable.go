@@ -7,7 +7,9 @@ import (
 
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/schema"
+	"github.com/ecsql/ecsql/store/internal/access"
 	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/sqlvalue"
 	"github.com/ecsql/ecsql/store/internal/state"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
@@ -123,11 +125,11 @@ func (c *unloadedCursor) narrow(of test, v any) {
 		c.narrowHandles(op, v)
 		return
 	}
-	key, found := keyOf(column, v)
+	key, found := access.KeyOf(column, sqlvalue.Of(v))
 	switch {
-	case v == nil || found == noRow && op == "=":
+	case v == nil || found == access.NoRow && op == "=":
 		c.last = 0
-	case found == sameKey && (op == "=" || isExact(column, key, v)):
+	case found == access.SameKey && (op == "=" || isExact(column, key, v)):
 		c.query.Tests = append(c.query.Tests, state.Test{Column: column, Op: op, Values: []cell.Cell{key}})
 	}
 }

@@ -5,25 +5,32 @@ import (
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
+	"github.com/ecsql/ecsql/store/internal/sqlvalue"
 	"github.com/ecsql/ecsql/store/internal/state"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
-// This file takes the rows that a statement writes from SQLite, and checks their types, which SQLite does not.
+// This file takes the rows that a statement writes, from SQLite or from a compiled one, and checks their types, which
+// SQLite does not. A row has a value for each of the table's columns.
 
 // Insert implements [virtual.Writer]. It leaves the handle for last_insert_rowid().
 func (t *table) Insert(rowid virtual.Value, values virtual.Values) (int64, error) {
-	var w write
-	err := t.take(&w, t.handleOf(rowid, values), values)
-	return int64(w.to.handle), err
+	return t.insert(t.inserted(rowid, values))
 }
 
-// handleOf returns the handle that an INSERT gives, under either name.
-func (t *table) handleOf(rowid virtual.Value, values virtual.Values) virtual.Value {
-	if handle := values.At(handleColumn); t.multiple || !handle.Null() {
-		return handle
+// inserted returns the row of an INSERT, which may give its handle under either name.
+func (t *table) inserted(rowid virtual.Value, values virtual.Values) []sqlvalue.Value {
+	t.row = values.AppendTo(t.row[:0])
+	if !t.multiple && t.row[handleColumn].Kind == sqlvalue.Null {
+		t.row[handleColumn] = rowid.Get()
 	}
-	return rowid
+	return t.row
+}
+
+func (t *table) insert(row []sqlvalue.Value) (int64, error) {
+	var w write
+	err := t.take(&w, row)
+	return int64(w.to.handle), err
 }
 
 // Update implements [virtual.Writer].
@@ -31,7 +38,8 @@ func (t *table) Update(old int64, rowid virtual.Value, values virtual.Values) er
 	if same, whole := wholeOf(rowid); !whole || same != old {
 		return sentinel.Errorf(state.ErrMisuse, "the rowid of %s cannot be set; set handle", t.name)
 	}
-	return t.take(&write{from: t.placeOf(old)}, values.At(handleColumn), values)
+	t.row = values.AppendTo(t.row[:0])
+	return t.take(&write{from: t.placeOf(old)}, t.row)
 }
 
 // Delete implements [virtual.Writer].
@@ -44,30 +52,23 @@ func (t *table) placeOf(rowid int64) place {
 	return place{handle: schema.Handle(rowid)}
 }
 
-func (t *table) take(w *write, handle virtual.Value, values virtual.Values) error {
+func (t *table) take(w *write, row []sqlvalue.Value) error {
 	if t.component == nil {
-		return t.takeRelabel(w, values)
-	}
-	h, whole := wholeOf(handle)
-	if w.to.handle = schema.Handle(h); !whole || h < 1 {
-		return sentinel.Errorf(state.ErrNoEntity, "a row of %s needs the handle of an entity, not %s; INSERT INTO entity spawns one", t.name, cell.Describe(handle.Any()))
-	}
-	inserts := w.from.handle == 0
-	if instance := values.At(t.keys - 1); t.multiple && instance.Null() && inserts {
-		w.to.instance = appended
-	} else if t.multiple {
-		if w.to.instance, whole = wholeOf(instance); !whole || w.to.instance < 0 {
-			return t.component.Fault(state.ErrValue, w.to.handle, "", "%s.instance counts from 0, and cannot be %s", t.name, cell.Describe(instance.Any()))
-		}
+		return t.takeRelabel(w, row)
+	} else if err := t.takePlace(w, row); err != nil {
+		return err
 	}
 	all := &t.session.writes
 	w.cells = len(all.cells)
 	for i, c := range t.component.Columns {
-		v, err := t.component.Defaults.At(0).Cell(c.Field), error(nil)
-		if given := values.At(t.keys + i); !inserts || !given.Null() {
-			if v, err = cellOf(c.Codec, given); err != nil {
-				return t.component.Fault(state.ErrValue, w.to.handle, c.Declared.Name, "%s: %v", c.Label(), err)
-			}
+		given := row[t.keys+i]
+		if w.from.handle == 0 && given.Kind == sqlvalue.Null {
+			all.cells = append(all.cells, t.component.Defaults.At(0).Cell(c.Field))
+			continue
+		}
+		v, err := cellOf(c.Codec, given)
+		if err != nil {
+			return t.component.Fault(state.ErrValue, w.to.handle, c.Declared.Name, "%s: %v", c.Label(), err)
 		}
 		all.cells = append(all.cells, v)
 	}
@@ -75,24 +76,48 @@ func (t *table) take(w *write, handle virtual.Value, values virtual.Values) erro
 	return nil
 }
 
-func (t *table) takeRelabel(w *write, values virtual.Values) error {
-	h, _ := wholeOf(values.At(handleColumn))
-	slot, whole := wholeOf(values.At(slotColumn))
-	if w.to = w.from; !whole || h != int64(w.from.handle) || slot != int64(pages.Slot(slot)) || t.session.View.Handle(pages.Slot(slot)) != w.from.handle {
-		return sentinel.Errorf(state.ErrMisuse, "the handle and the slot of an entity never change")
+func (t *table) takePlace(w *write, row []sqlvalue.Value) error {
+	h, whole := row[handleColumn].Whole()
+	w.to.handle = schema.Handle(h)
+	if !whole || h < 1 {
+		return sentinel.Errorf(state.ErrNoEntity, "a row of %s needs the handle of an entity, not %s; INSERT INTO entity spawns one",
+			t.name, cell.Describe(row[handleColumn].Any()))
+	} else if !t.multiple {
+		return nil
 	}
-	return t.takeTemplate(w, values.At(templateColumn))
+	instance := row[t.keys-1]
+	if instance.Kind == sqlvalue.Null && w.from.handle == 0 {
+		w.to.instance = appended
+		return nil
+	}
+	w.to.instance, whole = instance.Whole()
+	if !whole || w.to.instance < 0 {
+		return t.component.Fault(state.ErrValue, w.to.handle, "", "%s.instance counts from 0, and cannot be %s", t.name, cell.Describe(instance.Any()))
+	}
+	return nil
 }
 
-func (t *table) takeTemplate(w *write, template virtual.Value) error {
-	name, err := cell.Cell{}, error(nil)
-	if !template.Null() {
-		if name, err = cellOf(t.text, template); err != nil {
-			return sentinel.Errorf(state.ErrValue, "entity.template: %w", err)
-		}
+func (t *table) takeRelabel(w *write, row []sqlvalue.Value) error {
+	h, _ := row[handleColumn].Whole()
+	slot, whole := row[slotColumn].Whole()
+	if !whole || h != int64(w.from.handle) || slot != int64(pages.Slot(slot)) || t.session.View.Handle(pages.Slot(slot)) != w.from.handle {
+		return sentinel.Errorf(state.ErrMisuse, "the handle and the slot of an entity never change")
+	}
+	w.to = w.from
+	return t.takeTemplate(w, row[templateColumn])
+}
+
+func (t *table) takeTemplate(w *write, template sqlvalue.Value) error {
+	if template.Kind == sqlvalue.Null {
+		template = sqlvalue.OfText("")
+	}
+	name, err := cellOf(t.text, template)
+	if err != nil {
+		return sentinel.Errorf(state.ErrValue, "entity.template: %w", err)
 	}
 	all := &t.session.writes
-	w.cells, all.cells = len(all.cells), append(all.cells, name)
+	w.cells = len(all.cells)
+	all.cells = append(all.cells, name)
 	all.add(t, *w)
 	return nil
 }
@@ -105,31 +130,39 @@ const (
 // A spawner is the table entity as an INSERT sees it.
 type spawner struct{ *table }
 
-// Insert implements [virtual.Writer]. A spawn's cells are its template, and for each axis whether it was given and as what.
-func (t spawner) Insert(rowid virtual.Value, values virtual.Values) (_ int64, err error) {
-	all := &t.session.writes
-	w := write{to: place{handle: max(t.session.View.NextHandle, all.highest+1)}}
-	if given := t.handleOf(rowid, values).Any(); given != nil {
-		h, whole := cell.Whole(given)
-		if w.to.handle = schema.Handle(h); !whole || w.to.handle < t.session.View.NextHandle {
+// Insert implements [virtual.Writer].
+func (t spawner) Insert(rowid virtual.Value, values virtual.Values) (int64, error) {
+	return t.insert(t.inserted(rowid, values))
+}
+
+// insert gives a spawn these cells: its template, and for each axis whether it was given and as what.
+func (t spawner) insert(row []sqlvalue.Value) (int64, error) {
+	all, next := &t.session.writes, t.session.View.NextHandle
+	w := write{to: place{handle: max(next, all.highest+1)}}
+	if given := row[handleColumn]; given.Kind != sqlvalue.Null {
+		h, whole := given.Whole()
+		w.to.handle = schema.Handle(h)
+		if !whole || w.to.handle < next {
 			return 0, sentinel.Errorf(state.ErrExists, "%s cannot be the handle of a new entity: those below %d have been given out; leave it out",
-				cell.Describe(given), t.session.View.NextHandle)
+				cell.Describe(given.Any()), next)
 		}
 	}
-	if !values.At(slotColumn).Null() {
+	if row[slotColumn].Kind != sqlvalue.Null {
 		return 0, sentinel.Errorf(state.ErrMisuse, "the world chooses an entity's slot; leave it out")
-	} else if err := t.takeTemplate(&w, values.At(templateColumn)); err != nil {
+	} else if err := t.takeTemplate(&w, row[templateColumn]); err != nil {
 		return 0, err
 	}
 	for i, c := range t.session.engine.catalog.Position.Columns {
-		var given, v cell.Cell
-		if axis := values.At(t.keys + i); !axis.Null() {
-			if v, err = cellOf(c.Codec, axis); err != nil {
-				return 0, c.Table.Fault(state.ErrValue, w.to.handle, c.Declared.Name, "%s: %v", c.Label(), err)
-			}
-			given = cell.OfInt(1)
+		axis := row[t.keys+i]
+		if axis.Kind == sqlvalue.Null {
+			all.cells = append(all.cells, cell.Cell{}, cell.Cell{})
+			continue
 		}
-		all.cells = append(all.cells, given, v)
+		v, err := cellOf(c.Codec, axis)
+		if err != nil {
+			return 0, c.Table.Fault(state.ErrValue, w.to.handle, c.Declared.Name, "%s: %v", c.Label(), err)
+		}
+		all.cells = append(all.cells, cell.OfInt(1), v)
 	}
 	all.highest = max(all.highest, w.to.handle)
 	return int64(w.to.handle), nil

@@ -3,6 +3,7 @@ package live
 import (
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/store/internal/sqlvalue"
 	"github.com/ecsql/ecsql/store/internal/virtual"
 )
 
@@ -19,20 +20,15 @@ func give(out virtual.Result, codec *cell.Codec, v cell.Cell) {
 	}
 }
 
-func cellOf(codec *cell.Codec, v virtual.Value) (cell.Cell, error) {
-	f, isFloat := v.Float()
+func cellOf(codec *cell.Codec, v sqlvalue.Value) (cell.Cell, error) {
+	isWord := codec.Memory.Size() == 8
 	switch {
-	case isFloat && codec.Class == cell.Real && codec.Memory.Size() == 8:
-		return cell.OfFloat(f), nil
-	case isFloat && codec.Class == cell.Text:
-		return cell.Cell{Text: sqlite.RealText(f)}, nil
+	case v.Kind == sqlvalue.Float && codec.Class == cell.Real && isWord, v.Kind == sqlvalue.Int && codec.Class == cell.Integer && isWord:
+		return v.Cell, nil
+	case v.Kind == sqlvalue.Float && codec.Class == cell.Text:
+		return cell.Cell{Text: sqlite.RealText(v.Float())}, nil
 	}
 	return codec.FromSQL(v.Any())
 }
 
-func wholeOf(v virtual.Value) (int64, bool) {
-	if n, ok := v.Int(); ok {
-		return n, true
-	}
-	return cell.Whole(v.Any())
-}
+func wholeOf(v virtual.Value) (int64, bool) { return v.Get().Whole() }

@@ -35,7 +35,10 @@ type place struct {
 
 const appended = -1 // the instance after an entity's last
 
-func (all *writes) add(t *table, w write) { all.component, all.list = t.component, append(all.list, w) }
+func (all *writes) add(t *table, w write) {
+	all.component = t.component
+	all.list = append(all.list, w)
+}
 
 func (all *writes) reset() {
 	const keep = 1 << 20 // A burst should not hold its memory for ever.
@@ -43,7 +46,8 @@ func (all *writes) reset() {
 		all.list, all.cells = nil, nil
 	}
 	all.mover = nil
-	all.list, all.cells, all.highest = all.list[:0], all.cells[:0], 0
+	all.list, all.cells = all.list[:0], all.cells[:0]
+	all.highest = 0
 }
 
 // dropRepeats keeps the last write to each row of an UPDATE. Where its FROM matches a row several times, SQLite updates
@@ -61,7 +65,8 @@ func (all *writes) dropRepeats() {
 		if i, repeated := at[w.from]; repeated {
 			kept[i] = w
 		} else {
-			at[w.from], kept = len(kept), append(kept, w)
+			at[w.from] = len(kept)
+			kept = append(kept, w)
 		}
 	}
 	all.list = kept
@@ -85,33 +90,57 @@ func (all *writes) apply(d *state.Draft) error {
 
 func (w write) moves() bool { return w.from.handle != 0 && w.to.handle != 0 && w.from != w.to }
 
-func (all *writes) applyEntities(d *state.Draft) (err error) {
-	for i := 0; i < len(all.list) && err == nil; i++ {
-		switch w := all.list[i]; {
-		case w.to.handle == 0:
-			err = d.Despawn(w.from.handle)
-		case w.from.handle == 0:
-			err = spawn(d, w.to.handle, all.cells[w.cells:])
-		default:
+// applyEntities has writes of one kind, since they are of one statement.
+func (all *writes) applyEntities(d *state.Draft) error {
+	switch first := all.list[0]; {
+	case first.to.handle == 0:
+		handles := make([]schema.Handle, len(all.list))
+		for i, w := range all.list {
+			handles[i] = w.from.handle
+		}
+		return d.DespawnMany(handles)
+	case first.from.handle != 0:
+		return all.each(func(w write) error {
 			slot, _ := d.Slot(w.to.handle)
-			err = d.Relabel(slot, all.cells[w.cells].Text)
+			return d.Relabel(slot, all.cells[w.cells].Text)
+		})
+	}
+	if err := all.each(func(w write) error { return spawn(d, w.to.handle, all.cells[w.cells:]) }); err != nil {
+		return err
+	}
+	return all.each(func(w write) error { // Children come last, since the statement's own handles are chosen.
+		slot, _ := d.Slot(w.to.handle)
+		return d.FinishSpawn(slot)
+	})
+}
+
+func (all *writes) each(apply func(write) error) error {
+	for _, w := range all.list {
+		if err := apply(w); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func spawn(d *state.Draft, h schema.Handle, cells []cell.Cell) error {
 	slot, err := d.Spawn(h, cells[0].Text)
+	if err != nil {
+		return err
+	}
 	position := d.Catalog.Position
 	for i, c := range position.Columns {
-		if given, v := cells[1+2*i], cells[2+2*i]; err == nil && given.Bits != 0 {
-			var row pages.Row
-			if row, err = d.Edit(position, slot); err == nil {
-				row.SetCell(c.Field, v)
-			}
+		given, v := cells[1+2*i], cells[2+2*i]
+		if given.Bits == 0 {
+			continue
 		}
+		row, err := d.Edit(position, slot)
+		if err != nil {
+			return err
+		}
+		row.SetCell(c.Field, v)
 	}
-	return err
+	return nil
 }
 
 func (all *writes) fill(row pages.Row, w write) {
@@ -165,9 +194,11 @@ func (all *writes) rearrange(d *state.Draft, t *state.Table) error {
 			lists[h] = &draftList{rows: map[int64]pages.Row{}}
 			if slot, alive := d.Slot(h); alive {
 				old := d.Rows(t, slot)
-				for old = t.Layout.Make(old.Len, old); int(lists[h].end) < old.Len; lists[h].end++ {
-					lists[h].rows[lists[h].end] = old.At(int(lists[h].end))
+				old = t.Layout.Make(old.Len, old)
+				for i := range old.Len {
+					lists[h].rows[int64(i)] = old.At(i)
 				}
+				lists[h].end = int64(old.Len)
 			}
 		}
 		return lists[h]
@@ -195,7 +226,8 @@ func (all *writes) rearrange(d *state.Draft, t *state.Table) error {
 			return taken(t, w.to)
 		}
 		all.fill(lifted.At(i), w)
-		list.rows[w.to.instance], list.end = lifted.At(i), max(list.end, w.to.instance, w.to.instance+1)
+		list.rows[w.to.instance] = lifted.At(i)
+		list.end = max(list.end, w.to.instance, w.to.instance+1)
 	}
 	return putLists(d, t, lists)
 }

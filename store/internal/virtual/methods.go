@@ -1,11 +1,14 @@
 package virtual
 
 import (
+	"strings"
 	"unsafe"
 
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
 	"modernc.org/sqlite/vtab"
+
+	"github.com/ecsql/ecsql/internal/sqltext"
 )
 
 // These are what SQLite holds: its own structure, and then the address of ours.
@@ -24,6 +27,7 @@ type table struct {
 	Table
 	module    *Module
 	writer    Writer
+	text      []bool // which columns are TEXT
 	all, idle []*cursor
 }
 
@@ -54,22 +58,37 @@ func xCreate(tls *libc.TLS, db, module uintptr, argc int32, argv, out, message u
 func xConnect(tls *libc.TLS, db, module uintptr, argc int32, argv, out, _ uintptr) (code int32) {
 	m := at[Module](module)
 	defer m.contain(&code)
-	found, declaration := m.connect(libc.GoString(unsafe.Slice(at[uintptr](argv), argc)[argc-1]))
+	found, definition := m.connect(libc.GoString(unsafe.Slice(at[uintptr](argv), argc)[argc-1]))
 	if found == nil {
 		return lib.SQLITE_ERROR
 	}
-	return withText(tls, declaration, func(declaration uintptr) int32 {
+	return withText(tls, definition, func(declaration uintptr) int32 {
 		if code := lib.Xsqlite3_declare_vtab(tls, db, declaration); code != lib.SQLITE_OK {
 			return code
 		}
-		p, t := allocate[cTable](tls), &table{Table: found, module: m}
+		p := allocate[cTable](tls)
 		if p == 0 {
 			return lib.SQLITE_NOMEM
 		}
+		t := &table{Table: found, module: m, text: textColumns(definition)}
 		t.writer, _ = found.(Writer)
-		m.tables, at[cTable](p).is, *at[uintptr](out) = append(m.tables, t), addressOf(t), p
+		m.tables = append(m.tables, t)
+		at[cTable](p).is = addressOf(t)
+		*at[uintptr](out) = p
 		return lib.SQLITE_OK
 	})
+}
+
+func textColumns(declaration string) []bool {
+	text := []bool{false}
+	for t := range sqltext.Tokens(declaration) {
+		if t.Is(",") {
+			text = append(text, false)
+		} else if t.Is("TEXT") {
+			text[len(text)-1] = true
+		}
+	}
+	return text
 }
 
 func xDisconnect(tls *libc.TLS, p uintptr) int32 {
@@ -89,8 +108,12 @@ func xBestIndex(tls *libc.TLS, p, request uintptr) (code int32) {
 		if lib.Xsqlite3_vtab_in(tls, request, int32(i), -1) != 0 {
 			op = OpIN
 		}
+		if k.FiColumn >= 0 && t.text[k.FiColumn] && !isBinary(lib.Xsqlite3_vtab_collation(tls, request, int32(i))) {
+			op = vtab.OpUnknown
+		}
 		info.Constraints = append(info.Constraints, vtab.Constraint{Column: int(k.FiColumn), Op: op, Usable: k.Fusable != 0, ArgIndex: -1})
 	}
+	t.module.sorting = lib.Xsqlite3_vtab_distinct(tls, request) == 0
 	for _, o := range unsafe.Slice(at[lib.Tsqlite3_index_orderby](c.FaOrderBy), c.FnOrderBy) {
 		info.OrderBy = append(info.OrderBy, vtab.OrderBy{Column: int(o.FiColumn), Desc: o.Fdesc != 0})
 	}
@@ -101,9 +124,12 @@ func xBestIndex(tls *libc.TLS, p, request uintptr) (code int32) {
 	for i, k := range info.Constraints {
 		usage[i].FargvIndex, usage[i].Fomit = int32(k.ArgIndex+1), libc.BoolUint8(k.Omit)
 	}
-	c.FidxNum, c.FidxFlags, c.ForderByConsumed = int32(info.IdxNum), int32(info.IdxFlags), libc.Bool32(info.OrderByConsumed)
-	if c.FestimatedCost, c.FestimatedRows = info.EstimatedCost, info.EstimatedRows; info.IdxStr != "" {
-		if c.FidxStr = lib.Xsqlite3_malloc(tls, int32(len(info.IdxStr)+1)); c.FidxStr == 0 {
+	c.FidxNum, c.FidxFlags = int32(info.IdxNum), int32(info.IdxFlags)
+	c.ForderByConsumed = libc.Bool32(info.OrderByConsumed)
+	c.FestimatedCost, c.FestimatedRows = info.EstimatedCost, info.EstimatedRows
+	if info.IdxStr != "" {
+		c.FidxStr = lib.Xsqlite3_malloc(tls, int32(len(info.IdxStr)+1))
+		if c.FidxStr == 0 {
 			return lib.SQLITE_NOMEM
 		}
 		copy(unsafe.Slice(at[byte](c.FidxStr), len(info.IdxStr)+1), info.IdxStr+"\x00")
@@ -111,6 +137,8 @@ func xBestIndex(tls *libc.TLS, p, request uintptr) (code int32) {
 	}
 	return lib.SQLITE_OK
 }
+
+func isBinary(collation uintptr) bool { return strings.EqualFold(libc.GoString(collation), "BINARY") }
 
 // operator knows only the comparisons.
 func operator(op uint8) vtab.ConstraintOp {
@@ -140,11 +168,14 @@ func xOpen(tls *libc.TLS, p, out uintptr) (code int32) {
 		if c.address == 0 {
 			return lib.SQLITE_NOMEM
 		}
-		t.all, t.idle, at[cCursor](c.address).is = append(t.all, c), append(t.idle, c), addressOf(c)
+		at[cCursor](c.address).is = addressOf(c)
+		t.all = append(t.all, c)
+		t.idle = append(t.idle, c)
 	}
 	c := t.idle[len(t.idle)-1]
 	c.Open()
-	t.idle, *at[uintptr](out) = t.idle[:len(t.idle)-1], c.address
+	t.idle = t.idle[:len(t.idle)-1]
+	*at[uintptr](out) = c.address
 	return lib.SQLITE_OK
 }
 

@@ -4,7 +4,7 @@
 // which made a statement half again as slow as on real tables; and it never frees what was registered.
 //
 // SQLite's structures hold the addresses of Go values. That is sound because the collector does not move them, and a
-// Module keeps them reachable until its connection has closed. Apart from package pages, nothing else uses unsafe.
+// Module keeps them reachable until its connection has closed.
 package virtual
 
 import (
@@ -21,7 +21,8 @@ import (
 
 // A Table is a virtual table.
 type Table interface {
-	// BestIndex fills in a plan, or reports that there is none with the constraints that are usable.
+	// BestIndex fills in a plan, or reports that there is none with the constraints that are usable. A
+	// constraint on text has a known operator only if it compares byte by byte.
 	BestIndex(*vtab.IndexInfo) (possible bool)
 	NewCursor() Cursor
 }
@@ -56,6 +57,23 @@ type Module struct {
 	methods   uintptr
 	tables    []*table
 	functions []*function
+	sorting   bool
+}
+
+// Sorting reports, during BestIndex, whether the order that it is offered is one to sort by, and not only to group by.
+func (m *Module) Sorting() bool { return m.sorting }
+
+// MergeSubqueries says whether SQLite may, in what it prepares from now on, put a subquery's expressions in the place
+// of its columns.
+func (m *Module) MergeSubqueries(may bool) {
+	const optimizations = lib.SQLITE_QueryFlattener | lib.SQLITE_PushDown
+	m.conn.Native(func(_ *libc.TLS, db uintptr) {
+		disabled := &at[lib.Tsqlite3](db).FdbOptFlags
+		*disabled |= optimizations
+		if may {
+			*disabled &^= optimizations
+		}
+	})
 }
 
 // at returns the value at an address.
@@ -95,7 +113,8 @@ func Register(conn *sqlite.Conn, name string, connect func(argument string) (t T
 	m = &Module{conn: conn, connect: connect, fail: fail}
 	conn.Native(func(tls *libc.TLS, db uintptr) {
 		err = registered(name, withText(tls, name, func(name uintptr) int32 {
-			if m.methods = allocate[lib.Tsqlite3_module](tls); m.methods == 0 {
+			m.methods = allocate[lib.Tsqlite3_module](tls)
+			if m.methods == 0 {
 				return lib.SQLITE_NOMEM
 			}
 			*at[lib.Tsqlite3_module](m.methods) = methods()
@@ -137,8 +156,10 @@ type function struct {
 // Function adds a scalar function of so many arguments, or of any number for -1. A steady one gives the same result for
 // the same arguments throughout a statement.
 func (m *Module) Function(name string, args int32, steady bool, call func(Values, Result)) (err error) {
-	f, flags := &function{m, call}, int32(lib.SQLITE_UTF8)
-	if m.functions = append(m.functions, f); steady {
+	f := &function{m, call}
+	m.functions = append(m.functions, f)
+	flags := int32(lib.SQLITE_UTF8)
+	if steady {
 		flags |= lib.SQLITE_DETERMINISTIC
 	}
 	m.conn.Native(func(tls *libc.TLS, db uintptr) {

@@ -5,6 +5,8 @@ import (
 
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
+
+	"github.com/ecsql/ecsql/store/internal/sqlvalue"
 )
 
 // Values are the arguments of one call, and good until it returns.
@@ -22,6 +24,14 @@ func (v Values) Len() int { return len(v.list) }
 
 // At returns one.
 func (v Values) At(i int) Value { return Value{v.tls, v.list[i]} }
+
+// AppendTo appends them all.
+func (v Values) AppendTo(list []sqlvalue.Value) []sqlvalue.Value {
+	for i := range v.list {
+		list = append(list, v.At(i).Get())
+	}
+	return list
+}
 
 // A Value is one argument.
 type Value struct {
@@ -49,19 +59,31 @@ func (v Value) Float() (float64, bool) {
 }
 
 // Any returns the value as the driver would: an int64, a float64, a string, a []byte or nil.
-func (v Value) Any() any {
+func (v Value) Any() any { return v.Get().Any() }
+
+// Get is Any without the box.
+func (v Value) Get() sqlvalue.Value {
 	switch lib.Xsqlite3_value_type(v.tls, v.p) {
 	case lib.SQLITE_INTEGER:
-		return lib.Xsqlite3_value_int64(v.tls, v.p)
+		return sqlvalue.OfInt(lib.Xsqlite3_value_int64(v.tls, v.p))
 	case lib.SQLITE_FLOAT:
-		return lib.Xsqlite3_value_double(v.tls, v.p)
+		return sqlvalue.OfFloat(lib.Xsqlite3_value_double(v.tls, v.p))
 	case lib.SQLITE_TEXT:
-		return string(v.bytes(lib.Xsqlite3_value_text(v.tls, v.p)))
+		return sqlvalue.OfText(string(v.Text()))
 	case lib.SQLITE_BLOB:
-		return append([]byte{}, v.bytes(lib.Xsqlite3_value_blob(v.tls, v.p))...)
+		return sqlvalue.Of(v.Blob())
 	}
-	return nil
+	return sqlvalue.Value{}
 }
+
+// IsBlob reports whether the value is a blob.
+func (v Value) IsBlob() bool { return lib.Xsqlite3_value_type(v.tls, v.p) == lib.SQLITE_BLOB }
+
+// Text converts the value to text, and returns SQLite's own bytes of it.
+func (v Value) Text() []byte { return v.bytes(lib.Xsqlite3_value_text(v.tls, v.p)) }
+
+// Blob is Text for a blob.
+func (v Value) Blob() []byte { return v.bytes(lib.Xsqlite3_value_blob(v.tls, v.p)) }
 
 func (v Value) bytes(p uintptr) []byte {
 	if p == 0 {
@@ -81,6 +103,9 @@ func (r Result) Int(n int64) { lib.Xsqlite3_result_int64(r.tls, r.context, n) }
 
 // Float gives a float.
 func (r Result) Float(f float64) { lib.Xsqlite3_result_double(r.tls, r.context, f) }
+
+// TooBig fails as SQLite does for a string above its limit.
+func (r Result) TooBig() { lib.Xsqlite3_result_error_toobig(r.tls, r.context) }
 
 // Text gives text.
 func (r Result) Text(text string) {

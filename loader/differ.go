@@ -3,6 +3,7 @@ package loader
 import (
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/transient"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -95,22 +96,28 @@ func (k *kind) difference(rows, inherited [][]any) (part printedPart, differs bo
 // settleTransients decides which transient components an entity gets. As when a world is reopened, that depends on
 // what is saved alone: they are those of its template, but for any that would break a rule.
 func (d *differ) settleTransients(recipe *recipe, has []bool) {
+	var offered []*kind
 	for _, k := range d.kinds {
-		if rows := recipe.rows[k.index]; k.Storage == schema.Transient {
-			has[k.index] = len(rows) > 0 && d.admits(k, rows)
-		}
-	}
-	lacks := func(k *kind) bool { return !has[k.index] }
-	for again := true; again; {
-		again = false
-		for _, k := range d.kinds {
-			if k.Storage == schema.Transient && has[k.index] && slices.ContainsFunc(k.requires, lacks) {
-				has[k.index] = false
-				again = true
+		if k.Storage == schema.Transient {
+			has[k.index] = false
+			if len(recipe.rows[k.index]) > 0 {
+				offered = append(offered, k)
 			}
 		}
 	}
+	transient.Settle(rebuilt{d, recipe, has}, offered, func(k *kind) []*kind { return k.requires })
 }
+
+// A rebuilt entity is a transient.Entity.
+type rebuilt struct {
+	differ *differ
+	recipe *recipe
+	has    []bool
+}
+
+func (e rebuilt) Offer(k *kind)    { e.has[k.index] = e.differ.admits(k, e.recipe.rows[k.index]) }
+func (e rebuilt) Has(k *kind) bool { return e.has[k.index] }
+func (e rebuilt) Withdraw(k *kind) { e.has[k.index] = false }
 
 // admits reports whether one more entity can have these rows of a transient component.
 func (d *differ) admits(k *kind, rows [][]any) bool {

@@ -32,21 +32,20 @@ type CheckOptions struct {
 // replays the migrations, prepares each statement of SQL, and builds the world in memory. The error is for a folder
 // that is no game at all.
 func Check(fsys fs.FS, o CheckOptions) ([]Fault, error) {
-	var r source.Report
-	g, err := load(fsys, LoadOptions{Mods: o.Mods, Components: o.Components, Stored: o.Stored, Progress: o.Progress}, &r)
+	g, r, err := load(fsys, LoadOptions{Mods: o.Mods, Components: o.Components, Stored: o.Stored, Progress: o.Progress})
 	if err != nil {
 		return nil, err
 	}
 	g.Progress = o.Progress
 	if name := g.goMigration(); name != "" {
 		r.Warn(source.Place{Path: path.Join(migrationsName, name)}, "only the game's own program can run this, so no SQL was checked")
-		return listed(&r), nil
+		return listed(r), nil
 	}
-	g.checkSQL(o, &r)
+	g.checkSQL(o, r)
 	if !r.Failed() {
-		g.checkBuild(&r)
+		g.checkBuild(r)
 	}
-	return listed(&r), nil
+	return listed(r), nil
 }
 
 // goMigration returns the name of a migration in Go, or "".

@@ -55,20 +55,22 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	if o.Numbering < Keep || o.Numbering > Renumber {
 		return Imported{}, fmt.Errorf("%w: there is no numbering %d", store.ErrMisuse, o.Numbering)
 	}
-	var r source.Report
 	next := tx.Counters().NextHandle
 	c := newCatalog(tx.Schema(), nil)
-	files := objectFiles(fsys, o.Paths, &r)
-	set := &objectSet{catalog: c, files: files, origins: findOrigins(files, c, &r)}
-	set.read(o.Progress, &r)
-	set.checkHandles(tx, o.Numbering, &r)
-	warnOfUpgrades(tx, set.files, &r)
-	gone, strangers := set.checkOutwardRefs(tx, o, &r)
+	var set *objectSet
+	r := source.Collect(func(r *source.Report) {
+		files := objectFiles(fsys, o.Paths, r)
+		set = &objectSet{catalog: c, files: files, origins: findOrigins(files, c, r)}
+		set.read(o.Progress, r)
+	})
+	set.checkHandles(tx, o.Numbering, r)
+	warnOfUpgrades(tx, set.files, r)
+	gone, strangers := set.checkOutwardRefs(tx, o, r)
 	if err := tx.Err(); err != nil {
 		return Imported{}, err
 	}
 	if r.Failed() {
-		return Imported{}, listed(&r)
+		return Imported{}, listed(r)
 	}
 
 	handles := set.number(next, o.Numbering == Renumber)
@@ -106,7 +108,7 @@ func Import(tx *store.Tx, fsys fs.FS, o ImportOptions) (Imported, error) {
 	maps.DeleteFunc(renamed, func(_, h schema.Handle) bool { return !tx.Alive(h) })
 	names := set.handlesByName(tx, handles)
 	handles = slices.DeleteFunc(handles, func(h schema.Handle) bool { return !tx.Alive(h) })
-	return Imported{Entities: append(handles, children...), Names: names, Handles: renamed, Warnings: listed(&r)}, nil
+	return Imported{Entities: append(handles, children...), Names: names, Handles: renamed, Warnings: listed(r)}, nil
 }
 
 // numberStandIns gives a new handle to each entity of another world. It is despawned at once, for its on_delete.

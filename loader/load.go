@@ -69,20 +69,24 @@ func Load(fsys fs.FS) (*Game, error) { return LoadWith(fsys, LoadOptions{}) }
 
 // LoadWith is [Load] with options.
 func LoadWith(fsys fs.FS, o LoadOptions) (*Game, error) {
-	var r source.Report
-	g, err := load(fsys, o, &r)
+	g, r, err := load(fsys, o)
 	if err != nil {
 		return nil, err
 	}
 	if r.Failed() {
-		return nil, listed(&r)
+		return nil, listed(r)
 	}
-	g.Warnings = listed(&r)
+	g.Warnings = listed(r)
 	return g, nil
 }
 
-// load returns what is sound of a game, or an error if the folder is not one at all.
-func load(fsys fs.FS, o LoadOptions, r *source.Report) (*Game, error) {
+// load returns what is sound of a game with the faults of the rest, or an error if the folder is not a game at all.
+func load(fsys fs.FS, o LoadOptions) (g *Game, r *source.Report, err error) {
+	r = source.Collect(func(r *source.Report) { g, err = readGame(fsys, o, r) })
+	return g, r, err
+}
+
+func readGame(fsys fs.FS, o LoadOptions, r *source.Report) (*Game, error) {
 	folders, err := layers(fsys, o.Mods)
 	if err != nil {
 		return nil, err

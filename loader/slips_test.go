@@ -43,9 +43,13 @@ func TestSlipsKeepTheirMeaningAndBringAWarning(t *testing.T) {
 
 // What is allocated shows how much was read.
 func TestReadingStopsAtTheLimitOfFaults(t *testing.T) {
-	const size = 6 << 20
-	for name, item := range map[string]string{"a.gameobjects": "- x\n", "a.components": "- {a: 1}\n", "a.template": "- x\n"} {
-		game := files{name: strings.Repeat(item, size/len(item))}
+	const size = 15 << 20
+	many := func(item string) string { return strings.Repeat(item, size/len(item)) }
+	for name, game := range map[string]files{
+		"a list":     {"a.components": many("- {a: 1}\n")},
+		"JSON":       {"a.gameobjects": "[" + many(`{"]": 1}, `) + "{}]"},
+		"a template": {"a.template": "components:\n" + many("  - x\n")},
+	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		faults := faultsOf(game)
@@ -53,8 +57,16 @@ func TestReadingStopsAtTheLimitOfFaults(t *testing.T) {
 		if len(faults) != source.MaxFaults+1 || !strings.Contains(faults[source.MaxFaults].Message, "the list stops") {
 			t.Errorf("%s has %d faults", name, len(faults))
 		}
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 40*size {
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 30*size {
 			t.Errorf("%s took %d MB to refuse", name, allocated>>20)
 		}
+	}
+}
+
+func TestASoundFileIsReadBeyondItsSample(t *testing.T) {
+	object := `{"components": [{"flag": {"label": "` + strings.Repeat("a", 2000) + `"}}]},` + "\n"
+	g := mustLoad(t, fleet.with(files{"harbour.gameobjects": "[" + strings.Repeat(object, 1100) + "{}]"}))
+	if got := len(g.objects.objects); got != 1101 {
+		t.Errorf("got %d objects", got)
 	}
 }

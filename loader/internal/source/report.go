@@ -41,9 +41,24 @@ type Fault struct {
 
 // A Report collects the faults of one run. The zero value is empty.
 type Report struct {
+	// Sampling lets a reader stop after the start of what is costly to parse, and Sampled says that one did.
+	Sampling, Sampled bool
+
 	faults   []Fault
 	seen     map[Fault]bool // an anchor's fault is met again at each alias
 	failures int
+}
+
+// Collect returns the report of read. It first lets read take samples, since the start of a file may have faults enough
+// to fill the list. If it took any and the list is not full, read runs again, on everything.
+func Collect(read func(*Report)) *Report {
+	r := &Report{Sampling: true}
+	read(r)
+	if r.Sampled && !r.Full() {
+		r = &Report{}
+		read(r)
+	}
+	return r
 }
 
 // Fail adds a fault.

@@ -19,14 +19,15 @@ type File struct {
 	respaced
 	marked  map[int][]rune // the lines of text that hold # or !; found when first needed
 	stopped bool
-	aliased int // values that aliases have stood for so far
-	lines   int // counted when first needed
+	sampled bool // only its start is read
+	aliased int  // values that aliases have stood for so far
+	lines   int  // counted when first needed
 }
 
 const pieceBytes = 256 << 10
 
 // Read calls each with the root of every document that is not empty; a long list may come as several.
-// It reports whether the whole file was parsed, which it is not once the report is full.
+// It reports whether the whole file was parsed, which it is not once the report is full, nor in a sample.
 func Read(file source.File, r *source.Report, each func(*File, *Node)) bool {
 	if r.Full() {
 		return false
@@ -56,7 +57,7 @@ func Read(file source.File, r *source.Report, each func(*File, *Node)) bool {
 		rest = rest[len(piece):]
 		above += strings.Count(piece, "\n")
 	}
-	return true
+	return !f.sampled
 }
 
 // Stop has [Read] go no further.
@@ -105,6 +106,9 @@ func (f *File) checkMerged(text string) bool {
 // Where that could change the meaning, it parses all of rest.
 func (f *File) parsePiece(rest string, above int) (piece string, roots []*Node, ok bool) {
 	piece = firstPiece(rest)
+	if start, ok := f.sample(piece); ok {
+		return f.parseLast(start, rest, above)
+	}
 	if len(piece) <= MaxPieceBytes {
 		roots, err := parseDocuments(piece)
 		if err == nil && (piece == rest || standsAlone(roots)) {
@@ -115,9 +119,17 @@ func (f *File) parsePiece(rest string, above int) (piece string, roots []*Node, 
 		f.refuseLarge(piece, above)
 		return "", nil, false
 	}
-	roots, err := parseDocuments(rest)
+	if start, ok := f.sample(rest); ok {
+		return f.parseLast(start, rest, above)
+	}
+	return f.parseLast(rest, rest, above)
+}
+
+// parseLast parses text, which is rest or a sample of it, as the file's last piece.
+func (f *File) parseLast(text, rest string, above int) (piece string, roots []*Node, ok bool) {
+	roots, err := parseDocuments(text)
 	if err != nil {
-		f.failSyntax(rest, above, err)
+		f.failSyntax(text, above, err)
 	}
 	return rest, roots, err == nil
 }

@@ -10,6 +10,9 @@ func (f *File) settleTabs(text string) bool {
 		f.Fail(f.Source.Line(f.firstTab, 1), "a file of over %d MiB cannot be indented with tabs; use spaces", MaxPieceBytes>>20)
 		return false
 	}
+	if start, ok := f.sample(text); ok {
+		text = start
+	}
 	var agreed []landmark
 	for _, width := range []int{4, 8, 2} {
 		candidate := respace(text, width)

@@ -109,7 +109,7 @@ func (w *World) read(into *load.Image) (image load.Image, u Upgrade, err error) 
 		return image, job.Upgrade, err
 	}
 	if job.bench != nil {
-		src.use(reader.Borrow(job.bench.Conn), job.bench)
+		src.use(job.bench.Readers(), job.bench)
 		job.bench = nil
 		if found.Bulk.Unloaded && !o.Absorb {
 			v := image.World.Latest()

@@ -109,12 +109,14 @@ func (q *Cursor) Int(column int) int64 {
 // Values returns the row as it is stored, in a slice that is reused.
 func (q *Cursor) Values() []driver.Value {
 	for i := range q.values {
-		q.values[i] = q.value(int32(i))
+		q.values[i] = q.Value(i)
 	}
 	return q.values
 }
 
-func (q *Cursor) value(column int32) driver.Value {
+// Value returns a column of the row as it is stored.
+func (q *Cursor) Value(i int) driver.Value {
+column := int32(i)
 	switch lib.Xsqlite3_column_type(q.tls, q.statement, column) {
 	case lib.SQLITE_INTEGER:
 		return lib.Xsqlite3_column_int64(q.tls, q.statement, column)

@@ -3,10 +3,10 @@ package archive
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"slices"
 	"sync"
 
+	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/reader"
@@ -17,7 +17,7 @@ import (
 type Archive struct {
 	readers *reader.Pool
 	pin     *Pin     // nil if this process writes the file
-	queries sync.Map // *state.Table → the text that Records reads it with
+	queries sync.Map // the text of those that run most, by table or column
 }
 
 // New returns the archive of a file that this process writes.
@@ -62,28 +62,40 @@ func (a *Archive) Read(conn *reader.Conn, handles []schema.Handle, tables []*sta
 }
 
 func readEntities(conn *reader.Conn, handles []schema.Handle) ([]*state.Record, error) {
-	q, err := conn.Prepared("SELECT handle, slot, template FROM entity NOT INDEXED WHERE handle >= ? ORDER BY handle")
-	if err != nil {
-		return nil, err
-	}
 	records := make([]*state.Record, 0, len(handles))
-	err = Seek(q, handles, func(i int, values []driver.Value) error {
-		if slot, _ := values[1].(int64); slot == format.SlotAlone || slot == format.SlotAlong {
-			template, _ := values[2].(string)
-			records = append(records, &state.Record{Handle: handles[i], Template: template, Alone: slot == format.SlotAlone})
-		}
-		return nil
+	err := eachUnloaded(conn, handles, func(i int, entity *sqlite.Cursor) {
+		template, _ := entity.Value(2).(string)
+		records = append(records, &state.Record{Handle: handles[i], Template: template, Alone: entity.Int(1) == format.SlotAlone})
 	})
 	return records, err
 }
 
-func (a *Archive) readParts(conn *reader.Conn, t *state.Table, handles []schema.Handle, records []*state.Record, misfit func(error) error) error {
-	sql, known := a.queries.Load(t)
-	if !known {
-		sql = SeekRows(t)
-		a.queries.Store(t, sql)
+// eachUnloaded calls fn for those of some ascending handles that are unloaded, with a cursor at the handle, the slot and
+// the template.
+func eachUnloaded(conn *reader.Conn, handles []schema.Handle, fn func(i int, entity *sqlite.Cursor)) error {
+	q, err := conn.Prepared("SELECT handle, slot, template FROM entity NOT INDEXED WHERE handle >= ? ORDER BY handle")
+	if err != nil {
+		return err
 	}
-	q, err := conn.Prepared(sql.(string))
+	return Seek(q, handles, func(i int) error {
+		if slot := q.Int(1); slot == format.SlotAlone || slot == format.SlotAlong {
+			fn(i, q)
+		}
+		return nil
+	})
+}
+
+func queryOf[K comparable](a *Archive, key K, write func(K) string) string {
+	sql, known := a.queries.Load(key)
+	if !known {
+		sql = write(key)
+		a.queries.Store(key, sql)
+	}
+	return sql.(string)
+}
+
+func (a *Archive) readParts(conn *reader.Conn, t *state.Table, handles []schema.Handle, records []*state.Record, misfit func(error) error) error {
+	q, err := conn.Prepared(queryOf(a, t, SeekRows))
 	if err != nil {
 		return err
 	}
@@ -95,12 +107,12 @@ func (a *Archive) readParts(conn *reader.Conn, t *state.Table, handles []schema.
 		}
 	}
 	defer finish()
-	return Seek(q, handles, func(i int, values []driver.Value) error {
+	return Seek(q, handles, func(i int) error {
 		if records[i] != owner {
 			finish()
 			owner = records[i]
 		}
-		if err := format.DecodeRow(t, list.Next(), values); err != nil {
+		if err := format.DecodeRow(t, list.Next(), q.Values()); err != nil {
 			return misfit(err)
 		}
 		return nil

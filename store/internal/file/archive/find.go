@@ -22,6 +22,9 @@ func (a *Archive) Find(q state.Query, after schema.Handle, limit int) (handles [
 	s := search{table: q.Table, after: after, limit: limit}
 	err = a.readers.Read(func(conn *reader.Conn) error {
 		s.conn = conn
+		if len(q.Tests) == 1 && q.Tests[0].Op == "=" && q.Tests[0].Column.Codec.Class == cell.Ref && limit == 0 {
+			return s.referrers(queryOf(a, q.Tests[0].Column, seekRefs), q.Tests[0].Values)
+		}
 		err := s.divide(slices.Clone(q.Tests))
 		if q.Table == nil {
 			a.keepPinned(conn, len(s.found) == limit)
@@ -43,6 +46,32 @@ type search struct {
 	after schema.Handle
 	limit int
 	found []schema.Handle
+}
+
+// referrers is the search of every despawn and every load. Their targets are often neighbours, so it walks the ref's
+// index once, and only then asks which of the holders are unloaded.
+func (s *search) referrers(sql string, values []cell.Cell) error {
+	targets := make([]schema.Handle, len(values))
+	for i, v := range values {
+		targets[i] = schema.Handle(v.Int())
+	}
+	slices.Sort(targets)
+	q, err := s.conn.Prepared(sql)
+	if err != nil {
+		return err
+	}
+	var holders []schema.Handle
+	err = Seek(q, targets, func(int) error {
+		if h := schema.Handle(q.Int(1)); h > s.after {
+			holders = append(holders, h)
+		}
+		return nil
+	})
+	if err != nil || len(holders) == 0 {
+		return err
+	}
+	slices.Sort(holders)
+	return eachUnloaded(s.conn, holders, func(i int, _ *sqlite.Cursor) { s.found = append(s.found, holders[i]) })
 }
 
 // divide runs the tests in as many queries as their lists of values need. An index gives the entities of one value in

@@ -1,10 +1,11 @@
 package archive
 
 import (
-	"database/sql/driver"
+	"fmt"
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -13,10 +14,14 @@ import (
 // SeekRows returns the query of a component for Seek.
 func SeekRows(t *state.Table) string { return format.SelectRows(t, "WHERE handle >= ?") }
 
-// Seek passes to fn the rows of some ascending handles, each with the position of its handle. The query gives rows in
-// order of handle from its argument on. Seek steps over a few others' rows and jumps over more, so its cost follows the
-// smaller of the table and the list.
-func Seek(q *sqlite.Cursor, handles []schema.Handle, fn func(i int, values []driver.Value) error) error {
+func seekRefs(ref *state.Column) string {
+	return fmt.Sprintf("SELECT %s, handle FROM %s WHERE %[1]s >= ? ORDER BY 1", sqltext.Quote(ref.Name), sqltext.Quote(ref.Table.Name))
+}
+
+// Seek brings a cursor to each row of some ascending handles, and calls fn with the position of the handle. The query
+// gives rows in the order of its first column, a handle, from its argument on. Seek steps over a few others' rows and
+// jumps over more, so its cost follows the smaller of the table and the list.
+func Seek(q *sqlite.Cursor, handles []schema.Handle, fn func(i int) error) error {
 	const few = 8
 	if len(handles) == 0 {
 		return nil
@@ -34,7 +39,7 @@ func Seek(q *sqlite.Cursor, handles []schema.Handle, fn func(i int, values []dri
 			return q.Stop()
 		case h == handles[next]:
 			passed = 0
-			if err := fn(next, q.Values()); err != nil {
+			if err := fn(next); err != nil {
 				_ = q.Stop() // The run had no error of its own.
 				return err
 			}

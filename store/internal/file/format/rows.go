@@ -42,15 +42,20 @@ type Instances struct {
 // Next adds a row.
 func (n *Instances) Next() pages.Row {
 	if n.Len == n.spare.Len {
-		n.spare = n.Table.Layout.Make(2*n.Len+4, n.spare)
+		n.spare = n.Table.Layout.Make(2*n.Len+1, n.spare)
 	}
 	n.Len++
 	return n.spare.At(n.Len - 1)
 }
 
-// Take returns a copy of the rows, and starts again.
+// Take returns the rows, and starts again.
 func (n *Instances) Take() pages.Rows {
-	rows := n.Table.Layout.Make(n.Len, n.spare)
+	rows := n.spare
+	if n.Len < rows.Len {
+		rows = n.Table.Layout.Make(n.Len, rows)
+	} else {
+		n.spare = pages.Rows{}
+	}
 	n.Len = 0
 	return rows
 }

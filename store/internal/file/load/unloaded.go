@@ -55,7 +55,7 @@ func (l *loader) scanTable(t *state.Table, fn func([]driver.Value) error) error 
 	if err != nil {
 		return err
 	}
-	return archive.Seek(q, l.loaded, func(_ int, values []driver.Value) error { return fn(values) })
+	return archive.Seek(q, l.loaded, func(int) error { return fn(q.Values()) })
 }
 
 // attachUnloaded gives the draft the file's unloaded entities: to read there, or to keep in memory.

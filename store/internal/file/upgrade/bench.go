@@ -10,6 +10,7 @@ import (
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/store/internal/file"
 	"github.com/ecsql/ecsql/store/internal/file/format"
+	"github.com/ecsql/ecsql/store/internal/file/reader"
 	"github.com/ecsql/ecsql/store/internal/file/save"
 	"github.com/ecsql/ecsql/store/internal/file/screen"
 )
@@ -73,6 +74,12 @@ func (b *Bench) fill(f *file.File, progress migrate.Progress) error {
 		return format.Damaged("it cannot be brought from format %d to %d: %w", version, migrations.FormatVersion, err)
 	}
 	return nil
+}
+
+// Readers gives the copy over to a world that reads from it what it has not loaded.
+func (b *Bench) Readers() *reader.Pool {
+	_, _ = b.Conn.Exec("PRAGMA cache_size = -2048; PRAGMA shrink_memory") // It only saves memory.
+	return reader.Borrow(b.Conn)
 }
 
 // Discard closes the copy and removes it.

@@ -3,9 +3,9 @@ package upgrade
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ecsql/ecsql/internal/migrate"
-	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
@@ -73,7 +73,7 @@ func (b *Bench) apply(u *migrate.Upgrade, saved *schema.Schema, progress migrate
 		return image, found, err
 	}
 	o.Trusted = true
-	o.Audit = saved != nil && mayBreakRules(u, saved, reached)
+	o.Audit = saved != nil && wroteRows(u, saved, reached)
 	image, found, err = load.FromConn(b.Conn, o)
 	if err == nil {
 		err = b.tidy(reached)
@@ -84,9 +84,14 @@ func (b *Bench) apply(u *migrate.Upgrade, saved *schema.Schema, progress migrate
 	return image, found, err
 }
 
-// mayBreakRules reports whether an upgrade has done more than add, so that the unloaded entities must be checked.
-func mayBreakRules(u *migrate.Upgrade, saved, reached *schema.Schema) bool {
-	return len(u.Pending) > 0 || len(schemadiff.Compare(saved, reached, nil).Differences().From(schemadiff.Planned)) > 0
+// wroteRows reports whether an upgrade has done more than add, so that the unloaded entities must be checked.
+func wroteRows(u *migrate.Upgrade, schemas ...*schema.Schema) bool {
+	for _, s := range schemas {
+		if slices.ContainsFunc(s.Components(), func(c schema.Component) bool { return u.Wrote(c.Name) }) {
+			return true
+		}
+	}
+	return u.Wrote("entity")
 }
 
 func (b *Bench) declare(s *schema.Schema) error {

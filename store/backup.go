@@ -19,13 +19,20 @@ import (
 // It replaces a world at path unless that is open for writing, and refuses any other file that is not empty.
 // A read-only world with unloaded entities or a history writes the newest tick in its file.
 func (w *World) Backup(path string) error {
-	if err := w.backup(path); err != nil {
+	if w.present != nil {
+		return w.BackupWithoutHistory(path)
+	}
+	return w.backupBy(path, w.writeCopy)
+}
+
+func (w *World) backupBy(path string, write func(path string) error) error {
+	if err := w.backup(path, write); err != nil {
 		return fmt.Errorf("backup to %s: %w", path, withoutPath(err, path))
 	}
 	return nil
 }
 
-func (w *World) backup(path string) (err error) {
+func (w *World) backup(path string, write func(path string) error) (err error) {
 	switch {
 	case w.closed.Load():
 		return ErrClosed
@@ -42,7 +49,7 @@ func (w *World) backup(path string) (err error) {
 	if err := replaceable(path); err != nil {
 		return fmt.Errorf("%w, and it was not replaced", err)
 	}
-	return w.writeTo(held)
+	return writeTo(held, write)
 }
 
 // replaceable refuses a file that is neither empty nor a world. A damaged or a newer world is one.
@@ -60,9 +67,9 @@ func replaceable(path string) error {
 	return nil
 }
 
-// writeTo makes the newest version the world that a lock is for.
-func (w *World) writeTo(held *lock.Lock) error {
-	if err := w.writeCopy(held.Scratch()); err != nil {
+// writeTo makes what write writes the world that a lock is for.
+func writeTo(held *lock.Lock, write func(path string) error) error {
+	if err := write(held.Scratch()); err != nil {
 		return err
 	}
 	return save.Install(held)

@@ -23,7 +23,7 @@ import (
 // It checks every loaded row against the rules, and upgrades a file that has older declarations. If it fails, nothing
 // was created or changed.
 func Open(path string, o Options) (*World, error) {
-	w := &World{path: path, options: o, turn: newTurn()}
+	w := &World{path: path, options: o.implied(), turn: newTurn()}
 	returned := false
 	defer func() {
 		if !returned { // The game's own code panicked, and may be recovered from.
@@ -31,6 +31,9 @@ func Open(path string, o Options) (*World, error) {
 		}
 	}()
 	err := w.open()
+	if err == nil {
+		err = w.beginTime()
+	}
 	returned = true
 	w.logUpgrade(err)
 	if err != nil {
@@ -109,7 +112,7 @@ func (w *World) createOwn() error {
 	if err := w.create(); err != nil {
 		return err
 	}
-	if err := errors.Join(w.writeTo(w.lock), w.closeSource()); err != nil {
+	if err := errors.Join(writeTo(w.lock, w.writeCopy), w.closeSource()); err != nil {
 		return err
 	}
 	return w.startSavingAnew()

@@ -116,7 +116,7 @@ func (q *Cursor) Values() []driver.Value {
 
 // Value returns a column of the row as it is stored.
 func (q *Cursor) Value(i int) driver.Value {
-column := int32(i)
+	column := int32(i)
 	switch lib.Xsqlite3_column_type(q.tls, q.statement, column) {
 	case lib.SQLITE_INTEGER:
 		return lib.Xsqlite3_column_int64(q.tls, q.statement, column)

@@ -59,6 +59,7 @@ type World struct {
 func (w *World) adopt(image load.Image) {
 	w.image = image
 	w.sql = live.NewEngine(image.World.Catalog, image.Extras.Visible().Create)
+	w.sql.History = w.historyForSQL
 	w.renewEpoch()
 }
 

@@ -16,11 +16,15 @@ import (
 
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/store/internal/history"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // An Engine lends sessions to the transactions of one world.
 type Engine struct {
+	// History returns the file that ecs_history reads, or why there is none.
+	History func() (history.File, error)
+
 	catalog *state.Catalog
 	extras  func(*sqlite.Conn) error
 

@@ -26,6 +26,8 @@ func (s *Session) connect(which string) (_ virtual.Table, declaration string) {
 	switch which {
 	case "near", "nearest":
 		return &search{session: s, counted: which == "nearest"}, searchColumns
+	case historyName:
+		return newHistoryTable(s), historyColumns
 	case "spawn":
 		return spawner{s.tables[len(s.tables)-1]}, spawnColumns
 	}

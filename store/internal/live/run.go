@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -59,7 +60,7 @@ func (s *Session) prepare(st *statement) error {
 	}
 	if st.prepared != nil {
 		return nil
-	} else if err := s.offerUnloaded(st.source.Text); err != nil {
+	} else if err := errors.Join(s.offerUnloaded(st.source.Text), s.offerHistory(st.source.Text)); err != nil {
 		return s.explain(st, err)
 	}
 	prepared, err := s.conn.Driver().Prepare(st.edited())

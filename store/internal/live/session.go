@@ -47,6 +47,7 @@ type Session struct {
 	stopWatch   func()
 	trusted     bool // the session is running SQL of its own
 	hasUnloaded bool // it has made the tables for unloaded entities
+	hasHistory  bool // and ecs_history
 }
 
 func openSession(e *Engine) (*Session, error) {

@@ -28,7 +28,7 @@
 //
 // # Caveats
 //
-//   - The whole world must fit in memory, and holds at most 67,108,864 entities at once.
+//   - The loaded entities must fit in memory, and are at most 67,108,864. [Tx.Unload] leaves others in the file.
 //   - One process writes a file. Others may open it with [Options.ReadOnly].
 //   - A [Tx], and all that came from it, is good only until its function returns, and for one goroutine at a time.
 //   - A Table belongs to the World that it was bound to: bind again after each Open.

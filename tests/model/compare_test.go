@@ -37,6 +37,7 @@ func (p *player) compareRows(b *bound, tx *store.Tx, w world) {
 	if tx.Len() != len(w.entities) || tx.Counters().NextHandle != w.next {
 		p.fail("%d entities and the next handle %d, want %d and %d", tx.Len(), tx.Counters().NextHandle, len(w.entities), w.next)
 	}
+	p.compareShelf(tx, w)
 	var counts [kinds]int
 	for h, e := range w.entities {
 		if !tx.Alive(h) || tx.Entity(h).Template() != e.template {
@@ -63,7 +64,7 @@ func minusZero(v float64) bool { return v == 0 && math.Signbit(v) }
 
 // query asks one random thing of a version or a draft.
 func (p *player) query(tx *store.Tx) {
-	switch p.IntN(6) {
+	switch p.IntN(8) {
 	case 0:
 		p.queryEntity(tx, p.anyHandle())
 	case 1:
@@ -75,7 +76,11 @@ func (p *player) query(tx *store.Tx) {
 			p.fail("%d matches %s: %v", h, c.text, got)
 		}
 	case 3:
-		p.querySQL(tx, p.now)
+		p.querySQL(tx, "main", p.now)
+	case 4:
+		p.querySQL(tx, "unloaded", p.now.shelf())
+	case 5:
+		p.queryOrdered(tx)
 	default:
 		p.querySpace(tx)
 	}
@@ -90,7 +95,7 @@ func (p *player) queryEntity(tx *store.Tx, h handle) {
 			names = append(names, k.String())
 		}
 	}
-	if e := tx.Entity(h); e.Alive() != p.now.alive(h) || !slices.Equal(e.Components(), names) {
+	if e := tx.Entity(h); e.Alive() != p.now.exists(h) || tx.Loaded(h) != p.now.alive(h) || !slices.Equal(e.Components(), names) {
 		p.fail("entity %d: alive %v, with %v; want %v", h, e.Alive(), e.Components(), names)
 	}
 }
@@ -105,7 +110,8 @@ func (p *player) queryReferrers(tx *store.Tx, h handle) {
 		})
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		p.fail("the referrers of %d are %v, want %v", h, got, want)
 	}
 }

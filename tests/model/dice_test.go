@@ -64,12 +64,16 @@ func (p *player) row(k kind) (r row) {
 			r[i] = float64(p.serial)
 		case f.role == small && wrong:
 			r[i] = float64(p.IntN(3) - 1)
+		case k == health && i == 1 && p.oneIn(6):
+			r[i] = 12 // It is clamped.
 		case f.role == small:
 			r[i] = float64(p.IntN(5) + 5*i)
 		case wrong && p.loops == 0:
 			r[i] = float64(p.anyHandle())
 		case wrong && p.oneIn(2):
 			r[i] = 1 << 40
+		case p.oneIn(10) && f.role != restricts:
+			r[i] = float64(p.shelvedHandle())
 		case !p.oneIn(4) && (f.role != restricts || p.oneIn(4)):
 			r[i] = float64(p.liveHandle())
 		}
@@ -106,6 +110,9 @@ func (p *player) condition(depth int) condition {
 	case n < 3:
 		return condition{store.Without(p.tables[k].Component), "without " + k.String(), func(_ handle, e *entity) bool { return len(e.rows[k]) == 0 }, false}
 	case n < 5 && k != sail && k != position && p.writing[k] == 0:
+		if p.oneIn(3) {
+			return p.between(k)
+		}
 		return p.equality(k)
 	case n == 5 && p.writing[position] == 0 && p.now.finite():
 		return p.area()

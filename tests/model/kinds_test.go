@@ -24,7 +24,7 @@ type (
 	}
 	Health struct {
 		Points int64 `ecs:"min=0,max=Most"`
-		Most   int32 `ecs:"default=9"`
+		Most   int32 `ecs:"default=9,max=9,clamp"`
 	}
 	Leash struct {
 		To handle `ecs:"on_delete=remove"`

@@ -33,9 +33,10 @@ type player struct {
 	committed world
 	version   int64
 	draft
-	events  []event
-	watches [3]watch
-	readers []reader
+	events    []event
+	watches   [3]watch
+	readers   []reader
+	bookmarks []bookmark
 
 	careless bool // this transaction may break rules
 	recent   [6]handle
@@ -64,7 +65,8 @@ func TestAgainstModel(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(tally)) {
 		t.Log(what, tally[what])
 	}
-	for _, what := range []string{"Update committed", "Update broke a rule", "Try committed", "Try broke a rule", "Try panicked", "reopened"} {
+	for _, what := range []string{"Update committed", "Update broke a rule", "Try committed", "Try broke a rule", "Try panicked", "reopened",
+		"unloaded", "loaded", "compacted", "rewound"} {
 		if tally[what] == 0 && *seeds > 1 && !t.Failed() {
 			t.Errorf("never happened: %s", what)
 		}
@@ -78,7 +80,7 @@ func play(t *testing.T, seed uint64, path string, o store.Options, tally map[str
 	p.options.Schema, err = newSchema()
 	p.must(err)
 	p.options.TreeCapacity = 2 + p.IntN(8)
-	p.committed, p.version = world{map[handle]*entity{}, 1}, 1
+	p.committed, p.version = world{map[handle]*entity{}, map[handle]*entity{}, 1}, 1
 	p.now = p.committed
 	p.open()
 	defer func() { p.close() }()
@@ -89,6 +91,10 @@ func play(t *testing.T, seed uint64, path string, o store.Options, tally map[str
 		p.must(p.View(func(tx *store.Tx) error { p.compare(tx, p.committed); return nil }))
 		p.pollSets()
 		p.pollReaders()
+		p.travel()
+		if p.oneIn(30) {
+			p.compact()
+		}
 		if p.oneIn(40) {
 			p.reopen()
 		}
@@ -127,7 +133,9 @@ func (p *player) close() {
 	for _, r := range p.readers {
 		r.stop()
 	}
-	if p.readers = nil; !p.Failed() {
+	p.readers = nil
+	p.dropBookmarks()
+	if !p.Failed() {
 		p.must(p.Close())
 	}
 }
@@ -135,7 +143,8 @@ func (p *player) close() {
 // populate fills three pages, most of them thinly.
 func (p *player) populate() {
 	for i := range 600 {
-		if p.spawn(); i%256 < 70 || p.oneIn(8) {
+		p.spawn()
+		if i%256 < 70 || p.oneIn(8) {
 			for range 4 {
 				p.set(p.now.next-1, p.kind())
 			}
@@ -159,6 +168,7 @@ func (p *player) reopen() {
 			r.stop()
 		}
 		p.readers = nil
+		p.dropBookmarks()
 		p.newSets()
 		return
 	}

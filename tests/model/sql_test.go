@@ -32,8 +32,10 @@ func (p *player) writeSQL() {
 		p.spawnSQL()
 	case n == 1 && p.mayReshape():
 		p.exec(`DELETE FROM entity WHERE handle IN (?, ?)`, h, h+1)
+		if p.now.alive(h + 1) {
+			p.now.despawn(h + 1)
+		}
 		p.now.despawn(h)
-		p.now.despawn(h + 1)
 	case n == 2:
 		p.drift()
 	case n == 3 && k == turret && len(old) > 0:
@@ -118,15 +120,21 @@ func number(value any) float64 {
 }
 
 // querySQL reads the rows of a component that have a value, or whose handles are in a range.
-func (p *player) querySQL(tx *store.Tx, w world) {
+func (p *player) querySQL(tx *store.Tx, database string, w world) {
 	k, from := p.kind(), p.anyHandle()
+	if k == focus && database == "unloaded" {
+		k = turret
+	}
 	where, arg, wanted := "handle BETWEEN ?1 AND ?1 + 40", any(from), func(h handle, _ row) bool { return h >= from && h <= from+40 }
 	if k != sail && p.writing[k] == 0 && (k != position || w.finite()) {
 		i, v := p.someValue(k)
 		f := k.fields()[i]
 		where, arg, wanted = strconv.Quote(f.name)+" IS ?", f.sql(v), func(_ handle, r row) bool { return r[i] == v }
+		if arg != nil && p.oneIn(2) {
+			where = strconv.Quote(f.name) + " = ?"
+		}
 	}
-	query := fmt.Sprintf(`SELECT %s FROM %s WHERE %s`, columnsOf(k), k, where)
+	query := fmt.Sprintf(`SELECT %s FROM %s.%s WHERE %s`, columnsOf(k), database, k, where)
 	rows, err := tx.Query(query, arg)
 	p.must(err)
 	got, count := map[handle][]row{}, 0
@@ -141,7 +149,8 @@ func (p *player) querySQL(tx *store.Tx, w world) {
 	}
 	for h, e := range w.entities {
 		want := slices.DeleteFunc(slices.Clone(e.rows[k]), func(r row) bool { return !wanted(h, r) })
-		if count += min(1, len(want)); !slices.Equal(got[h], want) {
+		count += min(1, len(want))
+		if !slices.Equal(got[h], want) {
 			p.fail("%s [%v] gave %v for %d, want %v", query, arg, got[h], h, want)
 		}
 	}

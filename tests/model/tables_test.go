@@ -120,6 +120,15 @@ func bindPair[A, B any](b *bound, first store.Table[A], second store.Table[B], j
 				body([]handle{h}, pointer(j, h, p), pointer(k, h, q))
 			})
 		}},
+		walk{"Each with an optional", both[:1], both, false, false, func(tx *store.Tx, c store.Condition, body func([]handle, ...lent) bool) {
+			store.Join2(first.Mut(), second.Mut().Optional()).Where(c).Each(tx, func(h handle, p *A, q *B) {
+				if q == nil {
+					body([]handle{h}, pointer(j, h, p), copied[B](k, h))
+				} else {
+					body([]handle{h}, pointer(j, h, p), pointer(k, h, q))
+				}
+			})
+		}},
 		walk{"Runs", both, both[:1], true, false, func(tx *store.Tx, c store.Condition, body func([]handle, ...lent) bool) {
 			store.Runs2(tx, first.Mut(), second, func(hs []handle, p []A, v store.Slice[B]) {
 				var all []lent
@@ -147,7 +156,8 @@ func bindTurrets(b *bound, positions store.Table[store.Position]) {
 		in:        func(set *store.EntitySet, h handle) []row { return mapped(l.In(set, h), rowOf) },
 		set: func(tx *store.Tx, h handle, rows []row) {
 			list := mapped(rows, structOf[Turret])
-			if l.Set(tx, h, list[:min(1, len(list))]); len(list) > 1 {
+			l.Set(tx, h, list[:min(1, len(list))])
+			if len(list) > 1 {
 				l.Append(tx, h, list[1:]...)
 			}
 			clear(list) // The world must have its own copy.

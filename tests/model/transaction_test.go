@@ -38,7 +38,7 @@ func (p *player) act(count int) {
 }
 
 func (p *player) actOnce() {
-	switch n := p.IntN(100); {
+	switch n := p.IntN(120); {
 	case len(p.held) > p.frozen && n < 25:
 		p.writeThrough(pick(p, p.held[p.frozen:]))
 	case n < 30:
@@ -65,15 +65,30 @@ func (p *player) actOnce() {
 		p.inParallel()
 	case n == 85:
 		p.applyIn()
-	case n == 86 && p.careless:
+	case n >= 86 && n < 86+p.depth && p.careless:
 		p.giveUp()
-	default:
+	case n < 100:
 		p.query(p.tx)
+	case n < 108:
+		p.unload()
+	case n < 113:
+		p.load()
+	case n < 114:
+		p.despawn(p.shelvedHandle())
+	case n < 116:
+		p.spawnMany()
+	case n < 117:
+		p.despawnMany()
+	case n < 119:
+		p.editInPlace()
+	default:
+		p.queryModified()
 	}
 }
 
 func (p *player) giveUp() {
-	if p.note("give up"); p.oneIn(2) {
+	p.note("give up")
+	if p.oneIn(2) {
 		panic(errGaveUp)
 	}
 	p.tx.Fail(errGaveUp)
@@ -100,14 +115,16 @@ func (p *player) attempt(what string, start func(func(*store.Tx) error) error, b
 		return start(func(tx *store.Tx) error {
 			p.tx = tx
 			tx.OnRollback(func() { undone = true })
-			if body(); p.careless && p.fault == nil && p.oneIn(10) {
+			body()
+			if p.careless && p.fault == nil && p.oneIn(10) {
 				returned, p.fault = true, errGaveUp
 				return errGaveUp
 			}
 			return nil
 		})
 	})
-	switch p.note("%s: %v, panicked %v, returned an error %v", what, err, panicked, returned); {
+	p.note("%s: %v, panicked %v, returned an error %v", what, err, panicked, returned)
+	switch {
 	case panicked:
 		p.tally[what+" panicked"]++
 	case p.fault != nil && !errors.Is(err, p.fault):
@@ -115,6 +132,11 @@ func (p *player) attempt(what string, start func(func(*store.Tx) error) error, b
 	case p.fault != nil:
 		p.tally[what+" failed"]++
 	default:
+		for h := range p.now.entities {
+			if !slices.Equal(p.now.rows(h, health), saved.now.rows(h, health)) {
+				p.now.clamp(h)
+			}
+		}
 		p.judge(what, err, before)
 	}
 	if err != nil {

@@ -24,10 +24,11 @@ func (p *player) observe() {
 	}
 	p.Observe(func(c store.Change[store.Entity]) {
 		e := event{-1, c.Kind, c.Handle, c.Version, nil, nil}
-		if c.Kind == store.Despawned {
+		if c.Kind == store.Despawned || c.Kind == store.Unloaded {
 			e.kind = kinds
 		}
-		if p.events = append(p.events, e); c.Before.Alive() != (c.Kind == store.Despawned) || c.After.Alive() != (c.Kind == store.Spawned) {
+		p.events = append(p.events, e)
+		if c.Kind != store.Unloaded && c.Before.Alive() != (c.Kind != store.Spawned) || c.After.Alive() != (c.Kind != store.Despawned) {
 			p.fail("%d has %s, but was alive: %v, and is: %v", c.Handle, c.Kind, c.Before.Alive(), c.After.Alive())
 		}
 	})
@@ -48,15 +49,23 @@ func (p *player) compareEvents(before, after world) {
 		handle handle
 	}
 	want := map[key]store.ChangeKind{}
+	wasShelved, isShelved := before.shelved, after.shelved
+	before, after = before.whole(), after.whole()
 	for h := range max(before.next, after.next) {
-		if before.entities[h] == after.entities[h] {
-			continue
-		} else if !before.alive(h) {
+		if !before.alive(h) && after.alive(h) {
 			want[key{-1, h}] = store.Spawned
-		} else if !after.alive(h) {
+		} else if wasShelved[h] != nil && isShelved[h] == nil && after.alive(h) {
+			want[key{-1, h}] = store.Loaded
+		}
+		if before.alive(h) && !after.alive(h) {
 			want[key{kinds, h}] = store.Despawned
+		} else if wasShelved[h] == nil && isShelved[h] != nil {
+			want[key{kinds, h}] = store.Unloaded
 		}
 		for k := range kinds {
+			if k == focus && (wasShelved[h] != nil || isShelved[h] != nil) {
+				continue
+			}
 			if !slices.Equal(before.rows(h, k), after.rows(h, k)) {
 				want[key{k, h}] = changeOf(before.has(h, k), after.has(h, k), store.Added, store.Removed)
 			}
@@ -64,10 +73,11 @@ func (p *player) compareEvents(before, after world) {
 	}
 	for i, e := range p.events {
 		if e.change != want[key{e.kind, e.handle}] || e.version != p.version || i > 0 && e.kind < p.events[i-1].kind ||
-			e.change > store.Despawned && (!slices.Equal(e.before, before.rows(e.handle, e.kind)) || !slices.Equal(e.after, after.rows(e.handle, e.kind))) {
+			e.kind >= 0 && e.kind < kinds && (!slices.Equal(e.before, before.rows(e.handle, e.kind)) || !slices.Equal(e.after, after.rows(e.handle, e.kind))) {
 			p.fail("event %d is %+v; the model has %s", i, e, want[key{e.kind, e.handle}])
 		}
-		if delete(want, key{e.kind, e.handle}); e.kind != focus { // Only in memory does forgetting it raise events.
+		delete(want, key{e.kind, e.handle})
+		if e.kind != focus { // Only in memory does forgetting it raise events.
 			p.saw(e.handle)
 		}
 	}
@@ -148,7 +158,7 @@ func (p *player) compareDelta(i int, got store.Delta) {
 		p.compareIn(w, h, now.world)
 	}
 	for _, r := range got.Removed {
-		if r.Despawned == now.world.alive(r.Handle) || w.set.Has(r.Handle) {
+		if r.Despawned == now.world.exists(r.Handle) || w.set.Has(r.Handle) {
 			p.fail("a set reports %+v, and has it: %v", r, w.set.Has(r.Handle))
 		}
 		p.compareIn(w, r.Handle, old.world)

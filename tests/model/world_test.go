@@ -12,16 +12,18 @@ import (
 type entity struct {
 	template string
 	rows     [kinds][]row
-	placed   row // where the tree has it: its position, but for what a running loop wrote through pointers
+	alone    bool // it was unloaded by itself
+	placed   row  // where the tree has it: its position, but for what a running loop wrote through pointers
 }
 
 // A world is the model.
 type world struct {
-	entities map[handle]*entity
+	entities map[handle]*entity // those that are loaded
+	shelved  map[handle]*entity // and those that are not
 	next     handle
 }
 
-func (w world) clone() world { return world{maps.Clone(w.entities), w.next} }
+func (w world) clone() world { return world{maps.Clone(w.entities), maps.Clone(w.shelved), w.next} }
 
 func (w world) alive(h handle) bool { return w.entities[h] != nil }
 
@@ -52,45 +54,53 @@ func (w world) edit(h handle, change func(*entity)) {
 
 func (w world) put(h handle, k kind, rows ...row) {
 	w.edit(h, func(e *entity) {
-		if e.rows[k] = rows; k == position && len(rows) > 0 {
+		e.rows[k] = rows
+		if k == position && len(rows) > 0 {
 			e.placed = rows[0]
 		}
 	})
 }
 
 func (w *world) spawn(h handle, template string) {
-	if w.entities[h], w.next = &(entity{}), max(w.next, h+1); template != "" {
+	w.entities[h] = &entity{}
+	w.next = max(w.next, h+1)
+	if template != "" {
 		w.entities[h] = &ship
 	}
 }
 
 func (w world) despawn(h handle) {
-	if w.alive(h) {
+	if w.exists(h) {
 		delete(w.entities, h)
+		delete(w.shelved, h)
 		w.release(h)
 	}
 }
 
 // release applies on_delete to the refs to an entity that has gone.
 func (w world) release(gone handle) {
-	for _, ref := range w.referrers(gone) {
-		if !w.alive(ref.holder) {
+	for _, ref := range append(w.referrers(gone), w.shelf().referrers(gone)...) {
+		if !w.exists(ref.holder) {
 			continue
 		}
-		rows := slices.Clone(w.rows(ref.holder, ref.kind))
+		side := w
+		if !w.alive(ref.holder) {
+			side = w.shelf()
+		}
+		rows := slices.Clone(side.rows(ref.holder, ref.kind))
 		holds := func(r row) bool { return r[ref.field] == float64(gone) }
 		switch ref.kind.fields()[ref.field].role {
 		case despawns:
 			w.despawn(ref.holder)
 		case removes:
-			w.put(ref.holder, ref.kind, slices.DeleteFunc(rows, holds)...)
+			side.put(ref.holder, ref.kind, slices.DeleteFunc(rows, holds)...)
 		case clears:
 			for i := range rows {
 				if holds(rows[i]) {
 					rows[i][ref.field] = 0
 				}
 			}
-			w.put(ref.holder, ref.kind, rows...)
+			side.put(ref.holder, ref.kind, rows...)
 		}
 	}
 }
@@ -124,6 +134,7 @@ type breach struct {
 
 func (w world) breaches() map[breach]bool {
 	found, seen := map[breach]bool{}, map[breach]bool{}
+	w = w.whole()
 	for h, e := range w.entities {
 		for k, rows := range &e.rows {
 			for _, r := range rows {
@@ -168,11 +179,19 @@ func (w world) broken(e *entity, k kind, r row) (rules []error) {
 	return rules
 }
 
+// clamp applies the one clamped bound to an entity.
+func (w world) clamp(h handle) {
+	if rows := w.rows(h, health); len(rows) > 0 && rows[0][1] > 9 {
+		w.put(h, health, row{rows[0][0], 9})
+	}
+}
+
 // reopened returns the world with its transient component as the templates give it.
 func (w world) reopened() world {
 	w = w.clone()
 	for h, e := range w.entities {
-		if w.put(h, focus); e.template != "" {
+		w.put(h, focus)
+		if e.template != "" {
 			w.put(h, focus, ship.rows[focus]...)
 		}
 	}

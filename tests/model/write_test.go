@@ -27,6 +27,10 @@ func (p *player) put(h handle, k kind, rows []row) bool {
 	switch {
 	case p.fault != nil:
 		return false
+	case p.now.shelved[h] != nil && !p.careless:
+		return false
+	case p.now.shelved[h] != nil:
+		p.fault = store.ErrUnloaded
 	case !p.now.alive(h) && len(rows) > 0:
 		p.fault = store.ErrNoEntity
 	case !p.now.alive(h):
@@ -104,7 +108,7 @@ func (p *player) spawn() {
 
 // revive brings back a handle, perhaps of this very transaction.
 func (p *player) revive() {
-	if h, template := p.anyHandle(), p.template(); p.loops == 0 && !p.now.alive(h) {
+	if h, template := p.anyHandle(), p.template(); p.loops == 0 && !p.now.exists(h) {
 		p.note("spawn at %d from %q", h, template)
 		p.tx.SpawnAt(h, template)
 		p.now.spawn(h, template)
@@ -112,7 +116,7 @@ func (p *player) revive() {
 }
 
 func (p *player) despawn(h handle) {
-	if !p.now.alive(h) || p.mayReshape() {
+	if !p.now.exists(h) || p.mayReshape() {
 		p.note("despawn %d", h)
 		p.tx.Despawn(h)
 		p.now.despawn(h)
@@ -124,7 +128,8 @@ func (p *player) swapNames() {
 	if named := p.now.where(func(_ handle, e *entity) bool { return len(e.rows[name]) > 0 }); len(named) > 1 {
 		a, b := pick(p, named), pick(p, named)
 		was := p.now.rows(a, name)
-		if p.write(a, name, p.now.rows(b, name)); !p.careless || p.oneIn(2) {
+		p.write(a, name, p.now.rows(b, name))
+		if !p.careless || p.oneIn(2) {
 			p.write(b, name, was)
 		}
 	}
@@ -139,7 +144,8 @@ func (p *player) writeThrough(l lent) {
 		}
 	}
 	p.note("point %s of %d: %v", l.kind, l.handle, r)
-	if l.write(r); p.now.has(l.handle, l.kind) {
+	l.write(r)
+	if p.now.has(l.handle, l.kind) {
 		p.now.edit(l.handle, func(e *entity) { e.rows[l.kind] = []row{r} })
 	}
 }

@@ -15,6 +15,7 @@ type call struct {
 	name       string
 	by         store.Handle
 	argument   json.RawMessage
+	epoch      int64       // in which it must run; 0 for any
 	definition *definition // the one that decoded the argument; nil from Submit
 	invoke     invocation
 	done       chan struct{} // closed once the fields below are final

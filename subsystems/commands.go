@@ -61,6 +61,9 @@ func (s *step) runCommand(c *call, t *Tick) error {
 }
 
 func (s *step) runNamed(c *call, t *Tick) error {
+	if c.epoch != 0 && c.epoch != s.loop.world.Epoch() {
+		return ErrEpoch
+	}
 	d, err := s.plan.command(c.name)
 	if err != nil {
 		return err

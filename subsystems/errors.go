@@ -25,6 +25,8 @@ var (
 	ErrArgument = errors.New("argument does not fit the command")
 	// ErrQueueFull answers a call, at once, when Options.MaxQueue others are waiting.
 	ErrQueueFull = errors.New("the queue of commands is full")
+	// ErrEpoch answers a call from [Loop.PostInEpoch] whose turn came after a rewind.
+	ErrEpoch = errors.New("the world was rewound before the command's turn")
 	// ErrUnconfirmed answers a call that may have taken effect: its context was done after it had begun, or it is
 	// durable and its save failed. Look at the world before you call it again.
 	ErrUnconfirmed = errors.New("the command may have taken effect")

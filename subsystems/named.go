@@ -110,7 +110,7 @@ func (c *Command[A, R]) Post(l *Loop, by store.Handle, argument A) *Pending[R] {
 	if err != nil {
 		return &Pending[R]{l, refused(badArgument(c.name, err))}
 	}
-	return &Pending[R]{l, l.post(c.name, by, text)}
+	return &Pending[R]{l, l.post(0, c.name, by, text)}
 }
 
 // Call is [Command.Call] by name, with JSON. An empty argument means null, which gives the command a zero value.
@@ -123,11 +123,17 @@ func (l *Loop) Call(ctx context.Context, name string, by store.Handle, argument 
 
 // Post is [Command.Post] by name, with JSON.
 func (l *Loop) Post(name string, by store.Handle, argument json.RawMessage) *Pending[json.RawMessage] {
+	return l.PostInEpoch(0, name, by, argument)
+}
+
+// PostInEpoch is [Loop.Post] for a caller that has kept the entity's handle since some [store.World.Epoch]. If that is
+// over when the command's turn comes, the handle may be another's, so it fails with [ErrEpoch]. Epoch 0 is any.
+func (l *Loop) PostInEpoch(epoch int64, name string, by store.Handle, argument json.RawMessage) *Pending[json.RawMessage] {
 	argument = bytes.TrimSpace(argument)
 	if len(argument) == 0 {
 		argument = json.RawMessage("null")
 	}
-	return &Pending[json.RawMessage]{l, l.post(name, by, bytes.Clone(argument))}
+	return &Pending[json.RawMessage]{l, l.post(epoch, name, by, bytes.Clone(argument))}
 }
 
 // Commands returns the names of the loop's commands, sorted.
@@ -138,8 +144,8 @@ func (l *Loop) Commands() []string {
 }
 
 // post decodes the argument on the caller's goroutine, so that a bad one costs the tick nothing.
-func (l *Loop) post(name string, by store.Handle, argument json.RawMessage) *call {
-	c := &call{name: name, by: by, argument: argument, done: make(chan struct{})}
+func (l *Loop) post(epoch int64, name string, by store.Handle, argument json.RawMessage) *call {
+	c := &call{name: name, by: by, argument: argument, epoch: epoch, done: make(chan struct{})}
 	d, err := l.lookUp(name)
 	if err == nil {
 		err = c.decodeFor(d)

@@ -62,7 +62,7 @@ func (l *Loop) withdraw(c *call, answer error) {
 }
 
 func (l *Loop) awaitSave(ctx context.Context, version int64) error {
-	if err := l.world.Flush(); err != nil {
+	if err := l.world.WaitSaved(ctx, version); err != nil {
 		return err
 	}
 	if l.options.Confirm == nil {

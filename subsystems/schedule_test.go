@@ -187,3 +187,46 @@ func TestTheNextSubsystemSeesClampedValues(t *testing.T) {
 		t.Errorf("got %v, want %v", seen, want)
 	}
 }
+
+func TestTicksPlayAsTheyDidAfterARewind(t *testing.T) {
+	f := openScheduled(t, store.Memory)
+	dice := subsystems.NewCommand("dice", func(t *subsystems.Tick, by store.Handle, _ struct{}) (struct{}, error) {
+		f.hull.Set(t.Tx, by, Hull{t.Rand().Int64N(1000)})
+		return struct{}{}, nil
+	})
+	must(t, f.Add(dice.Subsystem(), f.give().Durable()))
+	f.steps(10)
+	past := f.World().Snapshot()
+	defer past.Close()
+	play := func() string {
+		dice.Post(f.Loop, 2, struct{}{})
+		f.steps(30)
+		return f.digest()
+	}
+	first := play()
+	stale := f.PostInEpoch(f.World().Epoch(), "dice", 1, nil)
+	must(t, f.World().Rewind(past))
+	if play() != first {
+		t.Error("the digests differ")
+	}
+	_, err := stale.Wait(t.Context())
+	wantError(t, err, subsystems.ErrEpoch)
+	if s := f.Stats(); s.Ticks != 70 || s.Tick != 40 || s.Recent[39].Number != 40 || s.Recent[40].Number != 11 {
+		t.Errorf("%d ticks led to tick %d, by way of %v", s.Ticks, s.Tick, s.Recent)
+	}
+
+	f.Post("give", 1, []byte(`{"to": 2}`))
+	f.steps(1)
+	wantError(t, f.World().Rewind(past), store.ErrRewind)
+}
+
+func TestStatsNameTheSQLThatIsNotCompiled(t *testing.T) {
+	f := newFixture(t)
+	must(t, f.Add(
+		subsystems.SQL("plain", "UPDATE hull SET plates = plates + 1"),
+		subsystems.SQLFile("fancy", "fancy.sql", "\nSELECT row_number() OVER () FROM hull"),
+	))
+	if got := f.Stats().Interpreted; len(got) != 1 || got[0].Name != "fancy.sql" || got[0].Line != 2 {
+		t.Errorf("got %v", got)
+	}
+}

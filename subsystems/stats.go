@@ -29,6 +29,8 @@ type Stats struct {
 	Subsystems []Timing // in the loop's order, without the named commands
 	Commit     Timing   // checking the rules, the observers, and saving unless that is in the background
 
+	Interpreted []store.Interpreted // the statements of SQL subsystems that are not compiled, in the loop's order
+
 	Recent []TickTime // the last 600, oldest first
 }
 
@@ -84,6 +86,7 @@ func (l *Loop) Stats() Stats {
 		if p.command == nil {
 			columns[p.account] = len(stats.Subsystems)
 			stats.Subsystems = append(stats.Subsystems, p.account.Timing)
+			stats.Interpreted = append(stats.Interpreted, p.interpreted...)
 		}
 	}
 	stats.Recent = m.copyRecent(columns)

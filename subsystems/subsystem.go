@@ -21,6 +21,7 @@ type part struct {
 
 	run func(*Tick) error
 	schedule
+	interpreted []store.Interpreted
 
 	request   reflect.Type
 	component string          // that it is registered with
@@ -61,7 +62,7 @@ func SQLFile(name, path, text string) Subsystem {
 		if err != nil {
 			return nil, inSubsystem(name, err)
 		}
-		p := &part{name: name, run: func(t *Tick) error { return t.Run(script) }}
+		p := &part{name: name, interpreted: script.Interpreted(), run: func(t *Tick) error { return t.Run(script) }}
 		if err := src.applyDirectives(p); err != nil {
 			return nil, inSubsystem(name, err)
 		}

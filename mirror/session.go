@@ -1,0 +1,215 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+// grace is how long a client has to read why its connection ends.
+const grace = time.Second
+
+// errGone ends a session whose connection is broken or was closed by the client.
+var errGone = errors.New("the client has gone")
+
+// A session is one connection, on the server. It has three goroutines: the handler's sends, one receives, and one waits
+// for the answers to commands.
+type session struct {
+	*Server
+	conn    *websocket.Conn
+	request *http.Request
+	ctx     context.Context
+	end     context.CancelCauseFunc // with the reason
+
+	// These are set before the first message is sent, and then never change.
+	viewer Viewer
+	epoch  int64
+
+	wake    chan struct{} // after a commit, or when the window has opened
+	calls   chan call
+	answers chan serverMessage
+
+	sent, acked atomic.Int64 // messages
+	watchdog    *time.Timer
+}
+
+func newSession(s *Server, conn *websocket.Conn, r *http.Request) *session {
+	conn.SetReadLimit(int64(s.options.MaxMessage))
+	c := &session{
+		Server:  s,
+		conn:    conn,
+		wake:    make(chan struct{}, 1),
+		calls:   make(chan call, maxCalls),
+		answers: make(chan serverMessage),
+	}
+	c.ctx, c.end = context.WithCancelCause(context.WithoutCancel(r.Context()))
+	c.request = r.WithContext(c.ctx)
+	c.watchdog = time.AfterFunc(s.options.Timeout, func() { c.end(errSilent) })
+	return c
+}
+
+// serve returns when the connection is closed and its goroutines have ended, also if the game's code panics.
+func (c *session) serve() {
+	var helpers sync.WaitGroup
+	hungUp := make(chan struct{})
+	defer func() {
+		c.end(errorf(Failed, "the server has a fault"))
+		helpers.Wait()
+		c.watchdog.Stop()
+		c.leave()
+	}()
+	helpers.Go(func() {
+		c.receive()
+		close(c.calls)
+		close(hungUp)
+	})
+	helpers.Go(c.awaitAnswers)
+	helpers.Go(func() { c.closeAtEnd(hungUp) })
+
+	c.end(c.attend())
+	c.sayGoodbye()
+}
+
+// closeAtEnd also frees a sender that is stuck on a client that does not read.
+func (c *session) closeAtEnd(hungUp <-chan struct{}) {
+	<-c.ctx.Done()
+	select {
+	case <-hungUp:
+	case <-time.After(grace):
+	}
+	_ = c.conn.CloseNow() // It may be closed already.
+}
+
+func (c *session) leave() {
+	defer c.unseat(c)
+	if c.viewer.Leave != nil {
+		c.viewer.Leave()
+	}
+}
+
+func (c *session) sayGoodbye() {
+	why := context.Cause(c.ctx)
+	if !errors.Is(why, errGone) {
+		_ = c.sendJSON(serverMessage{Type: typeBye, Error: c.disclose(why, "")}) // It may have gone meanwhile.
+	}
+}
+
+// disclose logs an error that it cannot pass on. That is at the level Debug, since any client can cause many.
+func (c *session) disclose(err error, command string) *Error {
+	told := disclose(err)
+	if told.Code == Failed || told.Code == Invalid {
+		c.loop.World().Logger().LogAttrs(c.ctx, slog.LevelDebug, "client was refused",
+			slog.String("address", c.request.RemoteAddr), slog.String("command", command), slog.Any("error", err))
+	}
+	return told
+}
+
+// attend admits the client and sends to it, until there is a reason not to.
+func (c *session) attend() error {
+	if err := c.admit(); err != nil {
+		return err
+	}
+	sight := newSight(c.projection, c.viewer)
+	defer sight.close()
+	if err := c.greet(sight); err != nil {
+		return err
+	}
+	pulse := time.NewTicker(c.options.Timeout / 4)
+	defer pulse.Stop()
+	var err error
+	for ackedAtPulse := int64(0); err == nil; {
+		select {
+		case <-c.ctx.Done():
+			err = context.Cause(c.ctx)
+		case <-c.wake:
+			if c.sent.Load()-c.acked.Load() < window {
+				err = c.sendPatch(sight)
+			}
+		case answer := <-c.answers:
+			err = c.sendAnswer(sight, answer)
+		case <-pulse.C:
+			if c.acked.Load() == ackedAtPulse {
+				err = c.sendJSON(serverMessage{Type: typePing})
+			}
+			ackedAtPulse = c.acked.Load()
+		}
+	}
+	return err
+}
+
+func (c *session) admit() error {
+	if c.conn.Subprotocol() != protocol {
+		return errorf(Invalid, "this server speaks %s, and the client does not", protocol)
+	}
+	if err := c.seat(c); err != nil {
+		return err
+	}
+	c.epoch = c.loop.World().Epoch() // first, since the viewer's handle is good only in the epoch in which it was found
+	viewer, err := c.options.Admit(c.request)
+	if err != nil {
+		return err
+	}
+	c.viewer = viewer
+	c.viewer.Commands = slices.Clone(viewer.Commands)
+	return nil
+}
+
+func (c *session) greet(s *sight) error {
+	err := c.sendJSON(serverMessage{
+		Type:       typeHello,
+		Entity:     c.viewer.Entity,
+		Commands:   c.viewer.Commands,
+		Schema:     c.schema,
+		Rate:       c.loop.Rate(),
+		MaxMessage: c.options.MaxMessage,
+		TimeoutMS:  c.options.Timeout.Milliseconds(),
+	})
+	if err != nil {
+		return err
+	}
+	return c.sendPatch(s)
+}
+
+// sendPatch brings the client to the newest version, unless nothing has changed for it.
+func (c *session) sendPatch(s *sight) error {
+	newest := c.loop.World().Snapshot()
+	if newest.Epoch() != c.epoch {
+		newest.Close()
+		return errRewound
+	}
+	patch, err := s.moveTo(newest)
+	if err != nil || patch == nil {
+		return err
+	}
+	c.sent.Add(1)
+	return gone(write(c.conn, websocket.MessageBinary, patch))
+}
+
+// sendAnswer sends the command's effect first. That does not wait for the window, since commands have their own limit.
+func (c *session) sendAnswer(s *sight, answer serverMessage) error {
+	if answer.Error == nil || answer.Error.Code == Unknown {
+		if err := c.sendPatch(s); err != nil {
+			return err
+		}
+	}
+	return c.sendJSON(answer)
+}
+
+func (c *session) sendJSON(m serverMessage) error {
+	c.sent.Add(1)
+	return gone(writeJSON(c.conn, m))
+}
+
+func gone(err error) error {
+	if err != nil {
+		return errGone
+	}
+	return nil
+}

@@ -2,113 +2,142 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"math"
+	"log/slog"
+	"time"
 
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
+	"github.com/ecsql/ecsql/subsystems/standard"
 )
 
+// page/draw.js has the first three too.
 const (
-	speed = 100 // units a second
-	sight = 50
+	edge  = 600 // the arena reaches this far from its middle
+	sight = 400
+	touch = 22 // a bolt hits, and an item is picked up, this near to a player
+
+	walkSpeed = 220 // units a second
+	boltSpeed = 500
+	reload    = 6 // ticks
+	bagSize   = 6
+
+	board store.Handle = 1 // the entity that has the ranks
 )
 
-// A Player stays in the world while its client is away.
+// A Player is unloaded while nobody plays it.
 type Player struct {
-	Name string `ecs:"unique"`
+	Name  string `ecs:"unique"`
+	Score int64
+}
+
+// Health is clamped, so neither a hit nor a potion need look at its bounds.
+type Health struct {
+	Points int64 `ecs:"min=0,max=100,clamp"`
 }
 
 // Online is transient, so nobody is online after a crash.
-type Online struct{}
+type Online struct {
+	Connections int64
+	ReadyAt     int64 // the first tick in which it can shoot
+}
 
-// A Goal is where a player is walking to. Its bounds are the walls: a command that breaks them fails, and fails alone.
-type Goal struct {
-	X float64 `ecs:"min=-500,max=500"`
-	Y float64 `ecs:"min=-500,max=500"`
+// An Item has a position, or else is carried.
+type Item struct{ Kind Kind }
+
+// A Kind is what an item is good for.
+type Kind uint16
+
+const (
+	Potion Kind = iota // heals
+	Gem                // scores
+)
+
+func (Kind) Values() []string { return []string{"potion", "gem"} }
+
+// Carried makes an item despawn with its player, and so be unloaded and loaded with it too.
+type Carried struct {
+	By store.Handle `ecs:"on_delete=despawn"`
+}
+
+// A Bolt is in flight.
+type Bolt struct{ From store.Handle }
+
+// A Rank is one line of the leaderboard.
+type Rank struct {
+	Name  string
+	Score int64
+}
+
+func declare() (*schema.Schema, error) {
+	return schema.New(
+		schema.Of[Player](), schema.Of[Health](), schema.Of[Online](schema.Transient),
+		schema.Of[Item](), schema.Of[Carried](), schema.Of[Bolt](), schema.Of[Rank](schema.Multiple()),
+		schema.Of[standard.Velocity](schema.Hot), schema.Of[standard.Lifetime](schema.Hot),
+	)
+}
+
+// tables are bound to the server's world, and to each bot's mirror.
+type tables struct {
+	position store.Table[store.Position]
+	velocity store.Table[standard.Velocity]
+	lifetime store.Table[standard.Lifetime]
+	player   store.Table[Player]
+	health   store.Table[Health]
+	online   store.Table[Online]
+	item     store.Table[Item]
+	carried  store.Table[Carried]
+	bolt     store.Table[Bolt]
+	ranks    store.List[Rank]
+}
+
+func bind(w *store.World) tables {
+	return tables{
+		store.MustBind[store.Position](w), store.MustBind[standard.Velocity](w), store.MustBind[standard.Lifetime](w),
+		store.MustBind[Player](w), store.MustBind[Health](w), store.MustBind[Online](w),
+		store.MustBind[Item](w), store.MustBind[Carried](w), store.MustBind[Bolt](w), store.MustBindList[Rank](w),
+	}
 }
 
 type game struct {
-	loop     *subsystems.Loop
-	position store.Table[store.Position]
-	player   store.Table[Player]
-	online   store.Table[Online]
-	goal     store.Table[Goal]
+	tables
+	loop  *subsystems.Loop
+	join  *subsystems.Command[string, store.Handle]
+	leave *subsystems.Command[none, none]
 }
 
-func openGame(db string, rate float64) (*game, error) {
-	s, err := schema.New(
-		schema.Of[Player](schema.Requires("position")),
-		schema.Of[Online](schema.Transient),
-		schema.Of[Goal](schema.Transient),
+func openGame(db string) (*game, error) {
+	s, err := declare()
+	if err != nil {
+		return nil, err
+	}
+	w, err := store.Open(db, store.Options{
+		Schema: s, SaveEvery: 200 * time.Millisecond, Logger: slog.Default(),
+		Init: func(tx *store.Tx) error { tx.SpawnAt(board, ""); return nil },
+	})
+	if err != nil {
+		return nil, err
+	}
+	g := &game{tables: bind(w), loop: subsystems.NewLoop(w, subsystems.Options{Rate: 20})}
+	g.join = subsystems.NewCommand("join", g.enter)
+	g.leave = subsystems.NewCommand("leave", g.exit)
+	err = g.loop.Add(
+		g.join.Durable(), g.leave.Subsystem(),
+		subsystems.NewCommand("walk", g.walk).Subsystem(),
+		subsystems.NewCommand("shoot", g.shoot).Subsystem(),
+		subsystems.NewCommand("use", g.use).Durable(),
+
+		standard.Movement(),
+		subsystems.Func("walls", g.walls),
+		subsystems.Func("hits", g.hits),
+		subsystems.Func("pickups", g.pickups),
+		standard.Expiry(),
+		subsystems.Func("scatter", g.scatter).Every(10),
+		subsystems.Func("ranks", g.rank).Every(10),
+		subsystems.Func("retire", g.retire).Every(10),
 	)
 	if err != nil {
-		return nil, err
-	}
-	w, err := store.Open(db, store.Options{Schema: s})
-	if err != nil {
-		return nil, err
-	}
-	g := &game{
-		subsystems.NewLoop(w, subsystems.Options{Rate: rate}),
-		store.MustBind[store.Position](w), store.MustBind[Player](w), store.MustBind[Online](w), store.MustBind[Goal](w),
-	}
-	if err := g.loop.Add(subsystems.Func("walk", g.walk).Owns(g.position)); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return g, nil
-}
-
-func (g *game) walk(t *subsystems.Tick) error {
-	stride := speed * t.DT
-	store.Join2(g.position.Mut(), g.goal).Each(t.Tx, func(h store.Handle, p *store.Position, goal Goal) {
-		dx, dy := goal.X-p.X, goal.Y-p.Y
-		if left := math.Hypot(dx, dy); left > stride {
-			p.X, p.Y = p.X+dx*stride/left, p.Y+dy*stride/left
-			return
-		}
-		p.X, p.Y = goal.X, goal.Y
-		g.goal.Remove(t.Tx, h)
-	})
-	return nil
-}
-
-// The rest is called by clients' goroutines. Each waits until its command is saved, or has failed.
-
-func (g *game) join(name string) (store.Handle, error) {
-	var h store.Handle
-	err := <-g.loop.Submit(func(t *subsystems.Tick) error {
-		if h = g.findOrSpawn(t.Tx, name); g.online.Has(t.Tx, h) {
-			return fmt.Errorf("%s is already here", name)
-		}
-		g.online.Set(t.Tx, h, Online{})
-		return nil
-	})
-	return h, err
-}
-
-func (g *game) findOrSpawn(tx *store.Tx, name string) store.Handle {
-	for h := range tx.Entities(store.Eq(g.player, "name", name)) {
-		return h
-	}
-	h := tx.Spawn()
-	g.player.Set(tx, h, Player{name})
-	g.position.Set(tx, h, store.Position{})
-	return h
-}
-
-func (g *game) sendTo(h store.Handle, goal Goal) error {
-	return <-g.loop.Submit(func(t *subsystems.Tick) error {
-		g.goal.Set(t.Tx, h, goal)
-		return nil
-	})
-}
-
-func (g *game) leave(h store.Handle) error {
-	return <-g.loop.Submit(func(t *subsystems.Tick) error {
-		g.online.Remove(t.Tx, h)
-		g.goal.Remove(t.Tx, h)
-		return nil
-	})
 }

@@ -1,77 +1,77 @@
-// Arena is a small game server on loopback. Start it, and connect from other terminals with "nc 127.0.0.1 7777".
+// Arena is a multiplayer game for the browser. Start it, and open the address that it prints in two tabs.
 //
-// A client sends a command to a line, and each is answered with "ok" or "error WHY":
-//
-//	join NAME    enter the arena, where that player last stood
-//	go X Y       walk there
-//
-// It is told what happens within 50 units of its player, that player included:
-//
-//	come NAME X Y
-//	move NAME X Y
-//	gone NAME
-//
-// Stop the server with Ctrl-C, or kill it: it starts again with everybody where they were.
+// Stop it with Ctrl-C, or kill it. When it is started again, the tabs carry on where they were.
 package main
 
 import (
 	"context"
+	"embed"
 	"errors"
 	"flag"
+	"fmt"
+	"io/fs"
 	"log"
 	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 )
+
+//go:embed page
+var files embed.FS
 
 func main() {
 	db := flag.String("db", "arena.db", "the world's `file`")
-	port := flag.Int("port", 7777, "the port on 127.0.0.1; 0 picks a free one")
+	address := flag.String("listen", "127.0.0.1:7777", "the `address`; anybody who can reach it can play under any name")
+	bots := flag.Int("bots", 0, "how many bots join in")
 	flag.Parse()
-	listener, err := listen(*port)
-	if err != nil {
+	if err := run(*db, *address, *bots); err != nil {
 		log.Fatal(err)
 	}
-	log.Println("listening on", listener.Addr())
+}
+
+func run(db, address string, bots int) (err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	g, err := openGame(db)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.loop.World().Close()) }()
+	mirrors, err := g.serveMirrors()
+	if err != nil {
+		return err
+	}
+	defer mirrors.Close()
+	page, err := fs.Sub(files, "page")
+	if err != nil {
+		return err
+	}
+
+	routes := http.NewServeMux()
+	routes.Handle("/", http.FileServerFS(page))
+	routes.Handle("/mirror/", mirrors)
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	defer server.Close()
+	go func() { _ = server.Serve(listener) }() // It ends when it is closed.
+	fmt.Printf("http://%s/\n", listener.Addr())
+
+	var playing sync.WaitGroup
+	defer playing.Wait()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if err := serve(ctx, listener, *db, 30); err != nil {
-		log.Fatal(err)
-	}
-}
-
-// listen takes no host, since anybody who can connect can play as anybody.
-func listen(port int) (net.Listener, error) {
-	return net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
-}
-
-// serve runs the game until the context is done or a tick fails, and closes the listener.
-func serve(ctx context.Context, listener net.Listener, db string, rate float64) error {
-	g, err := openGame(db, rate)
-	if err != nil {
-		return errors.Join(err, listener.Close())
-	}
-	ctx, stop := context.WithCancel(ctx)
-	var clients sync.WaitGroup
-	var acceptErr error
-	clients.Go(func() {
-		defer stop()
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				if ctx.Err() == nil {
-					acceptErr = err
-				}
-				return
+	for i := range bots {
+		playing.Go(func() {
+			if err := runBot(ctx, fmt.Sprintf("ws://%s/mirror/?name=bot+%d", listener.Addr(), i+1)); ctx.Err() == nil {
+				log.Printf("bot %d: %v", i+1, err)
 			}
-			clients.Go(func() { attend(ctx, g, conn) })
-		}
-	})
-	err = g.loop.Run(ctx)
-	stop()
-	listener.Close()
-	clients.Wait()
-	return errors.Join(err, acceptErr, g.loop.World().Close())
+		})
+	}
+	return g.loop.Run(ctx)
 }

@@ -32,6 +32,8 @@ func allRows() []row {
 		spaceRows(),
 		collisionRows(),
 		explorerRows(),
+		commandRows(),
+		mirrorRows(),
 	)
 }
 

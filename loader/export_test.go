@@ -79,7 +79,8 @@ func TestMovingAnEntityChangesOneLine(t *testing.T) {
 				}
 			}
 		}
-		if before = after; changed != 1 {
+		before = after
+		if changed != 1 {
 			t.Errorf("moving %s changed %d lines", handle, changed)
 		}
 	}

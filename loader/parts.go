@@ -214,12 +214,3 @@ func (r partReader) failField(k *kind, mapping *yamltext.Node, p yamltext.Pair) 
 	}
 	r.Fail(r.At(p.Key), "%v%s", err, hint)
 }
-
-// checkGiven reports the fields that neither start nor the row gives a value.
-func (k *kind) checkGiven(start []any, given row, r *source.Report) {
-	for i, value := range start {
-		if value == nil && given.find(i) < 0 {
-			r.Fail(given.at, "%s has no default, so it must be given here", k.labels[i])
-		}
-	}
-}

@@ -184,3 +184,14 @@ func TestWorkGrowsInStepWithTheData(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAbstractTemplateLeavesFieldsToItsHeirs(t *testing.T) {
+	game := files{
+		"a.components":    "- {name: gun, fields: [{name: range, type: int}, {name: ammo, type: int}]}",
+		"a.templates.csv": "name,parent,abstract,gun.range,gun.ammo\nfar,,x,9,\nfull,,x,,6\nfarther,far,x,20,",
+	}
+	for _, heir := range []string{"parent: [farther, full]", "parent: far\ncomponents: [gun: {ammo: !unset }]", "parent: far\ncomponents: [gun: none]"} {
+		roundTrip(t, build(t, game.with(files{"z.template": heir}).fs()))
+	}
+	wantFaults(t, faultsOf(game.with(files{"z.template": "parent: farther", "zz.template": "parent: z"})), "z.template:1:1: gun.ammo has no default, and no parent gives it")
+}

@@ -2,7 +2,6 @@ package loader
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -103,21 +102,19 @@ func (p part) declared() schema.Part {
 
 // addTemplates reports the faults of the drafts, and adds those that are sound to the catalog.
 func (c *catalog) addTemplates(drafts []*draft, r *source.Report) {
-	c.declareSound(drafts, r)
-	for _, d := range drafts {
-		c.checkParts(d.parts, d.Parents, r)
-		for _, child := range d.children {
-			c.checkParts(child.parts, child.parents(), r)
-		}
-	}
-}
-
-// declareSound takes out the templates that are at fault until the rest make a schema.
-func (c *catalog) declareSound(drafts []*draft, r *source.Report) {
 	byName := map[string]*draft{}
 	for _, d := range drafts {
 		byName[d.Name] = d
 	}
+	c.declareSound(drafts, byName, r)
+	given := givenChecker{catalog: c, Report: r, drafts: byName, owed: map[*draft][]debt{}}
+	for _, d := range drafts {
+		given.check(d)
+	}
+}
+
+// declareSound takes out the templates that are at fault until the rest make a schema.
+func (c *catalog) declareSound(drafts []*draft, byName map[string]*draft, r *source.Report) {
 	for !r.Full() {
 		c.excuseDependents(drafts, byName)
 		var templates []schema.Template
@@ -173,48 +170,6 @@ func (d *draft) uses() []string {
 		}
 	}
 	return names
-}
-
-// checkParts asks for the fields without a default where a template adds a component or lists its instances.
-func (c *catalog) checkParts(parts []part, parents []string, r *source.Report) {
-	for _, p := range parts {
-		if p.drop {
-			continue
-		}
-		listed := p.kind.Multiple && len(p.rows) > 0
-		start, inherited := c.inherited(p.kind, parents)
-		if listed {
-			start, inherited = p.kind.defaults, false
-		}
-		rows := p.rows
-		if len(rows) == 0 {
-			rows = []row{{at: p.at}}
-		}
-		for _, given := range rows {
-			p.kind.warnOfLostZ(start, given, r)
-			if !inherited && !p.unset {
-				p.kind.checkGiven(start, given, r)
-			}
-		}
-	}
-}
-
-// inherited returns the row that a template lays its own values over, and whether its parents give it the component or
-// are too faulty to tell.
-func (c *catalog) inherited(k *kind, parents []string) (start []any, inherited bool) {
-	values := schema.Values{}
-	for _, name := range parents {
-		if !c.hasTemplate(name) {
-			inherited = true
-			continue
-		}
-		parent, _ := c.schema.Resolve(name)
-		if i := slices.IndexFunc(parent.Parts, func(p schema.Part) bool { return p.Component == k.Name }); i >= 0 {
-			inherited = true
-			maps.Copy(values, parent.Parts[i].Values)
-		}
-	}
-	return k.row(values), inherited
 }
 
 // placeOf returns where the files say what a fault of the schema is about.

@@ -38,7 +38,8 @@ func respace(text string, tabWidth int) respaced {
 		if !inBlock {
 			lead = indentation.FindString(line)
 		}
-		spaces, rest := expandTabs(lead, tabWidth), line[len(lead):]
+		spaces := expandTabs(lead, tabWidth)
+		rest := line[len(lead):]
 		if !inBlock {
 			rest = respaceValue(rest)
 			block.open(spaces, rest)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"math/rand/v2"
 	"path/filepath"
 	"runtime"
@@ -16,6 +17,7 @@ func untidyRows() []row {
 		{"tick with a bool, an enum and bounds / plain floats", atMost(1.5), compareRuled},
 		{"movers that are 1 in 11 / slices of the movers", atMost(20), compareScattered},
 		{"movers that are 1 in 11, after Compact / dense", atMost(1.2), compareCompacted},
+		{"heap with one of 300 components each, after Compact / before", atMost(0.1), compareThinComponents},
 		{"16,384 spawns, then despawns / two Go maps", atMost(1.5), compareSpawns((*game).spawnOneByOne, despawnOneByOne)},
 		{"16,384 spawns, then despawns, in batches / two Go maps", atMost(0.5), compareSpawns((*game).spawnBatch, (*store.Tx).DespawnMany)},
 		{"Get, change and Set in an old world / a Go map", atMost(2), compareGetAndSet},
@@ -134,6 +136,27 @@ func compareCompacted(t *trial) (result, error) {
 		return result{}, err
 	}
 	return t.compare(g.tick(g.moveInRuns), dense.tick(dense.moveInRuns))
+}
+
+func compareThinComponents(t *trial) (result, error) {
+	components := make([]schema.Component, 300)
+	for i := range components {
+		components[i] = schema.Component{Name: "kind" + strconv.Itoa(i), Fields: []schema.Field{{Name: "at", Type: schema.TypeVec2}}}
+	}
+	empty := liveHeap()
+	w, err := t.openWorld(func(tx *store.Tx) {
+		for i, h := range tx.SpawnMany(t.size(100_000), "") {
+			tx.Entity(h).Set(components[i%len(components)].Name, nil)
+		}
+	}, components...)
+	if err != nil {
+		return result{}, err
+	}
+	before := liveHeap() - empty
+	if err := errors.Join(w.Compact(), w.Flush()); err != nil {
+		return result{}, err
+	}
+	return result{liveHeap() - empty, before, inBytes}, nil
 }
 
 func (g *game) spawnOneByOne(tx *store.Tx, values *plainSlices, handles []store.Handle) []store.Handle {

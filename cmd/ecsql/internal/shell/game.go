@@ -119,7 +119,6 @@ func (g *game) rehearse(ctx context.Context, j job) error {
 		return g.shell.locate(ctx, jobs[failed].entry, rolledBack(err))
 	}
 	if err == nil && j.step.Writes() {
-		j.display = g.shell.display(j.step)
 		g.queue = append(g.queue, j)
 	}
 	return err
@@ -167,6 +166,9 @@ func (g *game) send(ctx context.Context, jobs []job, rollback bool) (failed int,
 	r := &results{jobs: jobs}
 	defer r.abandon()
 	err = g.heard(g.client.Run(ctx, steps, rollback, r))
+	if err == nil {
+		return -1, r.showWrites()
+	}
 	if e, ok := errors.AsType[*remote.Error](err); ok && e.Step < len(jobs) {
 		return e.Step, err
 	}
@@ -176,45 +178,4 @@ func (g *game) send(ctx context.Context, jobs []job, rollback bool) (failed int,
 func (g *game) close() error {
 	g.client.Close()
 	return nil
-}
-
-// results hand what a game answers to each job's display in turn.
-type results struct {
-	jobs []job // those that are not done
-}
-
-func (r *results) display() *display {
-	if len(r.jobs) == 0 {
-		return nil
-	}
-	return r.jobs[0].display
-}
-
-func (r *results) Start(columns []string) error {
-	if d := r.display(); d != nil {
-		return d.Start(columns)
-	}
-	return nil
-}
-
-func (r *results) Row(values []any) error {
-	if d := r.display(); d != nil {
-		return d.Row(values)
-	}
-	return nil
-}
-
-func (r *results) Done(outcome console.Outcome) error {
-	d := r.display()
-	r.jobs = r.jobs[min(1, len(r.jobs)):]
-	if d == nil {
-		return nil
-	}
-	return d.Done(outcome)
-}
-
-func (r *results) abandon() {
-	if d := r.display(); d != nil {
-		d.abandon()
-	}
 }

@@ -11,14 +11,16 @@ import (
 )
 
 func backupCommand() *cobra.Command {
-	var force bool
+	var force, withoutHistory bool
+	options := store.Options{ReadOnly: true}
 	cmd := &cobra.Command{
 		Use:   "backup FILE DEST",
 		Short: "Copy a world, even while its game runs",
 		Long: `Backup writes the newest saved tick of FILE to DEST, as one file whose tables are exact.
 DEST appears whole or not at all. If it is a folder, the copy goes into it.`,
 		Example: `  ecsql backup world.db monday.db
-  ecsql backup monday.db world.db --force    # restore`,
+  ecsql backup monday.db world.db --force    # restore
+  ecsql backup world.db before.db --at "10m ago" --without-history`,
 		Args:              arguments("FILE", "DEST"),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveDefault, cobra.ShellCompDirectiveDefault),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -35,8 +37,12 @@ DEST appears whole or not at all. If it is a folder, the copy goes into it.`,
 			if err := checkDestination(dest, force); err != nil {
 				return err
 			}
-			return withWorld(source, store.Options{ReadOnly: true}, func(w *store.World) error {
-				if err := writeWorld(w, dest); err != nil {
+			return withWorld(source, options, func(w *store.World) error {
+				write := w.Backup
+				if withoutHistory {
+					write = w.BackupWithoutHistory
+				}
+				if err := writeWorld(dest, write); err != nil {
 					return err
 				}
 				fmt.Fprintf(os.Stderr, "copied %s to %s: %s\n", source, dest, census(w))
@@ -45,6 +51,8 @@ DEST appears whole or not at all. If it is a folder, the copy goes into it.`,
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace the world at DEST")
+	cmd.Flags().BoolVar(&withoutHistory, "without-history", false, "leave the history out of the copy")
+	addAtFlag(cmd, &options.At)
 	return cmd
 }
 

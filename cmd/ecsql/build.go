@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -78,7 +77,7 @@ func buildFile(path string, folder gameFolder, game *loader.Game, accept func(*s
 		if err := accept(w); err != nil {
 			return err
 		}
-		if err := writeWorld(w, path); err != nil {
+		if err := writeWorld(path, w.Backup); err != nil {
 			return err
 		}
 		printBuilt(path, folder, w)
@@ -100,7 +99,7 @@ func buildInMemory(folder gameFolder, game *loader.Game, o store.Options) (*stor
 	w, err := store.Open(store.Memory, o)
 	bar.clear()
 	if err != nil {
-		return nil, folder.failure(cmp.Or(errors.Unwrap(err), err)) // without ":memory:" before it
+		return nil, folder.failure(withoutMemory(err))
 	}
 	printBuilt(store.Memory, folder, w)
 	return w, nil
@@ -110,8 +109,8 @@ func printBuilt(path string, folder gameFolder, w *store.World) {
 	fmt.Fprintf(os.Stderr, "built %s from %s: %s\n", path, folder.dir, census(w))
 }
 
-// writeWorld writes a copy of w to path.
-func writeWorld(w *store.World, path string) error {
+// writeWorld calls one of a world's Backup methods, with a progress bar if that takes long.
+func writeWorld(path string, backup func(path string) error) error {
 	defer newProgress().await("writing " + path).clear()
-	return w.Backup(path)
+	return backup(path)
 }

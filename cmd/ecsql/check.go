@@ -13,13 +13,12 @@ import (
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
-	"github.com/ecsql/ecsql/subsystems"
 )
 
 func checkCommand() *cobra.Command {
 	var (
-		folder gameFolder
-		strict bool
+		folder          gameFolder
+		strict, explain bool
 	)
 	cmd := &cobra.Command{
 		Use:   "check DIR|FILE",
@@ -28,7 +27,7 @@ func checkCommand() *cobra.Command {
 world in memory. It lists each fault as path:line:column: message.
 
 For a world's file, it checks SQLite's integrity, the hot journal and every rule. It changes nothing.`,
-		Example: "  ecsql check mygame --strict\n  ecsql check world.db",
+		Example: "  ecsql check mygame --strict\n  ecsql check mygame --explain\n  ecsql check world.db",
 		Args:    arguments("DIR|FILE"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			info, err := os.Stat(args[0])
@@ -37,41 +36,45 @@ For a world's file, it checks SQLite's integrity, the hot journal and every rule
 				return fmt.Errorf("cannot check %s: %w", args[0], errors.Unwrap(err))
 			case info.IsDir():
 				folder.dir = args[0]
-				return checkGame(folder, strict)
+				return checkGame(folder, strict, explain)
 			case slices.Contains([]string{".components", ".template", ".gameobjects", ".sql", ".csv", ".tsv"}, strings.ToLower(filepath.Ext(args[0]))):
 				return fmt.Errorf("%s cannot be checked alone; give the game's folder", args[0])
-			case len(folder.mods) > 0 || folder.save != "":
-				return usagef("--mod and --db are for a game's folder, and %s is a file", args[0])
+			case len(folder.mods) > 0 || folder.save != "" || explain:
+				return usagef("--mod, --db and --explain are for a game's folder, and %s is a file", args[0])
 			}
 			return checkWorld(args[0])
 		},
 	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	cmd.Flags().BoolVar(&explain, "explain", false, "list the statements of subsystems that are not compiled, and why")
 	folder.addModFlag(cmd)
 	folder.addSaveFlag(cmd)
 	return cmd
 }
 
-func checkGame(folder gameFolder, strict bool) error {
+func checkGame(folder gameFolder, strict, explain bool) error {
 	options, err := folder.loadOptions()
 	if err != nil {
 		return err
 	}
 	bar := newProgress().await("checking " + folder.dir)
+	trial := &trialLoop{folder: folder}
 	faults, err := loader.Check(os.DirFS(folder.dir), loader.CheckOptions{
 		Mods:     options.Mods,
 		Stored:   options.Stored,
 		Progress: bar.report,
-		Loop: func(w *store.World, scripts []loader.Script) error {
-			_, err := folder.newLoop(w, scripts, subsystems.Options{})
-			return err
-		},
+		Loop:     trial.add,
 	})
 	bar.clear()
 	if err != nil {
 		return folder.failure(err)
 	}
 	folder.printFaults(faults)
+	if explain {
+		if err := trial.explain(os.Stdout); err != nil {
+			return err
+		}
+	}
 	warnings := 0
 	for _, fault := range faults {
 		if fault.Warning && !strict {

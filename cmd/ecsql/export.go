@@ -14,6 +14,7 @@ import (
 
 func exportCommand() *cobra.Command {
 	var dir string
+	options := store.Options{ReadOnly: true}
 	cmd := &cobra.Command{
 		Use:   "export FILE -o DIR",
 		Short: "Write a world as text files",
@@ -25,10 +26,11 @@ It replaces an earlier export in DIR and touches no other file. It is safe while
 			if dir == "" {
 				return usagef("-o DIR is missing")
 			}
-			return withWorld(args[0], store.Options{ReadOnly: true}, func(w *store.World) error { return export(cmd.Context(), w, dir) })
+			return withWorld(args[0], options, func(w *store.World) error { return export(cmd.Context(), w, dir) })
 		},
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "the folder `DIR` to write to")
+	addAtFlag(cmd, &options.At)
 	return cmd
 }
 

@@ -125,11 +125,15 @@ func (g gameFolder) pathOf(mod, path string) string {
 	return filepath.Join(dir, filepath.FromSlash(path))
 }
 
+func (g gameFolder) subsystem(script loader.Script) subsystems.Subsystem {
+	return subsystems.SQLFile(script.Name, g.pathOf(script.Mod, script.Path), script.Text)
+}
+
 // newLoop returns a loop with the game's SQL subsystems.
 func (g gameFolder) newLoop(w *store.World, scripts []loader.Script, o subsystems.Options) (*subsystems.Loop, error) {
 	var all []subsystems.Subsystem
 	for _, script := range scripts {
-		all = append(all, subsystems.SQLFile(script.Name, g.pathOf(script.Mod, script.Path), script.Text))
+		all = append(all, g.subsystem(script))
 	}
 	loop := subsystems.NewLoop(w, o)
 	return loop, loop.Add(all...)

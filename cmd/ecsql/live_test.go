@@ -5,8 +5,10 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -207,4 +209,44 @@ func TestWatchReloadsAndOutlivesFaults(t *testing.T) {
 	check(t, game.Process.Signal(os.Interrupt))
 	said.await("(commit)")
 	check(t, game.Wait())
+}
+
+func TestAServedGameKeepsTenSeconds(t *testing.T) {
+	t.Parallel()
+	game := start(t, "run", fleet, "--db", ":memory:", "--serve", "--writable", "--paused", "--rate=2", "--colour=hull.plates")
+	url := game.line()
+	for range 25 {
+		response, err := http.Post(url+"step", "application/json", strings.NewReader("{}"))
+		check(t, err)
+		response.Body.Close()
+	}
+	expectFailure(t, "tick 4 is not kept", ".restore 1 4", url)
+	script := "DELETE FROM entity WHERE handle = 1;\n.restore 1 5\nSELECT x FROM position WHERE handle = 1;"
+	if got, _ := attempt(t, script, url, "--format=csv"); got != "x\n15.0\n" {
+		t.Errorf("got %q", got)
+	}
+	game.end(os.Interrupt, 0, "paused until")
+}
+
+func TestTheMapStartsWithTheGamesColour(t *testing.T) {
+	path := builtFleet(t)
+	dir := filepath.Join(t.TempDir(), "game")
+	check(t, os.CopyFS(dir, os.DirFS(fleet)))
+	check(t, os.WriteFile(filepath.Join(dir, "ecsql.yaml"), []byte("colour: hull.plates"), 0o666))
+	for want, args := range map[string][]string{
+		"hull.plates":    {"run", dir, "--db", path, "--serve"},
+		"turret.side":    {"run", dir, "--db", path, "--serve", "--colour=turret.side"},
+		"hull.maxPlates": {"serve", path, "--colour=hull.max_plates"},
+	} {
+		game := start(t, args...)
+		response, err := http.Post(game.line()+"world", "application/json", strings.NewReader("{}"))
+		check(t, err)
+		var answer struct{ World struct{ Colour string } }
+		check(t, errors.Join(json.NewDecoder(response.Body).Decode(&answer), response.Body.Close()))
+		if answer.World.Colour != want {
+			t.Errorf("%q: the colour is %q", args, answer.World.Colour)
+		}
+		game.end(os.Interrupt, 0, "until Ctrl-C")
+	}
+	expectFailure(t, `did you mean "plates"`, "", "serve", path, "--colour=hull.plats")
 }

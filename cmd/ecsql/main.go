@@ -28,6 +28,7 @@ func subcommands() []*cobra.Command {
 		importCommand(),
 		initCommand(),
 		migrateCommand(),
+		replayCommand(),
 		runCommand(),
 		serveCommand(),
 	}

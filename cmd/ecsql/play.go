@@ -30,6 +30,9 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 	if len(r.game.Subsystems) == 0 {
 		fmt.Fprintf(os.Stderr, "warning: %s has no subsystems/*.sql, so its ticks change nothing\n", r.folder.dir)
 	}
+	if err := printHistory(r.db, w); err != nil {
+		return err
+	}
 	if r.paused {
 		loop.Pause()
 		fmt.Fprintln(os.Stderr, "paused until the explorer steps or resumes")
@@ -61,7 +64,7 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 	if err != nil && loop.Stats().Ticks == 0 {
 		return err
 	}
-	return errors.Join(err, printSummary(os.Stdout, before, loop, time.Since(start)))
+	return errors.Join(err, r.printSummary(before, loop, time.Since(start)))
 }
 
 func (r *run) startWatching(loop *subsystems.Loop) (*watch.Watcher, error) {

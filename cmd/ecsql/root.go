@@ -22,7 +22,7 @@ import (
 
 func rootCommand() *cobra.Command {
 	o := shell.Options{Messages: os.Stderr, Printer: stdoutPrinter()}
-	var interpret bool
+	var opening store.Options
 	cmd := &cobra.Command{
 		Use:   "ecsql FILE [SQL]",
 		Short: "An entity component system whose world is a SQLite file",
@@ -40,17 +40,20 @@ the running game itself.`,
   ecsql world.db "SELECT template, count(*) FROM entity GROUP BY template"
   ecsql world.db --format csv "SELECT * FROM position" > positions.csv
   ecsql world.db < repairs.sql
+  ecsql world.db --at "10m ago" ".entity 7"
   ecsql http://127.0.0.1:7070/TOKEN/ '.call trade {"item": 7} by 2'`,
 		Version:           version(),
 		Args:              cobra.MatchAll(notMistyped, arguments("FILE", "[SQL]")),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			o.Path = args[0]
-			if interpret && remote.IsAddress(o.Path) {
-				return usagef("--interpret is for a FILE; a running game keeps its own setting")
+			o.Past = !opening.At.IsZero()
+			if remote.IsAddress(o.Path) && (opening.InterpretSQL || o.Past) {
+				return usagef("--at and --interpret are for a FILE, and not for a running game's address")
 			}
 			o.Open = func(path string, readOnly bool) (*store.World, error) {
-				return openWorld(path, store.Options{ReadOnly: readOnly, InterpretSQL: interpret})
+				opening.ReadOnly = readOnly
+				return openWorld(path, opening)
 			}
 			s, err := shell.New(o)
 			if err != nil {
@@ -62,7 +65,8 @@ the running game itself.`,
 	}
 	cmd.Flags().Var(&o.Printer.Format, "format", "how results are printed")
 	cmd.Flags().BoolVar(&o.ReadOnly, "readonly", false, "refuse every write")
-	cmd.Flags().BoolVar(&interpret, "interpret", false, interpretUsage)
+	cmd.Flags().BoolVar(&opening.InterpretSQL, "interpret", false, interpretUsage)
+	addAtFlag(cmd, &opening.At)
 	cmd.Flags().Bool("version", false, "print the version") // Left to cobra, it would take -v too.
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(output.Formats(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.SetVersionTemplate("ecsql {{.Version}}\n")

@@ -23,6 +23,7 @@ type run struct {
 	serve, paused    bool
 	watch, rebalance bool
 	ticks, seed      int64
+	historyMiB       uint32
 	rate             float64
 	store            store.Options
 	explorer         explorerFlags
@@ -40,6 +41,7 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 		Example: `  ecsql run pond --ticks 600
   ecsql run pond --serve --paused
   ecsql run pond --serve --writable --watch --rebalance
+  ecsql run pond --history 24h
   ecsql run pond --mod mods/herons
   ecsql run pond --db trial.db --fresh --seed 7 --save-every 1s`,
 		Args:              arguments("DIR"),
@@ -72,6 +74,8 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 	flags.Int64Var(&r.seed, "seed", 0, seedUsage)
 	flags.DurationVar(&r.store.SaveEvery, "save-every", 0, "save in the background at this `INTERVAL`, such as 1s, and not with each tick")
 	flags.BoolVar(&r.store.Fsync, "fsync", false, "make each save survive a power cut")
+	flags.Var((*historyFlag)(&r.store.History), "history", "have the file keep this `LENGTH` of its past from now on, such as 24h; off drops it")
+	flags.Uint32Var(&r.historyMiB, "history-mib", 0, "keep at most `N` MiB of history (default: as the file says, or 1024)")
 	flags.BoolVar(&r.store.InterpretSQL, "interpret", false, interpretUsage)
 	flags.BoolVar(&r.watch, "watch", false, "reload subsystems and templates when they are saved")
 	flags.BoolVar(&r.rebalance, "rebalance", false, "give a reloaded template's values to the entities that still had its old ones")
@@ -94,6 +98,10 @@ func (r *run) checkFlags() error {
 		return usagef("--port, --writable and --paused need --serve")
 	case !r.serve && r.given("colour"):
 		return usagef("--colour needs --serve")
+	case r.given("history-mib") && r.historyMiB == 0:
+		return usagef("--history-mib is 0, but must be at least 1; --history off keeps none")
+	case r.db == store.Memory && (r.store.History > 0 || r.historyMiB > 0):
+		return usagef("--history is kept in a file, and --db is %s", r.db)
 	case r.rebalance && !r.watch:
 		return usagef("--rebalance needs --watch")
 	}
@@ -115,6 +123,11 @@ func (r *run) open() (*store.World, error) {
 	r.store.Schema = r.game.Schema
 	r.store.Migrations = r.game.Migrations
 	r.store.Logger = runLogger()
+	r.store.HistoryBytes = int64(r.historyMiB) << 20
+	if r.serve {
+		r.store.KeepTicks = keptTicks(r.rate)
+		r.store.KeepBytes = keptBytes
+	}
 	if _, err := os.Stat(r.db); r.fresh || r.db == store.Memory || errors.Is(err, fs.ErrNotExist) {
 		return r.build()
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -16,32 +15,45 @@ import (
 )
 
 // printSummary prints what a run did, and where its time went.
-func printSummary(out io.Writer, before store.Stats, loop *subsystems.Loop, elapsed time.Duration) error {
+func (r *run) printSummary(before store.Stats, loop *subsystems.Loop, elapsed time.Duration) error {
 	after := loop.Stats()
 	var text strings.Builder
 	fmt.Fprintf(&text, "ticks:     %d in %.2f s, now at tick %d\n", after.Ticks, elapsed.Seconds(), after.Tick)
 	fmt.Fprintf(&text, "entities:  %d, from %d\n", after.Entities, before.Entities)
 	if after.Ticks > 0 {
 		fmt.Fprintf(&text, "tick time: median %s, worst %s\n", milliseconds(after.Median), milliseconds(after.Worst))
-		if after.Skipped > 0 {
-			fmt.Fprintf(&text, "behind:    %d ticks were given up, so the game ran slower than its rate\n", after.Skipped)
-		}
-		for _, t := range after.Subsystems {
-			if t.Failures > 0 {
-				failure := fmt.Sprintf("%s failed %s, last at tick %d: %v", t.Name, output.Count(t.Failures, "time", "times"), t.LastFailedTick, t.LastFailure)
-				fmt.Fprintf(&text, "isolated:  %s\n", output.Escape(failure))
-			}
-		}
-		shared := loop.SharedComponents()
-		for _, name := range slices.Sorted(maps.Keys(shared)) {
-			fmt.Fprintf(&text, "shared:    %s is written by %s\n", name, output.Escape(strings.Join(shared[name], ", ")))
-		}
+		r.writeRemarks(&text, after, loop.SharedComponents())
 		commit := after.Commit
 		commit.Name = "(commit)"
 		writeTimings(&text, append(slices.Clone(after.Subsystems), commit), after.Ticks)
 	}
-	_, err := io.WriteString(out, text.String())
+	_, err := fmt.Print(text.String())
 	return err
+}
+
+// writeRemarks writes a line for each thing that the game's maker may want to change.
+func (r *run) writeRemarks(text *strings.Builder, stats subsystems.Stats, shared map[string][]string) {
+	remark := func(label, format string, args ...any) {
+		fmt.Fprintf(text, "%-10s %s\n", label+":", output.Escape(fmt.Sprintf(format, args...)))
+	}
+	if stats.Skipped > 0 {
+		remark("behind", "%d ticks were given up, so the game ran slower than its rate", stats.Skipped)
+	}
+	for _, t := range stats.Subsystems {
+		if t.Failures > 0 {
+			remark("isolated", "%s failed %s, last at tick %d: %v", t.Name, output.Count(t.Failures, "time", "times"), t.LastFailedTick, t.LastFailure)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(shared)) {
+		remark("shared", "%s is written by %s", name, strings.Join(shared[name], ", "))
+	}
+	if r.store.InterpretSQL {
+		remark("sql", "all interpreted, as --interpret asks")
+		return
+	}
+	for _, statement := range stats.Interpreted {
+		remark("sql", "%v", statement)
+	}
 }
 
 func writeTimings(text *strings.Builder, timings []subsystems.Timing, ticks int64) {

@@ -97,7 +97,7 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		wanted := map[string]string{
-			"int64": "a whole number", "float64": "a number", "uint16": "from 0 to 65535",
+			"int64": "a whole number", "float64": "a number", "uint16": "from 0 to 65535", "uint32": "a whole number that is not negative",
 			"duration": "a time with its unit, such as 500ms or 2s", "bool": "true or false",
 		}
 		if flag := invalid.GetFlag(); wanted[flag.Value.Type()] != "" {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,18 +14,29 @@ import (
 
 // openWorld opens a world that must exist, with a progress bar if that takes long.
 func openWorld(path string, o store.Options) (*store.World, error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; ecsql build and ecsql run make a world from a game's folder", path)
-	}
-	if err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder, not a world's file; ecsql build and ecsql run make a world from a game's folder", path)
+	if err := checkSource(path); err != nil {
+		return nil, err
 	}
 	bar := newProgress().await("opening " + path)
 	defer bar.clear()
 	o.Progress = bar.report
 	return store.Open(path, o)
 }
+
+// checkSource refuses a path at which there is no file.
+func checkSource(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist; ecsql build and ecsql run make a world from a game's folder", path)
+	}
+	if err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder, not a world's file; ecsql build and ecsql run make a world from a game's folder", path)
+	}
+	return nil
+}
+
+// withoutMemory returns why a world in memory could not be opened, without ":memory:" in front.
+func withoutMemory(err error) error { return cmp.Or(errors.Unwrap(err), err) }
 
 // withWorld calls fn with the world at path, and closes it.
 func withWorld(path string, o store.Options, fn func(*store.World) error) error {

@@ -19,16 +19,21 @@ const (
 	Schema    Action = "schema"    // a table, or nothing for all
 	Templates Action = "templates" // a template, or nothing for a list
 	Entity    Action = "entity"    // a handle
+	Restore   Action = "restore"   // a handle, and a tick or a time
 )
 
 // A Step is one thing that a shell asks for.
 type Step struct {
 	Action Action
 	Text   string
+
+	restoration restoration
 }
 
 // Writes reports whether the step needs a transaction that may write. Such a step gives no rows.
-func (s Step) Writes() bool { return s.Action == SQL && sqltext.Writes(s.Text) }
+func (s Step) Writes() bool {
+	return s.Action == Restore || s.Action == SQL && sqltext.Writes(s.Text)
+}
 
 // Rows takes the rows of a step as they are found. A value is nil, an int64, a float64, a string or a []byte.
 type Rows interface {
@@ -41,9 +46,12 @@ type Outcome struct {
 	Text    string       // an answer that is not rows
 	Changed int64        // the number of rows written
 	Spawned store.Handle // the entity, if the step spawned exactly one
+
+	Restored store.Handle // the entity that was put back
+	Tick     int64        // as it was at this tick
 }
 
-// Run does a step.
+// Run does a step. One that writes must have been through [Step.Prepare].
 func Run(tx *store.Tx, step Step, out Rows) (Outcome, error) {
 	switch step.Action {
 	case SQL:
@@ -61,6 +69,8 @@ func Run(tx *store.Tx, step Step, out Rows) (Outcome, error) {
 			return Outcome{}, listTemplates(tx, out)
 		}
 		return Outcome{}, showTemplate(tx, step.Text, out)
+	case Restore:
+		return step.restoration.apply(tx)
 	case Entity:
 		return Outcome{}, showEntity(tx, step.Text, out)
 	}

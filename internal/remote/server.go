@@ -158,6 +158,13 @@ func (s Server) run(ctx context.Context, asked request, out *frameWriter) (faile
 	} else if refusal := s.mayWrite(); refusal != nil {
 		return firstWrite, refusal
 	} else {
+		for i := range steps {
+			release, err := steps[i].Prepare(s.World)
+			if err != nil {
+				return i, err
+			}
+			defer release()
+		}
 		out.hold()
 		defer out.release()
 		err = s.update(ctx, asked.ID, runSteps)
@@ -180,7 +187,7 @@ func (s Server) update(ctx context.Context, id string, fn func(*store.Tx) error)
 	defer finish()
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	err := s.World.UpdateContext(ctx, fn)
+	err := s.World.UpdateContext(ctx, console.Labelled(fn))
 	if err != nil && !errors.Is(err, errRollback) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("stopped at the game's time limit of %v for a write; nothing was changed", s.Timeout)
 	}

@@ -61,8 +61,8 @@ func (s *Shell) call(ctx context.Context, _ entry, text string) error {
 		return errors.New(".call needs a running game; give ecsql the address of its explorer in place of the file")
 	case g.inTransaction():
 		return errTransactionOpen
-	case s.ReadOnly:
-		return errReadOnly
+	case s.refusal() != nil:
+		return s.refusal()
 	}
 	c, err := parseCall(text)
 	if err != nil {

@@ -34,6 +34,7 @@ func dotCommands() []dotCommand {
 		{".schema", "[TABLE]", "show how the tables are defined", step(console.Schema)},
 		{".templates", "[NAME]", "list the templates, or show what one gives an entity", step(console.Templates)},
 		{".entity", "HANDLE", "show its components, changes and referrers", step(console.Entity)},
+		{".restore", "HANDLE TICK|TIME", "put an entity back as it was, from the history", step(console.Restore)},
 		{".call", callArguments, "run a named command of a running game", (*Shell).call},
 		{".mode", "[FORMAT]", "print results as table, line, csv, sheet or json", (*Shell).mode},
 		{".timer", "on|off", "show how long each statement takes", (*Shell).setTimer},
@@ -55,6 +56,9 @@ func dotCommandNames() []string {
 
 // findCommand takes a name or, as sqlite3 does, the start of only one.
 func findCommand(name string) (dotCommand, error) {
+	if strings.EqualFold(name, ".r") || strings.EqualFold(name, ".re") { // Released scripts may have these.
+		name = ".read"
+	}
 	found := complete.Words(name, dotCommandNames())
 	if len(found) > 1 {
 		return dotCommand{}, fmt.Errorf("%s could be any of %s", name, strings.Join(found, ", "))

@@ -43,6 +43,8 @@ func (d *display) Done(outcome console.Outcome) error {
 		return printText(d.shell.Printer.Out, outcome.Text)
 	case outcome.Spawned != 0:
 		d.shell.chat("(spawned entity %d)", outcome.Spawned)
+	case outcome.Restored != 0:
+		d.shell.chat("(restored entity %d as it was at tick %d)", outcome.Restored, outcome.Tick)
 	case d.step.Writes():
 		d.shell.chat("(%s changed)", output.Count(outcome.Changed, "row", "rows"))
 	}

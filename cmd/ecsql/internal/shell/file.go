@@ -21,7 +21,7 @@ type file struct {
 }
 
 func newFile(s *Shell) *file {
-	if !s.ReadOnly && store.Locked(s.Path) {
+	if s.refusal() == nil && store.Locked(s.Path) {
 		s.say("%s is open in another process, so it is read-only here; each statement sees its newest saved tick", s.Path)
 	}
 	return &file{shell: s}
@@ -31,8 +31,11 @@ func (f *file) greet(ctx context.Context) error {
 	s := f.shell
 	return f.read(ctx, func(tx *store.Tx) error {
 		s.say("%s: %s. Type .help for help.", s.Path, console.Census(tx))
-		if !s.ReadOnly && !store.Locked(s.Path) {
+		if s.refusal() == nil && !store.Locked(s.Path) {
 			s.say("The world stays unlocked until you write, so a game can start beside this shell.")
+		}
+		if s.Past {
+			s.say("This is the past, and cannot be written to.")
 		}
 		return nil
 	})
@@ -58,6 +61,14 @@ func (f *file) do(ctx context.Context, _ entry, step console.Step) error {
 	defer display.abandon()
 	enter := f.read
 	if step.Writes() {
+		if err := f.mayWrite(); err != nil {
+			return err
+		}
+		release, err := step.Prepare(f.world)
+		if err != nil {
+			return err
+		}
+		defer release()
 		enter = f.write
 	}
 	var outcome console.Outcome
@@ -108,8 +119,8 @@ func (f *file) lock() error {
 	switch {
 	case f.holdsLock():
 		return nil
-	case s.ReadOnly:
-		return errReadOnly
+	case s.refusal() != nil:
+		return s.refusal()
 	case store.Locked(s.Path):
 		return fmt.Errorf("cannot write: %s is read-only while another process has it open; to change a running game, give the address that its --serve --writable prints", s.Path)
 	}
@@ -165,16 +176,22 @@ func (f *file) glance(ctx context.Context, fn func(*store.Tx) error) error {
 	return f.world.ViewContext(ctx, fn)
 }
 
+// mayWrite gets ready for write, or says why that cannot be.
+func (f *file) mayWrite() error {
+	if f.inTransaction() {
+		return f.transaction.refusal
+	}
+	return f.lock()
+}
+
+func (f *file) update(ctx context.Context, fn func(*store.Tx) error) error {
+	return f.world.UpdateContext(ctx, console.Labelled(fn))
+}
+
 // write calls fn in the open transaction, or else in one of its own. It may call fn again after undoing the first call.
 func (f *file) write(ctx context.Context, fn func(*store.Tx) error) error {
 	if !f.inTransaction() {
-		if err := f.lock(); err != nil {
-			return err
-		}
-		return f.world.UpdateContext(ctx, fn)
-	}
-	if f.transaction.refusal != nil {
-		return f.transaction.refusal
+		return f.update(ctx, fn)
 	}
 	return f.within(ctx, func(tx *store.Tx) error {
 		// A person's transaction goes on after a failed statement, so that must fail in a rehearsal. To keep the

@@ -27,7 +27,7 @@ func (f *file) begin(context.Context) error {
 	if err := f.openNewest(); err != nil {
 		return err
 	}
-	enter := f.world.UpdateContext
+	enter := f.update
 	if refusal != nil {
 		enter = f.world.ViewContext
 		f.shell.chat("(this transaction only reads, and stays at tick %d)", f.world.Stats().Tick)

@@ -88,8 +88,8 @@ func (g *game) commands(ctx context.Context) []string {
 }
 
 func (g *game) do(ctx context.Context, e entry, step console.Step) error {
-	if step.Writes() && g.shell.ReadOnly {
-		return errReadOnly
+	if err := g.shell.refusal(); err != nil && step.Writes() {
+		return err
 	}
 	j := job{entry: e, step: step, display: g.shell.display(step)}
 	switch {

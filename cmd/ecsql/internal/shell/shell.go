@@ -22,6 +22,7 @@ import (
 type Options struct {
 	Path     string // of a world's file, or the address of a game's explorer
 	ReadOnly bool   // refuse every write
+	Past     bool   // Open gives a moment of the file's history
 	Open     func(path string, readOnly bool) (*store.World, error)
 	Printer  output.Printer
 	Messages io.Writer // for all that is not a result
@@ -61,7 +62,6 @@ type target interface {
 var (
 	errQuit        = errors.New("quit")
 	errInterrupted = errors.New("interrupted")
-	errReadOnly    = errors.New("cannot write: the world was opened with --readonly")
 )
 
 // New returns a shell. Its first statement opens the world, in the way that it needs, so a large one is read only once.
@@ -77,6 +77,17 @@ func New(o Options) (*Shell, error) {
 	}
 	s.target = &game{shell: s, client: client}
 	return s, nil
+}
+
+// refusal returns why the command line allows no write, or nil.
+func (o Options) refusal() error {
+	switch {
+	case o.Past:
+		return errors.New("cannot write: --at shows the past; without it, .restore brings an entity back from there")
+	case o.ReadOnly:
+		return errors.New("cannot write: the world was opened with --readonly")
+	}
+	return nil
 }
 
 // Close rolls back a transaction that is still open, and closes the world.

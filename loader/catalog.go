@@ -76,8 +76,10 @@ func newKind(c schema.Component, index int) *kind {
 	k := &kind{Component: c, index: index, shared: c.Singleton}
 	for i, f := range c.Fields {
 		initial := f.Default
-		if f.Type == schema.TypeRef {
+		if f.Type == schema.TypeRef || f.Type == schema.TypeTemplate { // They start as none.
 			initial = f.Initial()
+		}
+		if f.Type == schema.TypeRef {
 			k.refs = append(k.refs, i)
 			k.shared = true
 		}

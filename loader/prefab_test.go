@@ -24,7 +24,7 @@ var dungeon = files{
     - {name: drops, type: list, of: template, default: []}
     - {name: odds, type: list, of: float, default: [1]}
     - {name: tags, type: list, of: string, default: none}
-    - {name: corpse, type: template, default: none}
+    - {name: corpse, type: template}
 - name: weapon
   fields:
     - {name: kind, type: enum, values: [claw, blade], default: claw}

@@ -3,6 +3,7 @@ package store
 import (
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/patch"
+	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // A Projection is the part of a world's components that its clients may see. Package mirror builds on it.
@@ -46,23 +47,37 @@ func (p *Projection) NewFeed() *Feed { return &Feed{world: p.world, feed: p.proj
 // spawns when it comes into sight and despawns when it leaves. A private field reads as zero where it is not owned.
 // A patch that changed nothing has only its tick to tell, and need not be sent.
 func (f *Feed) Append(buf []byte, before, after Sight) (_ []byte, changed bool, err error) {
-	var sights [2]patch.Sight
-	for i, s := range [...]Sight{before, after} {
-		if s.Snapshot == nil && len(s.Seen) == 0 {
-			continue
-		}
-		v, err := s.Snapshot.version()
-		if err != nil {
-			return buf, false, err
-		}
-		defer v.Release()
-		if s.Snapshot.world != f.world || !inOrder(s.Seen) || !inOrder(s.Owned) {
-			return buf, false, misuse("a Sight needs a snapshot of the feed's world, and handles in ascending order")
-		}
-		sights[i] = patch.Sight{Snapshot: &v.Snapshot, Seen: s.Seen, Owned: s.Owned}
+	was, held, err := f.open(before)
+	if err != nil {
+		return buf, false, err
 	}
-	p := f.feed.Diff(sights[0], sights[1])
+	if held != nil {
+		defer held.Release()
+	}
+	is, held, err := f.open(after)
+	if err != nil {
+		return buf, false, err
+	}
+	if held != nil {
+		defer held.Release()
+	}
+	p := f.feed.Diff(was, is)
 	return f.encoder.Append(buf, p), len(p.Entities)+len(p.Tables) > 0, nil
+}
+
+// open also returns the sight's version, if it has one, which the caller must Release.
+func (f *Feed) open(s Sight) (patch.Sight, *state.Version, error) {
+	if s.Snapshot == nil && len(s.Seen) == 0 {
+		return patch.Sight{}, nil, nil
+	}
+	if s.Snapshot == nil || s.Snapshot.world != f.world || !inOrder(s.Seen) || !inOrder(s.Owned) {
+		return patch.Sight{}, nil, misuse("a Sight needs a snapshot of the feed's world, and handles in ascending order")
+	}
+	v, err := s.Snapshot.version()
+	if err != nil {
+		return patch.Sight{}, nil, err
+	}
+	return patch.Sight{Snapshot: &v.Snapshot, Seen: s.Seen, Owned: s.Owned}, v, nil
 }
 
 func inOrder(handles []Handle) bool {

@@ -63,7 +63,7 @@ func (h *handler) catalog(ctx context.Context, at moment) (c catalog, err error)
 		c.World.Writable = false
 	}
 	err = h.view(ctx, at, func(tx *store.Tx) (err error) {
-		c.Counts.Rows, err = countRows(tx)
+		c.Counts.Rows, err = countRows(tx, at)
 		c.Counts.Made = countTemplates(tx)
 		c.World.Components = describeComponents(tx.Schema())
 		c.World.Templates = describeTemplates(tx.Schema())
@@ -143,11 +143,11 @@ func countTemplates(tx *store.Tx) map[string]int {
 	return counts
 }
 
-// countRows asks SQL only about multiple components, for which the world's figure is of entities.
-func countRows(tx *store.Tx) (map[string]int, error) {
+// countRows asks SQL only where the world's own figure, which is of entities in the newest version, will not do.
+func countRows(tx *store.Tx, m moment) (map[string]int, error) {
 	counts := tx.World().Stats().Components
 	for _, c := range tx.Schema().Components() {
-		if c.Multiple {
+		if c.Multiple || m.At != nil {
 			var rows int
 			if err := tx.Get(&rows, "SELECT count(*) FROM "+sqltext.Quote(c.Name)); err != nil {
 				return nil, err

@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,10 +13,12 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/ecsql/ecsql/internal/browser"
 )
 
 // patience only ends a test that has failed.
-const patience = time.Minute
+const patience = 30 * time.Second
 
 // chromium is the browser that all tests share, since starting one costs more than any of them.
 var chromium struct {
@@ -37,39 +36,11 @@ func TestMain(m *testing.M) {
 // sharedBrowser returns the context of a browser that can reach nothing but 127.0.0.1.
 func sharedBrowser(t *testing.T) context.Context {
 	t.Helper()
-	if chromium.ctx != nil {
-		return chromium.ctx
+	if chromium.ctx == nil {
+		// A new process for each page would cost more than most tests.
+		chromium.ctx, chromium.stop = browser.Launch(t, chromedp.Flag("process-per-site", true), chromedp.Flag("renderer-process-limit", "1"))
 	}
-	// The defaults turn off background networking and sync.
-	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WindowSize(1440, 900), chromedp.StartTimeout(patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	})...)
-	ctx, stop := chromedp.NewContext(allocator)
-	chromium.ctx = ctx
-	chromium.stop = func() {
-		stop()
-		stopAllocator()
-	}
-	must(t, chromedp.Do(ctx, chromedp.Navigate("about:blank")))
-	return ctx
-}
-
-func findChromium(t *testing.T) string {
-	t.Helper()
-	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	const missing = "Chromium is not on PATH, and CHROMIUM does not name it"
-	if os.Getenv("CI") != "" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
-	return ""
+	return chromium.ctx
 }
 
 // A tab is the page as a user has it. Selectors are CSS.
@@ -84,8 +55,8 @@ type tab struct {
 // openTab shows a page in the browser's one tab until the test ends, and fails the test if it reports an error.
 func openTab(t *testing.T, url string) *tab {
 	t.Helper()
-	browser := sharedBrowser(t)
-	ctx, stop := context.WithTimeout(browser, 5*patience)
+	shared := sharedBrowser(t)
+	ctx, stop := context.WithTimeout(shared, 5*patience)
 	p := &tab{t: t, ctx: ctx}
 	messages := chromedp.Console(ctx)
 	var listening sync.WaitGroup
@@ -109,7 +80,7 @@ func openTab(t *testing.T, url string) *tab {
 		evaluate[bool](p, "localStorage.clear(), true")
 		stop()
 		listening.Wait()
-		must(t, chromedp.Do(browser, chromedp.Navigate("about:blank")))
+		must(t, chromedp.Do(shared, chromedp.Navigate("about:blank")))
 	})
 	p.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(url))
 	return p

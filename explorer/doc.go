@@ -1,5 +1,6 @@
-// Package explorer shows a world in a browser: a live map, an inspector, a SQL console, the components, and a chart of
-// tick time with pause and step.
+// Package explorer shows a world in a browser: a live map, a timeline of its past, an inspector, a SQL console, the
+// components, and a chart of tick time with pause and step. The timeline needs a world that was opened with
+// Options.KeepTicks or Options.History.
 //
 // [Listen] serves it on loopback behind a random token. [New] returns it as a handler, to mount under any prefix:
 //

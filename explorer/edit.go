@@ -72,7 +72,7 @@ func (i instance) rows(tx *store.Tx) ([]schema.Values, error) {
 	if err := checkAlive(tx, i.Handle); err != nil {
 		return nil, err
 	}
-	rows := tx.Entity(i.Handle).List(i.Component)
+	rows := tx.Entity(i.Handle).Stored().List(i.Component)
 	switch {
 	case tx.Err() != nil:
 		return nil, tx.Err()
@@ -209,6 +209,15 @@ func (r spawnRequest) apply(tx *store.Tx) (store.Handle, error) {
 	p.X, p.Y = place.(schema.Vec2).X, place.(schema.Vec2).Y
 	positions.Set(tx, h, p)
 	return h, nil
+}
+
+type loadRequest struct {
+	Handle store.Handle `json:"handle"`
+}
+
+func (r loadRequest) apply(tx *store.Tx) (store.Handle, error) {
+	tx.Load(r.Handle)
+	return r.Handle, nil
 }
 
 type despawnRequest struct {

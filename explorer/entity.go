@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"context"
+	"strings"
 
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -21,6 +22,7 @@ type entityRequest struct {
 
 type entity struct {
 	Alive         bool        `json:"alive"`
+	Unloaded      bool        `json:"unloaded"`
 	Template      string      `json:"template"`
 	Components    []component `json:"components"`
 	Referrers     []referrer  `json:"referrers"`
@@ -54,9 +56,11 @@ func (h *handler) entity(ctx context.Context, request entityRequest) (e entity, 
 		if !e.Alive {
 			return nil
 		}
-		e.Template = tx.Entity(request.Handle).Template()
+		stored := tx.Entity(request.Handle).Stored()
+		e.Unloaded = !tx.Loaded(request.Handle)
+		e.Template = stored.Template()
 		e.Referrers, e.MoreReferrers = referrersOf(tx, request.Handle)
-		e.Components, err = componentsOf(tx, tx.Entity(request.Handle))
+		e.Components, err = componentsOf(tx, stored)
 		return err
 	})
 	return e, err
@@ -68,9 +72,18 @@ func referrersOf(tx *store.Tx, h store.Handle) (referrers []referrer, more bool)
 		if len(referrers) == maxReferrers {
 			return referrers, true
 		}
-		referrers = append(referrers, referrer{r.Handle, tx.Entity(r.Handle).Template(), r.Component, r.Field})
+		referrers = append(referrers, referrer{r.Handle, templateOf(tx, r.Handle), r.Component, r.Field})
 	}
 	return referrers, false
+}
+
+// templateOf also says so of an entity that is unloaded.
+func templateOf(tx *store.Tx, h store.Handle) string {
+	template := tx.Entity(h).Stored().Template()
+	if tx.Loaded(h) || !tx.Alive(h) {
+		return template
+	}
+	return strings.TrimSpace(template + " (unloaded)")
 }
 
 func componentsOf(tx *store.Tx, e store.Entity) ([]component, error) {
@@ -111,7 +124,7 @@ func fieldsOf(tx *store.Tx, c schema.Component, row, original schema.Values) []f
 			fields[i].Original = fieldValue(f, was).Text
 		}
 		if fields[i].Kind == kindHandle {
-			fields[i].Template = tx.Entity(row[f.Name].(store.Handle)).Template()
+			fields[i].Template = templateOf(tx, row[f.Name].(store.Handle))
 		}
 		items := f.Items(row[f.Name])
 		fields[i].Length = len(items)

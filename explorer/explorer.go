@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -43,10 +44,9 @@ var page embed.FS
 
 type handler struct {
 	Options
-	world    *store.World
-	position store.Table[store.Position]
+	source   *source
+	visits   visits
 	routes   map[string]route
-	follower follower
 	tickTime atomic.Int64  // of the running loop lately, in nanoseconds
 	queries  chan struct{} // holds a token for each running query
 	running  sync.Map      // what cancels each of the page's queries, by its ID
@@ -55,8 +55,11 @@ type handler struct {
 
 // New returns the explorer of a world. It works under any prefix that ends in a slash, with or without
 // [http.StripPrefix]. It starts no goroutine, and costs nothing while no page is open. While one is, it keeps a
-// read-only world up with its file by calling [store.World.Refresh].
-func New(w *store.World, o Options) http.Handler {
+// read-only world up with its file by calling [store.World.Refresh], and opens the file anew if that has come to
+// have other declarations.
+func New(w *store.World, o Options) http.Handler { return newHandler(w, o) }
+
+func newHandler(w *store.World, o Options) *handler {
 	if o.QueryTimeout <= 0 {
 		o.QueryTimeout = 5 * time.Second
 	}
@@ -64,12 +67,14 @@ func New(w *store.World, o Options) http.Handler {
 		o.MaxRows = 10_000
 	}
 	o.Hosts = slices.Clone(o.Hosts)
-	h := &handler{Options: o, world: w, position: store.MustBind[store.Position](w), queries: make(chan struct{}, maxQueries)}
+	h := &handler{Options: o, source: newSource(w), queries: make(chan struct{}, maxQueries)}
 	h.routes = map[string]route{
 		"frame":    h.paced(mapRest, takes(h.frame)),
 		"world":    h.paced(panelRest, takes(h.catalog)),
 		"entity":   h.paced(panelRest, takes(h.entity)),
 		"query":    h.paced(panelRest, takes(h.query)),
+		"history":  h.paced(panelRest, takes(h.history)),
+		"rewind":   takes(h.rewind),
 		"value":    takes(h.value),
 		"status":   takes(h.status),
 		"cancel":   takes(h.cancel),
@@ -78,12 +83,22 @@ func New(w *store.World, o Options) http.Handler {
 		"add":      edits[addRequest](h),
 		"remove":   edits[removeRequest](h),
 		"spawn":    edits[spawnRequest](h),
+		"load":     edits[loadRequest](h),
 		"despawn":  edits[despawnRequest](h),
 		"pause":    h.control(pause),
 		"resume":   h.control(resume),
 		"step":     h.control(step),
 	}
+	runtime.AddCleanup(h, (*source).close, h.source)
 	return h
+}
+
+func (h *handler) world() *store.World { return h.source.current.Load() }
+
+// close lets go at once of what time or the collector would.
+func (h *handler) close() {
+	h.visits.dropAll()
+	h.source.close()
 }
 
 // ServeHTTP goes by the last part of the path alone, which is what frees the explorer from knowing its prefix.
@@ -108,7 +123,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *handler) serveShell(w http.ResponseWriter, r *http.Request) {
-	remote.Server{World: h.world, Loop: h.Loop, Title: h.Title, MayWrite: h.mayWrite, Timeout: h.QueryTimeout, Writes: &h.shells}.ServeHTTP(w, r)
+	_ = h.source.follow() // The shell's own attempt reports a fault.
+	remote.Server{World: h.world(), Loop: h.Loop, Title: h.Title, MayWrite: h.mayWrite, Timeout: h.QueryTimeout, Writes: &h.shells}.ServeHTTP(w, r)
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request, name string) {

@@ -29,6 +29,10 @@ func fleetOptions(t *testing.T, setup string) store.Options {
 		}},
 		schema.Component{Name: "gun", Required: []string{"crew"}, Fields: []schema.Field{{Name: "shells", Type: schema.TypeInt, Min: "0"}}},
 		schema.Component{Name: "crew", Fields: []schema.Field{{Name: "hands", Type: schema.TypeInt, Default: 12}}},
+		schema.Component{Name: "voyage", Fields: []schema.Field{
+			{Name: "marks", Type: schema.TypeList, Of: schema.TypeVec2},
+			{Name: "drops", Type: schema.TypeTemplate},
+		}},
 		schema.Component{Name: "cargo", Multiple: true, Fields: []schema.Field{{Name: "crates", Type: schema.TypeInt}}},
 	)
 	must(t, err)

@@ -37,7 +37,8 @@ func (e edges) box() spatial.Box { return spatial.Box{MinX: e[0], MinY: e[1], Ma
 // A frame is what the map shows of one version. A dot is an entity, or in a density one entity of a bin.
 type frame struct {
 	Stamp       string      `json:"stamp"`
-	Bounds      *edges      `json:"bounds"` // of every position
+	Sampled     bool        `json:"sampled"` // its hot values are from a sample before its tick
+	Bounds      *edges      `json:"bounds"`  // of every position
 	Density     bool        `json:"density"`
 	Labels      []string    `json:"labels"` // of the colour codes; nil if they are steps along Range
 	Range       *[2]float64 `json:"range"`
@@ -48,13 +49,14 @@ type frame struct {
 	WideHandles bool        `json:"wideHandles"`
 	grid
 
-	marks   []float64 // x and y, or NaN
-	handles []store.Handle
-	weights []uint32 // only in a density
-	places  []uint16 // column and row
-	lines   []uint16 // two places each
-	codes   []byte
-	lacking []byte // a code among Templates for each dot whose code is noValue
+	position store.Table[store.Position]
+	marks    []float64 // x and y, or NaN
+	handles  []store.Handle
+	weights  []uint32 // only in a density
+	places   []uint16 // column and row
+	lines    []uint16 // two places each
+	codes    []byte
+	lacking  []byte // a code among Templates for each dot whose code is noValue
 }
 
 // A grid cuts a box into columns and rows.
@@ -69,13 +71,23 @@ func (h *handler) frame(ctx context.Context, request frameRequest) (encoded []by
 	if !request.valid() {
 		return nil, refusal{http.StatusBadRequest, "the map's box is empty or too large"}
 	}
-	err = h.view(ctx, request.moment, func(tx *store.Tx) error {
-		f := frame{Stamp: fmt.Sprint(tx.Counters()), WideHandles: tx.Counters().NextHandle > math.MaxUint32}
+	s, err := h.snapshot(request.moment)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	err = s.ViewContext(ctx, func(tx *store.Tx) error {
+		f := frame{
+			Stamp:       fmt.Sprint(s.Epoch(), s.Counters()), // A file that was built again may have the same counters.
+			Sampled:     !s.Exact(),
+			WideHandles: s.Counters().NextHandle > math.MaxUint32,
+		}
 		if f.Stamp == request.Have {
 			return nil
 		}
-		h.plot(tx, &f, request)
-		h.mark(tx, &f, request.Marks)
+		f.position = store.MustBind[store.Position](tx.World()) // A tick from the file's history is a world of its own.
+		f.plot(tx, request)
+		f.mark(tx, request.Marks)
 		if request.Cells {
 			f.lines = cellLines(tx.Space(store.Condition{}), f.Box.box(), request.pixel())
 		}
@@ -110,9 +122,9 @@ func (r frameRequest) bins() grid {
 }
 
 // survey returns the bounds of all positions, and how many are in the box.
-func (h *handler) survey(tx *store.Tx, box spatial.Box) (bounds *edges, inside int) {
+func (f *frame) survey(tx *store.Tx, box spatial.Box) (bounds *edges, inside int) {
 	all := edges{math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)}
-	store.Runs1(tx, h.position, func(handles []store.Handle, positions store.Slice[store.Position]) {
+	store.Runs1(tx, f.position, func(handles []store.Handle, positions store.Slice[store.Position]) {
 		for i := range handles {
 			p := positions.At(i)
 			if !all.box().Contains(p.X, p.Y) {
@@ -130,9 +142,9 @@ func (h *handler) survey(tx *store.Tx, box spatial.Box) (bounds *edges, inside i
 }
 
 // plot scans the positions in place, which costs a small part of what bringing the quad tree up to date would.
-func (h *handler) plot(tx *store.Tx, f *frame, request frameRequest) {
+func (f *frame) plot(tx *store.Tx, request frameRequest) {
 	var inside int
-	f.Bounds, inside = h.survey(tx, request.Box.box())
+	f.Bounds, inside = f.survey(tx, request.Box.box())
 	f.grid = grid{request.Box, steps, steps}
 	var dotOf []int32 // by bin, counting from 1
 	f.Density = inside > maxDots
@@ -146,7 +158,7 @@ func (h *handler) plot(tx *store.Tx, f *frame, request frameRequest) {
 	f.places = make([]uint16, 0, 2*inside)
 	box := f.Box.box()
 	perX, perY := float64(f.Columns)/(box.MaxX-box.MinX), float64(f.Rows)/(box.MaxY-box.MinY)
-	store.Runs1(tx, h.position, func(handles []store.Handle, positions store.Slice[store.Position]) {
+	store.Runs1(tx, f.position, func(handles []store.Handle, positions store.Slice[store.Position]) {
 		for i, handle := range handles {
 			p := positions.At(i)
 			if !box.Contains(p.X, p.Y) {
@@ -181,10 +193,10 @@ func (f *frame) join(dot int, h store.Handle) {
 // step16 returns which of so many steps a distance falls in, the far edge being in the last.
 func step16(distance float64, count int) uint16 { return uint16(min(max(int(distance), 0), count-1)) }
 
-func (h *handler) mark(tx *store.Tx, f *frame, handles []store.Handle) {
+func (f *frame) mark(tx *store.Tx, handles []store.Handle) {
 	f.marks = make([]float64, 0, 2*len(handles))
 	for _, handle := range handles {
-		p, ok := h.position.Get(tx, handle)
+		p, ok := f.position.Get(tx, handle)
 		if !ok {
 			p.X, p.Y = math.NaN(), math.NaN()
 		}

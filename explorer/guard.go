@@ -46,7 +46,7 @@ func (h *handler) answersTo(name string) bool {
 // mayWrite returns why the page may not write, or nil.
 func (h *handler) mayWrite() error {
 	switch {
-	case h.world.ReadOnly():
+	case h.world().ReadOnly():
 		return refusal{http.StatusForbidden, "the world is open read-only, and shows the newest saved tick"}
 	case !h.Writable:
 		return refusal{http.StatusForbidden, "the explorer is read-only, since writing was not turned on"}

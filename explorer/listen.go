@@ -22,7 +22,7 @@ import (
 
 // A Server is an explorer that listens on loopback.
 type Server struct {
-	explorer http.Handler
+	explorer *handler
 	address  net.Addr
 	token    string
 	server   *http.Server
@@ -47,7 +47,7 @@ func Listen(address string, w *store.World, o Options) (*Server, error) {
 		return nil, fmt.Errorf("explorer: %w", err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Server{explorer: New(w, o), address: listener.Addr(), token: strings.ToLower(rand.Text())}
+	s := &Server{explorer: newHandler(w, o), address: listener.Addr(), token: strings.ToLower(rand.Text())}
 	s.server = &http.Server{
 		Handler:           http.HandlerFunc(s.serve),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
@@ -111,6 +111,7 @@ func (s *Server) Close() error {
 	s.busy.Lock()
 	defer s.busy.Unlock()
 	s.closed = true
+	s.explorer.close()
 	return err
 }
 

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"sync"
 	"time"
-
-	"github.com/ecsql/ecsql/store"
 )
 
 // How many times the cost of an answer a route rests before the next, on two cores.
@@ -61,25 +59,4 @@ func (h *handler) paced(factor time.Duration, answer route) route {
 // forCores shortens a rest where there are more than two cores, of which an answer takes a smaller share.
 func forCores(rest time.Duration) time.Duration {
 	return rest * 2 / time.Duration(min(max(runtime.GOMAXPROCS(0), 2), 8))
-}
-
-// A follower keeps a read-only world up with its file. Each move reloads the file, so it rests by what that took.
-type follower struct {
-	mu  sync.Mutex
-	due time.Time
-	err error
-}
-
-// follow returns the error of the last attempt.
-func (f *follower) follow(w *store.World) error {
-	if !w.ReadOnly() {
-		return nil
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if start := time.Now(); !start.Before(f.due) {
-		f.err = w.Refresh()
-		f.due = time.Now().Add(refreshRest * time.Since(start))
-	}
-	return f.err
 }

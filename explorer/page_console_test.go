@@ -96,7 +96,7 @@ func TestPageCompletesAsTheShellDoes(t *testing.T) {
 	evaluate[bool](p, `document.activeElement.select(), true`)
 	p.press("SELECT * FROM c\t")
 	p.see("#completions", "cargo\ncrew")
-	p.press(kb.ArrowDown + "\r")
+	p.press(kb.ArrowUp + "\r")
 	p.awaitSQL("SELECT * FROM crew")
 
 	p.press(kb.Escape + "\t")

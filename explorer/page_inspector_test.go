@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/ecsql/ecsql/store"
 )
 
 func fieldOf(name string) string { return `#entity [data-field="` + name + `"] ` }
@@ -127,4 +129,51 @@ func TestPageOffersNoEditsUnlessWritable(t *testing.T) {
 	p := openTab(t, listen(t, openFleet(t, threeSloops).World(), Options{})+"#1")
 	p.click(fieldOf("engine") + ".value")
 	p.miss("#spawn, #add, #despawn, .remove, .writing")
+}
+
+func TestPageShowsAndEditsListsAndTemplateNames(t *testing.T) {
+	w := openFleet(t, threeSloops+`INSERT INTO voyage(handle, marks) VALUES (1, '[[1, 2], [3.5, 4]]'), (2, '[]');`+
+		upTo("150")+`INSERT INTO voyage(handle, marks) SELECT 3, json_group_array(json_array(i, 0)) FROM n`).World()
+	p := openTab(t, listen(t, w, Options{Writable: true, Colour: "voyage.marks"})+"#3")
+	p.see("#legend .ends", "0\n150")
+	p.see(fieldOf("marks"), "99 (100, 0)\nand 50 more")
+
+	p.click("#handle")
+	p.enter("1")
+	p.see(fieldOf("marks"), "0 (1, 2)\n1 (3.5, 4)")
+	p.click(fieldOf("marks") + ".value")
+	p.enter("[(5, 6), (7, x)]")
+	p.see(fieldOf("marks")+".error", "x")
+	p.enter("[(5, 6)]")
+	p.see(fieldOf("marks")+".value", "0 (5, 6)")
+
+	p.see(fieldOf("drops"), "none")
+	p.click(fieldOf("drops") + ".value")
+	p.see(fieldOf("drops")+".choices", "sloop")
+	p.enter("rok")
+	p.see(fieldOf("drops")+".error", "rok")
+	p.enter("rock")
+	p.see(fieldOf("drops")+".value", "rock")
+	expect(t, w, "SELECT marks || drops FROM voyage WHERE handle = 1", "[[5.0,6.0]]rock")
+}
+
+func TestPageShowsAnUnloadedEntityByItsHandle(t *testing.T) {
+	w := openFleet(t, threeSloops+"UPDATE ship SET name = 'Petrel' WHERE handle = 2; UPDATE ship SET escorts = 2 WHERE handle = 1").World()
+	must(t, w.Update(func(tx *store.Tx) error {
+		tx.Unload(2)
+		return nil
+	}))
+	p := openTab(t, listen(t, w, Options{Writable: true})+"#1")
+	p.see("#in-view", "2 in view")
+	p.see(fieldOf("escorts"), "sloop (unloaded)")
+	p.click(fieldOf("escorts") + "a")
+	p.see("#entity .identity", "sloop\n#2\nunloaded")
+	p.see(fieldOf("name"), "Petrel")
+	p.see("#entity .referrers", "#1")
+	p.miss("#add, .editable, .remove")
+
+	p.click("#load")
+	p.press("\r")
+	p.see("#in-view", "3 in view")
+	p.see(fieldOf("name")+".editable", "Petrel")
 }

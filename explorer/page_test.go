@@ -32,7 +32,7 @@ func openSkirmish(t *testing.T) *subsystems.Loop {
 	t.Helper()
 	game, err := loader.Load(os.DirFS("../examples/skirmish"))
 	must(t, err)
-	w, err := store.Open(store.Memory, store.Options{Schema: game.Schema, Init: game.Populate})
+	w, err := store.Open(store.Memory, store.Options{Schema: game.Schema, Init: game.Populate, KeepTicks: 600})
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })
 	loop := subsystems.NewLoop(w, subsystems.Options{})

@@ -29,13 +29,12 @@ func TestScreenshot(t *testing.T) {
 		t.Skip("-screenshot names no file")
 	}
 	loop := openSkirmish(t)
-	for range 130 {
-		must(t, loop.Step())
-	}
+	play(t, loop, 160)
 	loop.Pause()
-	p := openTab(t, listen(t, loop.World(), Options{Loop: loop, Title: "skirmish", Writable: true}))
+	p := openTab(t, listen(t, loop.World(), Options{Loop: loop, Title: "skirmish", Writable: true, Colour: "soldier.army"}))
 	p.do(chromedp.EmulateViewport(1440, 900, chromedp.EmulateScale(2)))
-	p.colourBy("soldier.army")
+	p.goTo("130")
+	p.see("#then", "130")
 	p.click("#cells")
 	p.click("#fit")
 	p.click(`#components [data-component="weapon"] summary`)
@@ -45,9 +44,15 @@ func TestScreenshot(t *testing.T) {
 	p.click("#map")
 	p.press("+++++")
 
-	archer := get[store.Handle](t, loop.World(), `
-		SELECT w.handle FROM weapon w JOIN position here ON here.handle = w.handle JOIN position there ON there.handle = w.target
-		WHERE abs(here.y) < 40 AND w.reach > 5 ORDER BY abs(here.x - there.x) DESC`)
+	past, err := loop.World().At(130)
+	must(t, err)
+	defer past.Close()
+	var archer store.Handle
+	must(t, past.View(func(tx *store.Tx) error {
+		return tx.Get(&archer, `
+			SELECT w.handle FROM weapon w JOIN position here ON here.handle = w.handle JOIN position there ON there.handle = w.target
+			WHERE abs(here.y) < 40 AND w.reach > 5 ORDER BY abs(here.x - there.x) DESC`)
+	}))
 	p.click("#follow")
 	p.click("#handle")
 	p.enter(fmt.Sprint(archer))

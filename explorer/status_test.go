@@ -89,3 +89,31 @@ func TestPagesShareOnePace(t *testing.T) {
 		}
 	}
 }
+
+func TestRate(t *testing.T) {
+	every := func(gap time.Duration, n int) []time.Duration { return slices.Repeat([]time.Duration{gap}, n) }
+	const ms = time.Millisecond
+	for name, c := range map[string]struct {
+		gaps []time.Duration
+		idle time.Duration
+		want float64
+	}{
+		"one tick":       {nil, 0, 0},
+		"fast":           {every(20*ms, 500), 5 * ms, 50},
+		"slow":           {every(4*time.Second, 3), 3900 * ms, 0.25},
+		"catching up":    {slices.Repeat([]time.Duration{38 * ms, 2 * ms}, 200), 0, 50},
+		"after a pause":  {slices.Concat(every(20*ms, 50), every(time.Second, 1), every(20*ms, 10)), 0, 50},
+		"slower of late": {slices.Concat(every(20*ms, 200), every(500*ms, 4)), 0, 2},
+		"stalled":        {every(20*ms, 500), 3 * time.Second, 0},
+	} {
+		now := time.Unix(0, 0)
+		ticks := []subsystems.TickTime{{Start: now}}
+		for _, gap := range c.gaps {
+			now = now.Add(gap)
+			ticks = append(ticks, subsystems.TickTime{Start: now})
+		}
+		if got := rateOf(ticks, now.Add(c.idle)); got != c.want {
+			t.Errorf("%s: %v ticks a second, want %v", name, got, c.want)
+		}
+	}
+}

@@ -102,13 +102,13 @@ export class Chart {
         el("bdi", {}, names[part]),
         el("span", {}, ticks.length ? duration(times[part]) : "–"),
         el("span.note", {}, `${Math.round((100 * times[part]) / (sum(times) || 1))}%`)),
-      remarksOn(remarks?.[part] ?? {}))));
+      remarksOn(remarks.slice(0, -1)[part]))), ...remarksOn(remarks.at(-1)).filter(Boolean));
   }
 }
 
-function remarksOn({ failures, lastFailure, interpreted }) {
+function remarksOn({ failures, lastFailure, interpreted } = {}) {
   return [
-    failures && el("p.remark.error", {}, `Undone ${plural(failures, "time")}, last: ${lastFailure}`),
-    ...(interpreted ?? []).map((reason) => el("p.remark", {}, `Not compiled: ${reason}`)),
+    failures && el("p.remark.error", {}, `Undone ${plural(failures, "time")}, last ${lastFailure}`),
+    ...(interpreted ?? []).map((reason) => el("p.remark", {}, reason)),
   ];
 }

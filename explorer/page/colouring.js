@@ -37,8 +37,8 @@ export class Colouring {
     const wishes = [this.ready ? this.#menu.value : null, recall(this.#memory), colour, ""];
     const options = components.flatMap((c) => c.fields.filter((f) => f.colouring).map((f) => {
       const value = `${c.name}.${f.name}`;
-      if (f.choices) this.#palette(value).ofAll(f.choices.slice(0, noValue));
-      return el("option", { value }, f.axes ? `length of ${value}` : value);
+      if (f.choices) this.#palette(value).ofAll(f.choices.slice(0, longestLegend));
+      return el("option", { value }, f.axes || f.list ? `length of ${value}` : value);
     }));
     this.#menu.replaceChildren(el("option", { value: "" }, "template"), ...options);
     this.#menu.value = wishes.find((wish) => [...this.#menu.options].some((option) => option.value === wish));

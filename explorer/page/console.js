@@ -148,7 +148,7 @@ function litBy({ columns, rows }) {
 }
 
 function examplesFor({ components }) {
-  const numbers = components.flatMap((c) => c.fields.filter((f) => f.colouring === "scale" && !f.axes).map((f) => [c.name, f.name].map(identifier)));
+  const numbers = components.flatMap((c) => c.fields.filter((f) => f.colouring === "scale" && !f.axes && !f.list).map((f) => [c.name, f.name].map(identifier)));
   return [
     "SELECT template, count(*) FROM entity GROUP BY template",
     "SELECT handle, distance FROM nearest(0, 0, 25)",

@@ -1,4 +1,4 @@
-// The inspector's writes: setting a field, adding and removing a component, spawning and despawning.
+// The inspector's writes: setting a field, adding and removing a component, spawning, loading and despawning.
 
 import { call } from "./api.js";
 import { byId, el } from "./dom.js";
@@ -64,12 +64,16 @@ export class Edits {
     ask(this.#place, { title: `Remove ${multiple ? `${name}[${instance}]` : name} from #${handle}?`, verb: "Remove", save });
   }
 
+  load(handle) {
+    ask(this.#place, { title: `Load #${handle}?`, verb: "Load", save: () => this.#write("load", { handle }) });
+  }
+
   despawn(handle) {
     ask(this.#place, { title: `Despawn #${handle}?`, verb: "Despawn", save: () => this.#write("despawn", { handle }) });
   }
 
   #spawn(middle) {
-    const choice = menu("Template", [...this.#world.templates.filter((t) => !t.abstract).map((t) => t.name), ""]);
+    const choice = menu("Template", [...this.#world.spawnable, ""]);
     const input = new FieldInput(place, { text: `(${middle.join(", ")})` });
     const save = async () => {
       const axes = middle.map((text, i) => input.typed?.axes[i] ?? text);

@@ -2,6 +2,7 @@
 
 import { el } from "./dom.js";
 import { writingForm } from "./form.js";
+import { count } from "./format.js";
 import { axesOf, FieldInput } from "./input.js";
 import { linkTo } from "./selection.js";
 
@@ -40,7 +41,7 @@ export class FieldRow {
     if (JSON.stringify(value) === JSON.stringify(this.#value)) return;
     this.#value = value;
     const { kind, cut, template, original } = value;
-    const remark = cut ? `… ${cut} more bytes` : template;
+    const remark = cut && !value.items ? `… ${cut} more bytes` : template;
     this.#shown.className = `value ${kind}${this.#editable ? " editable" : ""}`;
     this.#shown.replaceChildren(this.#contentOf(value), remark ? el("bdi.note", {}, remark) : "");
     this.#shown.title = original ? `Its template has ${original}` : "";
@@ -50,7 +51,8 @@ export class FieldRow {
   }
 
   /** A vector has a line for each axis, so that the panel keeps its height as the digits change. */
-  #contentOf({ text, kind }) {
+  #contentOf({ text, kind, items, length }) {
+    if (items) return listOf(items, length);
     if (kind === "handle") return linkTo(text);
     if (!this.#declared.axes) return text;
     return el("div", {}, axesOf(text).map((number, i) => {
@@ -80,4 +82,9 @@ export class FieldRow {
     this.#shown.hidden = false;
     if (refocus) this.#shown.focus();
   }
+}
+
+function listOf(items, length) {
+  const lines = items.map(({ text, kind, cut }, i) => el("div", {}, el("span.axis", {}, `${i} `), el(`span.value.${kind}`, {}, text, cut && "…")));
+  return el("div", {}, lines, length > items.length && el("div.axis", {}, `and ${count(length - items.length)} more`));
 }

@@ -37,6 +37,7 @@ export function ask(place, { title, verb, save }, ...children) {
   const submit = el("button.primary", {}, verb);
   const buttons = el("div.line", {}, submit, el("button", { type: "button", onclick: close }, "Cancel"));
   const form = writingForm({ save, close }, el("h3", {}, title), ...children, buttons);
+  form.classList.add("asking");
   // The second click of a double click was meant for the button that opened the form.
   submit.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   place.replaceChildren(form);

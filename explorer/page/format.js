@@ -8,6 +8,8 @@ export const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one
 
 export const rounded = (x, digits = 3) => String(Number(x.toPrecision(digits)));
 
+export const megabytes = (bytes) => `${rounded(bytes / 2 ** 20)} MiB`;
+
 export function duration(ms) {
   if (ms >= 999.5) return `${rounded(ms / 1000)} s`;
   return ms >= 0.9995 ? `${rounded(ms)} ms` : `${Math.round(ms * 1000)} µs`;

@@ -2,6 +2,8 @@
 
 import { el, onToggle, press, pressed, setText } from "./dom.js";
 
+const mostChoices = 40;
+
 /** Cuts the text of a vector into its numbers. */
 export const axesOf = (text) => text.slice(1, -1).split(", ");
 
@@ -15,7 +17,8 @@ export class FieldInput {
     this.#declared = declared;
     this.#boxes = (declared.axes ?? [declared.name]).map((name) => this.#box(name));
     const lines = declared.axes?.map((axis, i) => el("label.line", {}, el("span.axis", {}, axis), this.#boxes[i]));
-    this.element = el("div.input", {}, lines ?? this.#boxes, declared.choices && this.#choices(), declared.text && this.#quoting(value));
+    this.element = el("div.input", {}, lines ?? this.#boxes, declared.choices && this.#choices(), declared.text && this.#quoting(value),
+      declared.list && el("p.note", {}, "JSON, or items with commas between them"));
     this.follow(value);
   }
 
@@ -63,7 +66,14 @@ export class FieldInput {
       event.preventDefault();
       this.#put(choices.at((choices.indexOf(event.target.value) + step) % choices.length));
     });
-    return el("div.choices", {}, choices.map((choice) => helper(choice, () => this.#put(choice))));
+    const list = el("div.choices");
+    const offer = (typed) => {
+      const fitting = choices.filter((choice) => choice.toLowerCase().includes(typed.toLowerCase()));
+      list.replaceChildren(...fitting.slice(0, mostChoices).map((choice) => helper(choice, () => this.#put(choice))));
+    };
+    this.#boxes[0].addEventListener("input", ({ target }) => offer(target.value));
+    offer("");
+    return list;
   }
 
   /** A string is saved as it is typed, unless it needs escapes to be shown, or the user asks for them. */

@@ -39,6 +39,12 @@ export class Inspector {
     this.refresh();
   }
 
+  /** Drops how the entity was last seen, which after a rewind may not have happened. */
+  forget() {
+    this.#subject = "";
+    this.refresh();
+  }
+
   async #fetch() {
     const handle = selected();
     if (!handle || !this.#world) return this.#showNone();
@@ -47,7 +53,7 @@ export class Inspector {
     const subject = `${handle} ${at === null} ${this.#edits.allowed}`;
     if (subject !== this.#subject) this.#cards.clear();
     this.#subject = subject;
-    if (answer.alive) this.#show(handle, answer);
+    if (answer.alive) this.#show(handle, answer, at);
     else if (at === null) this.#showGone(handle);
     else this.#showNotice(`There was no entity #${handle} at tick ${count(at)}.`);
     return rest;
@@ -72,14 +78,15 @@ export class Inspector {
     this.#arrange([notice, ...[...this.#cards.keys()].map((key) => [key])]);
   }
 
-  #show(handle, { template, components, referrers, moreReferrers }) {
+  #show(handle, { template, unloaded, components, referrers, moreReferrers }, at) {
     const declared = (name) => this.#world.components.find((c) => c.name === name);
     const known = components.filter((c) => declared(c.name));
-    const keyOf = (c) => `component ${c.name} ${c.rows.length} ${c.more}`;
+    const keyOf = (c) => `component ${c.name} ${c.rows.length} ${c.more} ${unloaded}`;
     const names = known.map((c) => c.name);
     this.#arrange([
-      [`identity ${template} ${names}`, () => this.#identity(handle, template, names)],
-      ...known.map((c) => [keyOf(c), () => this.#card(handle, declared(c.name), c)]),
+      [`tick ${at}`, () => ({ element: el("p.then", { hidden: at === null }, `As it was at tick ${count(at)}`) })],
+      [`identity ${template} ${names} ${unloaded}`, () => this.#identity(handle, template, names, unloaded)],
+      ...known.map((c) => [keyOf(c), () => this.#card(handle, declared(c.name), c, this.#edits.allowed && !unloaded)]),
       [JSON.stringify([referrers, moreReferrers]), () => referrersCard(referrers, moreReferrers)],
     ]);
     const values = (c) => c.rows.flat();
@@ -111,17 +118,21 @@ export class Inspector {
     this.#panel.classList.toggle("gone", this.#cards.has("gone"));
   }
 
-  #identity(handle, template, components) {
+  #identity(handle, template, components, unloaded) {
     const description = this.#world.templates.find((t) => t.name === template)?.description;
-    const line = el("div.line", {}, el("bdi", {}, template || "entity"), el("span.handle", {}, `#${handle}`));
+    const line = el("div.line", {},
+      el("bdi", {}, template || "entity"),
+      el("span.handle", {}, `#${handle}`),
+      unloaded && el("span.badge.transient", { title: "It is only in the file, and no subsystem sees it" }, "unloaded"));
     const actions = this.#edits.allowed && el("div.actions", {},
-      el("button", { id: "add", onclick: () => this.#edits.add(handle, components) }, "Add component"),
+      unloaded
+        ? el("button", { id: "load", onclick: () => this.#edits.load(handle) }, "Load")
+        : el("button", { id: "add", onclick: () => this.#edits.add(handle, components) }, "Add component"),
       el("button", { id: "despawn", onclick: () => this.#edits.despawn(handle) }, "Despawn"));
     return { element: el("div.identity", {}, line, description && el("p.note", {}, description), actions) };
   }
 
-  #card(handle, declared, { name, rows, more }) {
-    const { allowed } = this.#edits;
+  #card(handle, declared, { name, rows, more }, allowed) {
     const instances = rows.map((_, instance) => declared.fields.map((field) => {
       const save = (typed) => this.#edits.set({ handle, component: name, instance, field: field.name, ...typed });
       return new FieldRow(field, allowed ? save : null);

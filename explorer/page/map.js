@@ -117,7 +117,7 @@ export class WorldMap {
     };
     const asked = JSON.stringify([request, past(), fitting, selection, lit?.places, pressed(byId("follow"))]);
     const have = asked === this.#scene?.asked ? this.#scene.frame.stamp : "";
-    const { answer, rest } = await read("frame", { ...request, have });
+    const { answer, rest, at } = await read("frame", { ...request, have });
     if (answer.byteLength === 0) return Math.max(rest, 60); // nothing has changed
 
     const start = performance.now();
@@ -126,6 +126,7 @@ export class WorldMap {
     this.#scene = {
       asked, frame, colours, selection,
       colour: request.colour,
+      tick: at,
       image: frame.density && layers.densityImage(frame, colours),
       at: selection && frame.mark(0),
       links: selection?.links.map((link, i) => ({ ...link, place: frame.mark(1 + i) })).filter((link) => link.place),
@@ -197,7 +198,9 @@ export class WorldMap {
   }
 
   #describe({ total, byCode }) {
-    const { frame, colours, lit } = this.#scene;
+    const { frame, colours, lit, tick } = this.#scene;
+    byId("then").hidden = tick === null;
+    setText(byId("then"), `The past: tick ${count(tick)}${frame.sampled ? ", with hot values from the last sample before it" : ""}`);
     this.colouring.showLegend(frame, colours, byCode);
     setText(byId("in-view"), `${count(total)} in view${frame.density ? ", as density" : ""}`);
     setText(byId("fit-lit"), `${count(lit.length)} lit by the query`);

@@ -12,6 +12,9 @@ const actions = new Map([
   [".", () => click("step")],
   ["f", () => click("fit")],
   ["q", () => click("cells")],
+  ["[", () => click("earlier")],
+  ["]", () => click("later")],
+  ["n", () => click("present")],
   ["/", () => byId("sql").focus()],
   ["escape", () => select(0)],
 ]);
@@ -23,7 +26,7 @@ export function enableShortcuts() {
     const pressing = event.key === " " && event.target.matches("button, summary");
     if (!action || typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    if (!event.repeat || event.key === ".") action();
+    if (!event.repeat || ".[]".includes(event.key)) action();
   });
   // Space presses a button that was reached by Tab, but not one that the mouse happened to leave focused.
   addEventListener("click", ({ detail, target }) => detail && target.closest("button, summary")?.blur());

@@ -1,0 +1,63 @@
+package explorer
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ecsql/ecsql/store"
+)
+
+// A source is the world on show. It keeps a read-only one up with its file.
+type source struct {
+	current atomic.Pointer[store.World]
+	given   *store.World // the caller's to close, unlike any that takes its place
+
+	mu  sync.Mutex
+	due time.Time // of the next look at the file
+	err error     // of the last
+}
+
+func newSource(w *store.World) *source {
+	s := &source{given: w}
+	s.current.Store(w)
+	return s
+}
+
+// follow returns the error of the last attempt. A move may reload the whole file, so it rests by what that took.
+func (s *source) follow() error {
+	if !s.given.ReadOnly() {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	start := time.Now()
+	if start.Before(s.due) {
+		return s.err
+	}
+	s.err = s.current.Load().Refresh()
+	if errors.Is(s.err, store.ErrModified) {
+		s.err = s.reopen()
+	}
+	s.due = time.Now().Add(refreshRest * time.Since(start))
+	return s.err
+}
+
+// reopen takes a file that an upgrade or a new build has given other declarations.
+func (s *source) reopen() error {
+	w, err := store.Open(s.given.Path(), store.Options{ReadOnly: true})
+	if err == nil {
+		s.replace(w)
+	}
+	return err
+}
+
+func (s *source) replace(w *store.World) {
+	old := s.current.Swap(w)
+	if old != s.given {
+		_ = old.Close() // It was only read.
+	}
+}
+
+func (s *source) close() { s.replace(s.given) }

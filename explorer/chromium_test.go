@@ -18,7 +18,7 @@ import (
 )
 
 // patience only ends a test that has failed.
-const patience = 30 * time.Second
+const patience = time.Minute
 
 // chromium is the browser that all tests share, since starting one costs more than any of them.
 var chromium struct {

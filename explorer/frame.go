@@ -71,6 +71,7 @@ func (h *handler) frame(ctx context.Context, request frameRequest) (encoded []by
 	if !request.valid() {
 		return nil, refusal{http.StatusBadRequest, "the map's box is empty or too large"}
 	}
+	loads := h.source.loads.Load() // first, so that it is never newer than the version
 	s, err := h.snapshot(request.moment)
 	if err != nil {
 		return nil, err
@@ -78,7 +79,7 @@ func (h *handler) frame(ctx context.Context, request frameRequest) (encoded []by
 	defer s.Close()
 	err = s.ViewContext(ctx, func(tx *store.Tx) error {
 		f := frame{
-			Stamp:       fmt.Sprint(s.Epoch(), s.Counters()), // A file that was built again may have the same counters.
+			Stamp:       fmt.Sprint(loads, s.Epoch(), s.Counters()),
 			Sampled:     !s.Exact(),
 			WideHandles: s.Counters().NextHandle > math.MaxUint32,
 		}

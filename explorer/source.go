@@ -13,6 +13,8 @@ import (
 type source struct {
 	current atomic.Pointer[store.World]
 	given   *store.World // the caller's to close, unlike any that takes its place
+	unwatch func()       // the given one
+	loads   atomic.Int64 // counts the moves of a read-only world, whose file may be built again with the same counters
 
 	mu  sync.Mutex
 	due time.Time // of the next look at the file
@@ -22,7 +24,15 @@ type source struct {
 func newSource(w *store.World) *source {
 	s := &source{given: w}
 	s.current.Store(w)
+	s.unwatch = s.watch(w)
 	return s
+}
+
+func (s *source) watch(w *store.World) (stop func()) {
+	if !w.ReadOnly() {
+		return func() {}
+	}
+	return w.Follow(func(store.Commit) { s.loads.Add(1) })
 }
 
 // follow returns the error of the last attempt. A move may reload the whole file, so it rests by what that took.
@@ -48,6 +58,7 @@ func (s *source) follow() error {
 func (s *source) reopen() error {
 	w, err := store.Open(s.given.Path(), store.Options{ReadOnly: true})
 	if err == nil {
+		s.watch(w)
 		s.replace(w)
 	}
 	return err
@@ -60,4 +71,7 @@ func (s *source) replace(w *store.World) {
 	}
 }
 
-func (s *source) close() { s.replace(s.given) }
+func (s *source) close() {
+	s.unwatch()
+	s.replace(s.given)
+}

@@ -66,7 +66,8 @@ func compareWatchedSwarm(t *trial, browser string) (_ result, err error) {
 			return result{}, err
 		}
 		if round > 0 {
-			open, shut = append(open, watched...), append(shut, alone...)
+			open = append(open, watched...)
+			shut = append(shut, alone...)
 			frames += g.frames.Load() - before
 		}
 	}
@@ -145,7 +146,8 @@ func browse(browser, profile, url string) (quit func(), err error) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	cmd := exec.CommandContext(ctx, browser, append(args, url)...)
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 10 * time.Second
 	cmd.Stderr = io.Discard // through a pipe, so that Wait waits for the browser's children too
 	if err := cmd.Start(); err != nil {
 		cancel()

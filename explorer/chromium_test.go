@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -74,9 +73,7 @@ func openTab(t *testing.T, url string) *tab {
 		for _, text := range p.takeErrors() {
 			t.Errorf("the page reports: %s", text)
 		}
-		if *pictures != "" {
-			p.photograph(filepath.Join(*pictures, t.Name()+".png"))
-		}
+		p.illustrate("")
 		evaluate[bool](p, "localStorage.clear(), true")
 		stop()
 		listening.Wait()

@@ -74,6 +74,7 @@ func newHandler(w *store.World, o Options) *handler {
 		"entity":   h.paced(panelRest, takes(h.entity)),
 		"query":    h.paced(panelRest, takes(h.query)),
 		"history":  h.paced(panelRest, takes(h.history)),
+		"visit":    takes(h.visit),
 		"rewind":   takes(h.rewind),
 		"value":    takes(h.value),
 		"status":   takes(h.status),

@@ -11,7 +11,9 @@ import (
 // openFleet returns the loop of a small game, whose world the SQL fills. It has no subsystems.
 func openFleet(t *testing.T, setup string) *subsystems.Loop {
 	t.Helper()
-	w, err := store.Open(store.Memory, fleetOptions(t, setup))
+	options := fleetOptions(t, setup)
+	options.KeepTicks = 10
+	w, err := store.Open(store.Memory, options)
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })
 	return subsystems.NewLoop(w, subsystems.Options{})

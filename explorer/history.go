@@ -40,6 +40,7 @@ type change struct {
 	After  *value       `json:"after"`
 	Cause  string       `json:"cause"`
 	Actor  store.Handle `json:"actor"`
+	Undone bool         `json:"undone"` // by a rewind
 }
 
 func (h *handler) history(ctx context.Context, request historyRequest) (history, error) {
@@ -52,7 +53,7 @@ func (h *handler) history(ctx context.Context, request historyRequest) (history,
 	if err != nil {
 		return history{}, err
 	}
-	c := chronicle{schema: w.Schema(), changes: []change{}, runs: map[column]int{}}
+	c := chronicle{schema: w.Schema(), reached: w.Stats().Tick, changes: []change{}, runs: map[column]int{}}
 	if h.Loop != nil {
 		c.writers = h.Loop.Writers()
 	}
@@ -116,6 +117,7 @@ type column struct {
 type chronicle struct {
 	schema  *schema.Schema
 	writers map[string][]string // the subsystems that write each component
+	reached int64               // the lowest tick so far; the history gets past it only by what a rewind has undone
 	changes []change
 	runs    map[column]int // the index of the change that an earlier record may extend
 }
@@ -124,7 +126,11 @@ func (c *chronicle) add(r store.Record) {
 	// The component and the field stay empty for the entity itself, and for names from before an upgrade.
 	component, _ := c.schema.Component(r.Component)
 	field := fieldOfColumn(component, r.Field)
-	line := change{Tick: r.Tick, Since: r.Tick, Count: 1, Time: r.Time, What: subjectOf(r, component), Cause: c.causeOf(r, field), Actor: r.Cause.Actor}
+	line := change{
+		Tick: r.Tick, Since: r.Tick, Count: 1, Time: r.Time,
+		What: subjectOf(r, component), Cause: c.causeOf(r, field), Actor: r.Cause.Actor, Undone: r.Tick > c.reached,
+	}
+	c.reached = min(c.reached, r.Tick)
 	if r.Field != "" && (r.Kind == store.Changed || r.Kind == store.Removed) {
 		line.Before = columnValue(field, r.Before)
 	}
@@ -139,7 +145,7 @@ func (c *chronicle) add(r store.Record) {
 		return
 	}
 	i, running := c.runs[key]
-	if running && (component.Storage == schema.Hot || c.changes[i].Since == r.Tick+1) && c.changes[i].Cause == line.Cause {
+	if running && c.changes[i].follows(line, component.Storage == schema.Hot) {
 		run := &c.changes[i]
 		run.Since = r.Tick
 		run.Before = line.Before
@@ -148,6 +154,11 @@ func (c *chronicle) add(r store.Record) {
 	}
 	c.runs[key] = len(c.changes)
 	c.changes = append(c.changes, line)
+}
+
+// follows reports whether a run goes on from an earlier change. That of a hot column may have gaps.
+func (run change) follows(earlier change, hot bool) bool {
+	return (hot || run.Since == earlier.Tick+1) && run.Cause == earlier.Cause && run.Undone == earlier.Undone
 }
 
 func bySubsystems(cause store.Cause) bool {

@@ -67,6 +67,22 @@ func pastOf(w *store.World) (*past, error) {
 	return p, nil
 }
 
+// visit makes a tick ready to be shown. For one that has been dropped, it takes the oldest that is left.
+func (h *handler) visit(_ context.Context, m moment) (moment, error) {
+	for {
+		s, err := h.snapshot(m)
+		s.Close()
+		if !errors.Is(err, store.ErrNotKept) {
+			return m, err
+		}
+		past, pastErr := pastOf(h.world())
+		if past == nil || past.First <= *m.At {
+			return m, errors.Join(err, pastErr)
+		}
+		m.At = &past.First
+	}
+}
+
 type rewindRequest struct {
 	At    int64 `json:"at"`
 	Epoch int64 `json:"epoch"` // in which the page saw that tick

@@ -82,9 +82,16 @@ func TestPageFitsNarrowWindows(t *testing.T) {
 	p.query("SELECT handle FROM ship")
 	p.see("#lit", "3 lit")
 	p.see("#parts", "commit")
+	p.click("#add")
+	p.choose("#edit select", "gun")
+	p.click(fieldOf("side") + ".value")
 	for _, width := range []int64{1440, 960, 860, 400} {
 		p.do(chromedp.EmulateViewport(width, 900))
 		await(p, fmt.Sprint("innerWidth === ", width, " && document.documentElement.scrollWidth <= innerWidth"), isTrue)
+		p.illustrate(fmt.Sprint("-", width))
+		if line, last := p.rectangleOf("#timeline"), p.rectangleOf("#rewind"); !line.holds(last) {
+			t.Errorf("at %d px the timeline is at %v, and its last button at %v", width, line, last)
+		}
 		for _, tool := range []string{"#colour", "#fit", "#unlight"} {
 			if legend, at := p.rectangleOf("#legend"), p.rectangleOf(tool); legend.Top < at.Bottom || !p.rectangleOf("#stage").holds(at) {
 				t.Errorf("at %d px the legend is at %v, and %s at %v", width, legend, tool, at)

@@ -70,7 +70,10 @@ func runLoop(t *testing.T, loop *subsystems.Loop) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- loop.Run(ctx) }()
-	stop = sync.OnceFunc(func() { cancel(); must(t, <-ended) })
+	stop = sync.OnceFunc(func() {
+		cancel()
+		must(t, <-ended)
+	})
 	t.Cleanup(stop)
 	return stop
 }

@@ -201,6 +201,8 @@ func TestPageTravelsThroughTheFilesHistory(t *testing.T) {
 	p.press("\r")
 	p.see("#entities", "3")
 	expect(t, w, "SELECT launched FROM ship WHERE handle = 3", 106)
+	p.see("#history", "106 → 107\ntick 7, undone by a rewind")
+	p.see("#history", "0 → 106\nticks 1–6\n6 times")
 }
 
 func TestPageFollowsAFileThatIsBuiltAgain(t *testing.T) {
@@ -228,4 +230,22 @@ func TestPageFollowsAFileThatIsBuiltAgain(t *testing.T) {
 	p.see("#components", "moored")
 	p.see("#legend", "tug")
 	p.miss("#problem")
+}
+
+func TestAVisitToADroppedTickGoesToTheOldest(t *testing.T) {
+	loop, _ := openGoGame(t)
+	w := loop.World()
+	h := New(w, Options{Loop: loop, Writable: true})
+	play(t, loop, 25)
+	for wish, want := range map[int64]int64{2: 15, 20: 20} {
+		if got := ask[moment](t, h, "visit", moment{&wish}); *got.At != want {
+			t.Errorf("a visit to tick %d went to %d, want %d", wish, *got.At, want)
+		}
+	}
+	refused(t, h, "visit", moment{new(int64(26))}, "26")
+	refused(t, h, "rewind", rewindRequest{At: 20, Epoch: w.Epoch() + 1}, "has been rewound since")
+	refused(t, h, "rewind", rewindRequest{At: 2, Epoch: w.Epoch()}, "2")
+	if loop.Paused() || w.Stats().Tick != 25 {
+		t.Errorf("refused rewinds left the loop paused %v at tick %d", loop.Paused(), w.Stats().Tick)
+	}
 }

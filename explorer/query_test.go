@@ -89,6 +89,9 @@ func TestWritingIsOffUnlessTurnedOn(t *testing.T) {
 		refused(t, New(w, Options{Writable: true}), "query", queryRequest{SQL: sql, Again: true}, "")
 	}
 	refused(t, h, "set", typing{barge, "hull", 0, "plates", "1"}, "writing was not turned on")
+	for _, route := range []string{"add", "remove", "spawn", "load", "despawn", "rewind"} {
+		refused(t, h, route, despawnRequest{barge}, "writing was not turned on")
+	}
 	refused(t, h, "pause", nothing{}, "not attached to a loop")
 	if version(w) != before {
 		t.Error("the world changed")

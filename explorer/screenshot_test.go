@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -16,6 +17,14 @@ var (
 	screenshot = flag.String("screenshot", "", "write the picture for the README to this `file`")
 	pictures   = flag.String("pictures", "", "write how each test leaves the page into this `folder`")
 )
+
+// illustrate saves a picture under the test's name, if any are wanted.
+func (p *tab) illustrate(suffix string) {
+	p.t.Helper()
+	if *pictures != "" {
+		p.photograph(filepath.Join(*pictures, p.t.Name()+suffix+".png"))
+	}
+}
 
 func (p *tab) photograph(path string) {
 	p.t.Helper()

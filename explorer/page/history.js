@@ -55,15 +55,15 @@ function listOf(handle, { kept, changes, more }, at) {
   ];
 }
 
-function lineOf({ tick, since, count: times, time, what, before, after, cause, actor }, at) {
+function lineOf({ tick, since, count: times, time, what, before, after, cause, actor, undone }, at) {
   const ticks = since === tick ? `tick ${count(tick)}` : `ticks ${count(since)}–${count(tick)}`;
   // The list may be replaced between the press and the release, and then there is no click.
   const go = () => travel(tick);
-  const when = el("button.plain", { title: new Date(time).toLocaleString(), onmousedown: go, onclick: go }, ticks);
-  const later = at !== null && since > at;
-  return el(later ? "div.change.later" : "div.change", { title: later ? "After the tick on show" : "" },
+  const when = undone ? `${ticks}, undone by a rewind` : el("button.plain", { title: new Date(time).toLocaleString(), onmousedown: go, onclick: go }, ticks);
+  const later = !undone && at !== null && since > at;
+  return el(later || undone ? "div.change.dim" : "div.change", { title: later ? "After the tick on show" : "" },
     el("div.line", {}, el("bdi.name", {}, what), el("span.values", {}, valueOf(before), before && after && " → ", valueOf(after))),
-    el("div.line.note", {}, when, times > 1 && `${count(times)} times`, el("bdi.cause", {}, cause, actor && " for ", actor && linkTo(actor))));
+    el("div.line.note", {}, when, times > 1 && el("span", {}, `${count(times)} times`), el("bdi.cause", {}, cause, actor && " for ", actor && linkTo(actor))));
 }
 
 function valueOf(value) {

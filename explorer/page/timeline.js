@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { byId, el, setText } from "./dom.js";
 import { ask } from "./form.js";
 import { count, megabytes, plural } from "./format.js";
-import { onTravel, past, travel } from "./moment.js";
+import { destination, onTravel, past, travel } from "./moment.js";
 
 export class Timeline {
   #slider = byId("slider");
@@ -28,8 +28,8 @@ export class Timeline {
       this.#box.blur();
     });
     this.#box.addEventListener("blur", () => this.#draw());
-    byId("earlier").addEventListener("click", () => this.#go((past() ?? this.#status.tick) - 1));
-    byId("later").addEventListener("click", () => this.#go((past() ?? Infinity) + 1));
+    byId("earlier").addEventListener("click", () => this.#go((destination() ?? this.#status.tick) - 1));
+    byId("later").addEventListener("click", () => this.#go((destination() ?? Infinity) + 1));
     byId("present").addEventListener("click", () => travel(null));
     byId("rewind").addEventListener("click", () => this.#rewind());
     onTravel(() => {
@@ -67,13 +67,13 @@ export class Timeline {
     document.body.classList.toggle("past", past() !== null);
     byId("timeline").hidden = !span && past() === null;
     byId("rewind").hidden = !this.#writable;
-    for (const id of ["later", "present", "rewind"]) byId(id).disabled = past() === null;
+    for (const id of ["later", "present", "rewind"]) byId(id).disabled = destination() === null;
     if (!span) return;
     const { tick } = this.#status;
     if (document.activeElement !== this.#box) this.#box.value = count(past() ?? tick);
     if (this.#dragging) return;
     const first = Math.min(span.first, past() ?? Infinity);
-    Object.assign(this.#slider, { min: first, max: tick, value: past() ?? tick, title: reachOf(span, tick) });
+    Object.assign(this.#slider, { min: first, max: tick, value: destination() ?? tick, title: reachOf(span, tick) });
     setText(byId("first"), count(first));
   }
 

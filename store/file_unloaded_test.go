@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -159,4 +160,16 @@ func TestATradeAndItsUnloadedAuditAreSavedTogether(t *testing.T) {
 		s.want(w, "SELECT coins, handle FROM (SELECT coins FROM account), unloaded.stamp WHERE cents = 1", "19 9")
 	})
 	s.wantOutside("SELECT coins, stamp.handle FROM account, stamp WHERE name = 'bob' AND cents = 1", "[19 9]")
+}
+func TestRefreshTellsUnloadsFromDespawns(t *testing.T) {
+	s := newPostOffice(t)
+	reader := openFile(t, s.path, store.Options{ReadOnly: true})
+	var events []string
+	reader.Observe(func(c store.Change[store.Entity]) { events = append(events, fmt.Sprint(c.Kind, " ", c.Handle)) })
+	s.play("INSERT INTO ecs_unload (handle) VALUES (2); INSERT INTO ecs_load (handle) VALUES (1); INSERT INTO entity DEFAULT VALUES")
+	succeed(t, reader.Refresh())
+	slices.Sort(events)
+	if got := strings.ToLower(strings.Join(events, ", ")); got != "loaded 1, loaded 3, spawned 4, unloaded 2" {
+		t.Errorf("the events are %s", got)
+	}
 }

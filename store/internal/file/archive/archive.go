@@ -25,7 +25,7 @@ func New(readers *reader.Pool) *Archive { return &Archive{readers: readers} }
 
 // Records returns those of some ascending handles that are unloaded, with their rows of some tables.
 func (a *Archive) Records(handles []schema.Handle, tables []*state.Table) (records []*state.Record, err error) {
-	err = a.readers.Read(func(conn *reader.Conn) (err error) {
+	err = a.readers.Lookup(func(conn *reader.Conn) (err error) {
 		records, err = a.Read(conn, handles, tables, func(fault error) error { return format.Damaged("%w", fault) })
 		return err
 	})

@@ -20,7 +20,7 @@ func (a *Archive) Find(q state.Query, after schema.Handle, limit int) (handles [
 		return nil, nil
 	}
 	s := search{table: q.Table, after: after, limit: limit}
-	err = a.readers.Read(func(conn *reader.Conn) error {
+	err = a.readers.Lookup(func(conn *reader.Conn) error {
 		s.conn = conn
 		if len(q.Tests) == 1 && q.Tests[0].Op == "=" && q.Tests[0].Column.Codec.Class == cell.Ref && limit == 0 {
 			return s.referrers(queryOf(a, q.Tests[0].Column, seekRefs), q.Tests[0].Values)

@@ -59,6 +59,14 @@ func newPool(connect func() (*sqlite.Conn, error), single bool) *Pool {
 
 // Read calls fn in a read transaction. Others may wait for it, so fn must run no user's code, and must not call Read.
 func (p *Pool) Read(fn func(*Conn) error) error {
+	return p.Lookup(func(c *Conn) error {
+		c.expires = time.Time{}
+		return fn(c)
+	})
+}
+
+// Lookup is Read for what is brief and comes in numbers. Its transaction lingers for the next.
+func (p *Pool) Lookup(fn func(*Conn) error) error {
 	c, err := p.take()
 	if err != nil {
 		return err

@@ -1,12 +1,7 @@
 package save
 
 import (
-	"fmt"
-
-	"github.com/ecsql/ecsql/internal/sqlite"
-	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/file/journal"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -128,38 +123,4 @@ func (w *Writer) appendBlobs(j *hotJournal, s *state.Snapshot) error {
 		w.blob = w.blob[:0]
 	}
 	return nil
-}
-
-// guard adds the triggers that keep other programs from edits that the journal would overwrite or misplace.
-func (w *Writer) guard() error {
-	const refuse = ` BEGIN SELECT RAISE(ABORT, 'the world is running or was not closed, and newer values of its hot components ` +
-		`are in ecs_journal; close it, or open it once with ecsql, before this edit'); END`
-	events := []string{
-		"UPDATE OF handle, slot ON entity",
-		"INSERT ON entity WHEN NEW.handle BETWEEN 1 AND (SELECT next_handle - 1 FROM ecs_state)", // which may replace a slot
-	}
-	w.eachJournal(func(j *hotJournal) {
-		events = append(events, "INSERT ON "+sqltext.Quote(j.table.Name), "UPDATE ON "+sqltext.Quote(j.table.Name))
-	})
-	for i, event := range events {
-		if _, err := w.conn.Exec(fmt.Sprintf(`CREATE TRIGGER IF NOT EXISTS "%s%d" BEFORE %s%s`, format.GuardPrefix, i, event, refuse)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// clearJournal empties the journal, whose values must be in the tables by now, and drops the triggers.
-func clearJournal(conn *sqlite.Conn) error {
-	var triggers []string
-	if err := conn.Select(&triggers, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"); err != nil {
-		return err
-	}
-	for _, name := range triggers {
-		if _, err := conn.Exec("DROP TRIGGER " + sqltext.Quote(name)); err != nil {
-			return err
-		}
-	}
-	_, err := conn.Exec("DELETE FROM ecs_journal")
-	return err
 }

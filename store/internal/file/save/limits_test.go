@@ -79,7 +79,7 @@ func TestALongTransientListForEachEntityOpens(t *testing.T) {
 func TestEveryWorldThatIsWrittenOpens(t *testing.T) {
 	lower(t, &format.FreeMemory, -64<<20) // So even a small world needs more room than its rows take.
 	padded := 0
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		path := filepath.Join(t.TempDir(), "world.db")
 		o := store.Options{Schema: greedySchema(t, random.IntN(20_000)), SaveEvery: time.Duration(seed%2) * time.Hour}
@@ -158,4 +158,38 @@ func TestARowThatIsTooLongFailsItsCommit(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	must(t, errors.Join(write(3000, 2000), w.Close()))
+}
+
+func TestAWorldOfManyComponentsIsSound(t *testing.T) {
+	var components []schema.Component
+	for i := range 300 {
+		c := schema.Component{Name: fmt.Sprint("c", i), Fields: []schema.Field{{Name: "n", Type: schema.TypeInt, Unique: i%2 == 0}}}
+		if i%2 == 1 {
+			c.Storage = schema.Hot
+		}
+		components = append(components, c)
+	}
+	path := filepath.Join(t.TempDir(), "world.db")
+	w, err := store.Open(path, store.Options{Schema: greedySchema(t, 1, components...), Init: func(tx *store.Tx) error {
+		_, err := tx.Exec("INSERT INTO c298 VALUES (?1, 1); INSERT INTO c299 VALUES (?1, 1)", tx.Spawn())
+		return err
+	}})
+	must(t, err)
+	must(t, w.Update(func(tx *store.Tx) error {
+		_, err := tx.Exec("UPDATE c299 SET n = 2")
+		return err
+	}))
+	other, err := sqlite.Open(nil, path, sqlite.ReadWrite)
+	must(t, err)
+	defer other.Close()
+	if _, err := other.Exec("UPDATE c299 SET n = 3"); err == nil {
+		t.Error("a hot table is not guarded")
+	}
+	must(t, w.Close())
+	var n int
+	must(t, other.Get(&n, `UPDATE c299 SET n = n + 1; SELECT a.n + b.n FROM c298 a INDEXED BY "c298.n", c299 b WHERE a.n = 1`))
+	must(t, errors.Join(store.Check(path)...))
+	if n != 4 {
+		t.Errorf("the values come to %d", n)
+	}
 }

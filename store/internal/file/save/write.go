@@ -62,25 +62,17 @@ func fill(conn *sqlite.Conn, s *state.Snapshot, extras format.Extras) error {
 		exec(conn, fmt.Sprintf("PRAGMA page_size = %d; %s; PRAGMA application_id = %d", format.PageSize, unjournalled, format.ApplicationID)),
 		func() error { return migrate.Format(conn, migrations.FormatFiles()) },
 		exec(conn, "BEGIN"),
-		func() error { return all.define(func(ddl []string) []string { return ddl[:1] }) },
-		func() error { return all.writeLoaded(s) },
-		func() error { return all.writeAllRecords(s) },
-		func() error { return all.define(func(ddl []string) []string { return ddl[1:] }) }, // Full tables are indexed faster.
+		func() error {
+			return all.define(func() error {
+				if err := all.writeLoaded(s); err != nil {
+					return err
+				}
+				return all.writeAllRecords(s)
+			})
+		},
 		func() error { return extras.Create(conn) },
 		func() error { return finish(conn, s, 0) },
 	)
-}
-
-// define runs some of each component's statements.
-func (all *tables) define(some func(ddl []string) []string) error {
-	for _, w := range all.components {
-		for _, statement := range some(w.table.DDL()) {
-			if _, err := all.conn.Exec(statement); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // writeLoaded writes the declarations and every loaded entity.

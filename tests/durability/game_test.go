@@ -71,6 +71,7 @@ type game struct {
 	leash    store.Table[leash]
 	cargo    store.List[cargo]
 	marked   store.Table[marked]
+	roams    bool
 }
 
 func openGame(path string, o store.Options) (*game, error) {
@@ -88,7 +89,7 @@ func openGame(path string, o store.Options) (*game, error) {
 	return &game{
 		w, store.MustBind[store.Position](w), store.MustBind[velocity](w), store.MustBind[heat](w), store.MustBind[health](w),
 		store.MustBind[badge](w), store.MustBind[target](w), store.MustBind[leash](w), store.MustBindList[cargo](w),
-		store.MustBind[marked](w),
+		store.MustBind[marked](w), false,
 	}, nil
 }
 
@@ -106,6 +107,11 @@ func (g *game) steps(n int) (err error) {
 func (g *game) play(tx *store.Tx) error {
 	tick := tx.Counters().Tick
 	random := rand.New(rand.NewPCG(uint64(tick), 0))
+	if g.roams {
+		if err := g.roam(tx, random); err != nil {
+			return err
+		}
+	}
 	all := slices.AppendSeq(make([]store.Handle, 0, tx.Len()), tx.Entities(store.Condition{}))
 	pick := func() store.Handle {
 		for {
@@ -163,8 +169,12 @@ func (g *game) act(tx *store.Tx, random *rand.Rand, a, b store.Handle) {
 func (g *game) rotateBadges(tx *store.Tx, newcomer store.Handle, n int) {
 	var ring []store.Handle
 	var highest int64
+	if g.roams {
+		tx.Fail(tx.Get(&highest, "SELECT coalesce(max(number), 0) FROM unloaded.badge"))
+	}
 	for h, b := range g.badge.All(tx) {
-		if highest = max(highest, b.Number); len(ring) <= n%5 {
+		highest = max(highest, b.Number)
+		if len(ring) <= n%5 {
 			ring = append(ring, h)
 		}
 	}
@@ -181,12 +191,13 @@ func (g *game) rotateBadges(tx *store.Tx, newcomer store.Handle, n int) {
 type moment struct {
 	Tick       int64
 	NextHandle store.Handle
+	Loaded     int
 	Digest     string
 }
 
 func momentOf(w *store.World) (m moment, err error) {
 	err = w.View(func(tx *store.Tx) error {
-		m = moment{tx.Counters().Tick, tx.Counters().NextHandle, tx.Digest()}
+		m = moment{tx.Counters().Tick, tx.Counters().NextHandle, tx.Len(), tx.Digest()}
 		return nil
 	})
 	return m, err
@@ -194,13 +205,16 @@ func momentOf(w *store.World) (m moment, err error) {
 
 // An oracle is the game played undisturbed, in memory.
 type oracle struct {
+	roams   bool
 	game    *game
 	moments []moment
 }
 
 func (o *oracle) at(tick int64) (_ moment, err error) {
 	for int64(len(o.moments)) <= tick {
-		if o.game == nil {
+		if o.game == nil && o.roams {
+			o.game, err = openRoaming(store.Memory, store.Options{})
+		} else if o.game == nil {
 			o.game, err = openGame(store.Memory, store.Options{})
 		} else {
 			err = o.game.step()

@@ -16,7 +16,13 @@ import (
 )
 
 func commandRows() []row {
-	return []row{{"durable transfer, 1,000 callers / a transaction each", faster(20), compareTransfers}}
+	beside := func(movers int) func(*trial) (result, error) {
+		return func(t *trial) (result, error) { return compareTransfers(t, t.size(movers)) }
+	}
+	return []row{
+		{"durable transfer, 10,000 moving / a transaction each", faster(20), beside(10_000)},
+		{"durable transfer, 100,000 moving / a transaction each", faster(20), beside(100_000)},
+	}
 }
 
 // A transfer moves a point from the health of its caller, which serves as an account, to another's.
@@ -24,12 +30,15 @@ type transfer struct{ To store.Handle }
 
 const startingBalance = 1_000_000
 
-// compareTransfers gives the time of a transfer as the inverse of the throughput. Both sides wait for the disk. Ours
-// also moves every hundredth account at 60 Hz, and saves that too.
-func compareTransfers(t *trial) (result, error) {
+// compareTransfers gives the time of a transfer between 100,000 accounts as the inverse of what 1,000 callers get done.
+// Both sides wait for the disk. Ours also moves some of the accounts at 60 Hz, and each of its saves holds those too.
+func compareTransfers(t *trial, movers int) (result, error) {
 	accounts := t.size(100_000)
 	g, err := t.newGame(accounts, store.Options{SaveEvery: saveEvery, Fsync: true}, func(g *game, tx *store.Tx, h store.Handle, i int) {
 		g.health.Set(tx, h, Health{startingBalance, startingBalance})
+		if i >= movers {
+			g.velocity.Remove(tx, h)
+		}
 	})
 	if err != nil {
 		return result{}, err

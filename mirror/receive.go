@@ -14,8 +14,9 @@ import (
 const (
 	// maxCalls is how many of a client's commands may wait for their answers. Its further messages wait to be read.
 	maxCalls = 64
-	// maxExcess is how many calls past its rate a client may be refused, in a second and in one burst, before it is dropped.
-	maxExcess = 1000
+	// A client is dropped if more calls than these are refused for coming too fast: in one burst, or in each second.
+	excessBurst = 1000
+	excessRate  = 100
 )
 
 // A call is a client's command, which was handed to the loop or else refused.
@@ -38,7 +39,7 @@ func (c *session) receive() {
 	r := receiver{
 		session: c,
 		allowed: rate.NewLimiter(rate.Limit(c.options.MaxCommandRate), c.options.MaxCommandRate),
-		excess:  rate.NewLimiter(maxExcess, maxExcess),
+		excess:  rate.NewLimiter(excessRate, excessBurst),
 	}
 	for {
 		kind, data, err := c.conn.Read(context.Background())

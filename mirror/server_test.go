@@ -174,7 +174,8 @@ func TestASlowClientGetsFewerPatches(t *testing.T) {
 }
 
 func TestAClientThatStopsReadingIsDropped(t *testing.T) {
-	f := newFixture(t, mirror.Options{Timeout: time.Second})
+	t.Parallel()
+	f := newFixture(t, mirror.Options{Timeout: 4 * time.Second})
 	idle := f.dial(2)
 	epoch := idle.World().Epoch()
 	f.greeted()
@@ -187,7 +188,8 @@ func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 }
 
 func TestAClientConnectsAgainWhenItsServerIsSilent(t *testing.T) {
-	f := newFixture(t, mirror.Options{Timeout: 300 * time.Millisecond})
+	t.Parallel()
+	f := newFixture(t, mirror.Options{Timeout: 2 * time.Second})
 	l := f.newLine()
 	c := l.dial(t, 1, mirror.DialOptions{})
 	l.stall.Lock()

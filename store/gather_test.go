@@ -10,14 +10,20 @@ import (
 )
 
 func TestASnapshotsHandlesAreThoseOfEntitiesInOrder(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
 	s, err := schema.New()
-	must(t, err)
+	check(err)
 	w, err := Open(Memory, Options{Schema: s})
-	must(t, err)
+	check(err)
 	defer w.Close()
 	position := MustBind[Position](w)
 	r := rand.New(rand.NewPCG(1, 1))
-	must(t, w.Update(func(tx *Tx) error {
+	check(w.Update(func(tx *Tx) error {
 		for range 1000 {
 			if h := 1 + Handle(r.Int64N(1<<(1+r.IntN(52)))); !tx.Alive(h) {
 				tx.SpawnAt(h, "")
@@ -36,8 +42,8 @@ func TestASnapshotsHandlesAreThoseOfEntitiesInOrder(t *testing.T) {
 		And(circle, box), Or(circle, Condition{}), Without(position),
 	} {
 		got, err = snapshot.Handles(got, c)
-		must(t, err)
-		must(t, snapshot.View(func(tx *Tx) error {
+		check(err)
+		check(snapshot.View(func(tx *Tx) error {
 			if want := slices.Sorted(tx.Entities(c)); !slices.Equal(got, want) {
 				t.Errorf("condition %d gives %v, want %v", i, got, want)
 			}

@@ -2,6 +2,7 @@ package subsystems_test
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"math"
@@ -234,6 +235,26 @@ func TestADurableCommandIsAnsweredAfterItsSaveAndItsConfirmation(t *testing.T) {
 	must(t, f.Step())
 	_, err := pending.Wait(t.Context())
 	wantError(t, err, subsystems.ErrUnconfirmed, "boom")
+}
+
+func TestADurableCommandWhoseSaveFailsIsUnconfirmed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "world.db")
+	f := openFixture(t, path, store.Options{SaveEvery: time.Hour}, subsystems.Options{})
+	give := f.give()
+	must(t, f.Add(f.armour(), give.Durable()))
+	other, err := sql.Open("sqlite", path) // A world saves nothing over another program's commit.
+	must(t, err)
+	_, err = other.Exec("UPDATE hull SET plates = 99")
+	must(t, errors.Join(err, other.Close()))
+
+	pending := give.Post(f.Loop, 1, Gift{2, 1})
+	must(t, f.Step())
+	_, err = pending.Wait(t.Context())
+	wantError(t, err, subsystems.ErrUnconfirmed, "a crash may yet undo it")
+	wantError(t, err, store.ErrModified)
+	if f.plates(1) != 9 {
+		t.Error("it is not in memory")
+	}
 }
 
 func TestState(t *testing.T) {

@@ -36,7 +36,9 @@ func build(capacity int, points []Point, bounds Box, helpers int) *node {
 		return newLeaf(sorted)
 	}
 	b := newBuilder(capacity, len(points))
-	b.helpers, b.cells, b.order = helpers, make([]uint16, len(points)), make([]uint32, len(points))
+	b.helpers = helpers
+	b.cells = make([]uint16, len(points))
+	b.order = make([]uint32, len(points))
 	return b.split(sorted, points, bounds)
 }
 
@@ -212,7 +214,9 @@ func (b *builder) finish(points []Point) *node {
 	}
 	sortByID(points)
 	leaf := b.newNode()
-	leaf.points, leaf.bounds, leaf.count = points, bounds, len(points)
+	leaf.points = points
+	leaf.bounds = bounds
+	leaf.count = len(points)
 	return leaf
 }
 

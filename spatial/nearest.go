@@ -36,7 +36,8 @@ type Cursor struct {
 // Start begins a search of n from (x, y), reusing the memory of the last one.
 func (c *Cursor) Start(n Node, x, y float64) {
 	clear(c.leads)
-	c.from, c.given = origin{x, y}, false
+	c.from = origin{x, y}
+	c.given = false
 	c.leads = c.from.start(c.leads[:0], n.node)
 }
 
@@ -45,7 +46,8 @@ func (c *Cursor) Next() (p Point, distance float64, ok bool) {
 	if c.given {
 		c.leads = c.from.advance(c.leads)
 	}
-	if c.given = len(c.leads) > 0; !c.given {
+	c.given = len(c.leads) > 0
+	if !c.given {
 		return Point{}, 0, false
 	}
 	c.leads = c.from.settle(c.leads)
@@ -92,11 +94,19 @@ func (o origin) open(leads frontier, n *node, floor float64) frontier {
 	for !n.isLeaf() {
 		across := min(sideDistance(o.x, n.centre.x), sideDistance(o.y, n.centre.y))
 		leads = leads.push(nodeLead(n, otherQuarters, math.Float64frombits(max(across, math.Float64bits(floor)))))
-		if n = n.quarters[n.centre.quarter(o.x, o.y)]; n == nil {
+		n = n.quarters[n.centre.quarter(o.x, o.y)]
+		if n == nil {
 			return leads
 		}
 	}
 	switch {
+	case n.piled:
+		for _, part := range &n.quarters {
+			if part != nil {
+				leads = leads.push(lead{Distance(n.bounds.MinX, n.bounds.MinY, o.x, o.y), part.firstID(), part, wholeNode})
+			}
+		}
+		return leads
 	case n.bounds.isSpot():
 		return leads.push(o.pointLead(n, 0))
 	case len(n.points) > rescanLimit:
@@ -148,7 +158,8 @@ func (o origin) after(points []Point, distance float64, index int) int {
 		}
 		beyond := math.Float64bits(d) - last
 		taken := uint64(bit(beyond == 0) & bit(i <= index))
-		if beyond -= taken; beyond < best {
+		beyond -= taken
+		if beyond < best {
 			best, bestIndex = beyond, i
 		}
 	}

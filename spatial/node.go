@@ -16,9 +16,10 @@ type node struct {
 	quarters [4]*node
 	bounds   Box // the smallest around its points
 	count    int
+	piled    bool // it is a leaf whose points are in its quarters; see pile.go
 }
 
-func (n *node) isLeaf() bool { return n.points != nil }
+func (n *node) isLeaf() bool { return n.points != nil || n.piled }
 
 func (n *node) len() int {
 	if n == nil {

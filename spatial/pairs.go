@@ -29,10 +29,8 @@ func (s *pairSearch) within(n *node) bool {
 	if n == nil {
 		return true
 	}
-	for i := range n.points {
-		if !s.match(&n.points[i], n.points[i+1:]) {
-			return false
-		}
+	if n.isLeaf() {
+		return s.withinLeaf(n.leafPoints())
 	}
 	for i, q := range &n.quarters {
 		if !s.within(q) {
@@ -42,6 +40,15 @@ func (s *pairSearch) within(n *node) bool {
 			if !s.between(q, other) {
 				return false
 			}
+		}
+	}
+	return true
+}
+
+func (s *pairSearch) withinLeaf(points []Point) bool {
+	for i := range points {
+		if !s.match(&points[i], points[i+1:]) {
+			return false
 		}
 	}
 	return true
@@ -67,8 +74,9 @@ func (s *pairSearch) between(a, b *node) bool {
 }
 
 func (s *pairSearch) betweenLeaves(a, b *node) bool {
-	for i := range a.points {
-		if p := &a.points[i]; !s.misses(b.bounds.gap(p.X, p.Y)) && !s.match(p, b.points) {
+	points, others := a.leafPoints(), b.leafPoints()
+	for i := range points {
+		if p := &points[i]; !s.misses(b.bounds.gap(p.X, p.Y)) && !s.match(p, others) {
 			return false
 		}
 	}

@@ -83,7 +83,8 @@ func (c centre) touched(b *Box) uint {
 }
 
 func (n *node) inBox(b *Box, f Filter, yield func(Point) bool) bool {
-	if n = n.descend(b); n == nil {
+	n = n.descend(b)
+	if n == nil {
 		return true
 	}
 	if b.Contains(n.bounds.MinX, n.bounds.MinY) && b.Contains(n.bounds.MaxX, n.bounds.MaxY) {
@@ -135,8 +136,11 @@ func (n *node) inRadius(x, y, r float64, f Filter, yield func(Point) bool) {
 }
 
 func (n *node) inDisc(d *disc, f Filter, yield func(Point) bool) bool {
-	if n = n.descend(&d.around); n == nil || d.misses(n.bounds.gap(d.x, d.y)) {
+	n = n.descend(&d.around)
+	if n == nil || d.misses(n.bounds.gap(d.x, d.y)) {
 		return true
+	} else if n.piled {
+		return !d.covers(n.bounds.MinX-d.x, n.bounds.MinY-d.y) || n.all(f, yield)
 	}
 	if n.isLeaf() {
 		for rest := n.points; len(rest) > 0; rest = rest[min(batch, len(rest)):] {

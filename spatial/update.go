@@ -17,7 +17,10 @@ func (n *node) with(points []Point, capacity int) *node {
 	if n != nil {
 		bounds = bounds.union(n.bounds)
 	}
-	if n.len()+len(points) <= capacity || bounds.isSpot() {
+	if bounds.isSpot() {
+		sortByID(points)
+		return n.piledWith(points, bounds)
+	} else if n.len()+len(points) <= capacity {
 		return new(node{points: n.mergedWith(points), bounds: bounds, count: n.len() + len(points)})
 	}
 	c := centreOf(bounds)
@@ -42,12 +45,13 @@ func (n *node) mergedWith(added []Point) []Point {
 	sortByID(added)
 	var old []Point
 	if n != nil {
-		old = n.points
+		old = n.leafPoints()
 	}
 	merged := make([]Point, 0, len(old)+len(added))
 	for _, p := range added {
 		at := searchID(old, p.ID)
-		merged, old = append(append(merged, old[:at]...), p), old[at:]
+		merged = append(append(merged, old[:at]...), p)
+		old = old[at:]
 	}
 	return append(merged, old...)
 }
@@ -57,18 +61,17 @@ func (n *node) without(points []Point, capacity int) (*node, error) {
 	if len(points) == 0 {
 		return n, nil
 	}
-	if left := n.len() - len(points); left <= capacity || n.isLeaf() {
-		kept, err := n.appendExcept(make([]Point, 0, max(left, 0)), points)
-		if err != nil || len(kept) == 0 {
-			return nil, err
-		}
-		sortByID(kept)
-		return newLeaf(kept), nil
+	if n != nil && n.bounds.isSpot() {
+		sortByID(points)
+		return n.piledWithout(points)
+	} else if n.len()-len(points) <= capacity || n.isLeaf() {
+		return n.leafWithout(points)
 	}
 	quarters := n.quarters
 	for i, part := range n.centre.partition(points) {
 		var err error
-		if quarters[i], err = quarters[i].without(part, capacity); err != nil {
+		quarters[i], err = quarters[i].without(part, capacity)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,17 +81,28 @@ func (n *node) without(points []Point, capacity int) (*node, error) {
 	return new(node).join(quarters), nil
 }
 
+// leafWithout is without where what is left makes one leaf.
+func (n *node) leafWithout(points []Point) (*node, error) {
+	kept, err := n.appendExcept(make([]Point, 0, max(n.len()-len(points), 0)), points)
+	if err != nil || len(kept) == 0 {
+		return nil, err
+	}
+	sortByID(kept)
+	return newLeaf(kept), nil
+}
+
 // appendExcept appends to kept the points of n other than those of gone, all of which it must hold.
 func (n *node) appendExcept(kept, gone []Point) ([]Point, error) {
 	if n == nil {
 		return appendDifference(kept, nil, gone)
 	}
 	if n.isLeaf() {
-		return appendDifference(kept, n.points, gone)
+		return appendDifference(kept, n.leafPoints(), gone)
 	}
 	for i, part := range n.centre.partition(gone) {
 		var err error
-		if kept, err = n.quarters[i].appendExcept(kept, part); err != nil {
+		kept, err = n.quarters[i].appendExcept(kept, part)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +116,8 @@ func appendDifference(kept, leaf, gone []Point) ([]Point, error) {
 		if at == len(leaf) || leaf[at].ID != p.ID || leaf[at].X != p.X || leaf[at].Y != p.Y {
 			return nil, pointError(p, ErrNotFound)
 		}
-		kept, leaf = append(kept, leaf[:at]...), leaf[at+1:]
+		kept = append(kept, leaf[:at]...)
+		leaf = leaf[at+1:]
 	}
 	return append(kept, leaf...), nil
 }

@@ -139,3 +139,16 @@ func TestTheBlowsOfOneTickAddUp(t *testing.T) {
 		t.Errorf("after the defender's fall %v are alive and %v have a target", alive, aiming)
 	}
 }
+
+// The digest is that of the first release, which compiled nothing.
+func TestTheWholeBattleRunsCompiledAndEndsAsItDid(t *testing.T) {
+	const released = "v1-38ccecb1820124b6a3d687f148ee556a"
+	loop := open(t, store.Memory, "")
+	before := loop.World().SQLStats()
+	if got := play(t, loop, 600); got != released {
+		t.Errorf("got the digest %s, want %s", got, released)
+	}
+	if after := loop.World().SQLStats(); after.Interpreted != before.Interpreted {
+		t.Errorf("the statements went from %+v to %+v", before, after)
+	}
+}

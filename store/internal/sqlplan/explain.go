@@ -104,7 +104,7 @@ type liveWay struct {
 
 func readLiveWay(at int, words string) (w liveWay) {
 	_, own, ok := strings.Cut(words, ":")
-	if !ok || !strings.HasPrefix(words, "SCAN VIRTUAL TABLE INDEX ") {
+	if !ok || !strings.Contains(words, " VIRTUAL TABLE INDEX ") {
 		sqlparse.Decline(at, "SQLite's plan "+strconv.Quote(words))
 	}
 	w.byHandle = strings.HasPrefix(own, "by handle")

@@ -159,7 +159,7 @@ func (p *planner) useCTE(u use, c *cte) {
 	inside.outer = u.outer
 	if c.used && c.simple {
 		inside.text = newText(c.home.text.sql, c.Query.Text, c.home.text.usedAt)
-		u.text.writeOut(u.table, c.CTE, inside.text)
+		u.text.writeOut(u.table, u.relation.alias, c.CTE, inside.text)
 	}
 	c.used = true
 	c.simple = p.derive(u, inside, c.CTE) || c.simple
@@ -178,7 +178,7 @@ func (p *planner) useView(u use, definition string) {
 
 func (p *planner) expandView(u use, inside *text, view *sqlparse.CTE) (err error) {
 	defer sqlparse.Catch(&err)
-	u.text.writeOut(u.table, view, inside)
+	u.text.writeOut(u.table, u.relation.alias, view, inside)
 	p.derive(u, environment{text: inside}, view)
 	return nil
 }

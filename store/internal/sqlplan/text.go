@@ -50,7 +50,7 @@ func (t *text) requalify(qualifier sqlparse.Name, alias string) {
 }
 
 // writeOut puts the query of a CTE or a view in the place of its name.
-func (t *text) writeOut(table *sqlparse.Table, def *sqlparse.CTE, query *text) {
+func (t *text) writeOut(table *sqlparse.Table, alias string, def *sqlparse.CTE, query *text) {
 	e := edit{to: table.To, before: " (", between: query, after: ")"}
 	if def.Columns != nil {
 		var names []string
@@ -58,7 +58,7 @@ func (t *text) writeOut(table *sqlparse.Table, def *sqlparse.CTE, query *text) {
 			names = append(names, name.Text)
 		}
 		e.before = " (WITH ecs_view(" + sqltext.QuoteAll(names) + ") AS ("
-		e.after = ") SELECT * FROM ecs_view)"
+		e.after = ") SELECT * FROM ecs_view AS " + alias + ")"
 	}
 	t.edits[table.From] = e
 }

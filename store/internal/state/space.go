@@ -58,7 +58,9 @@ func (sp *space) catchUp(s *Snapshot, positions *pages.Map) (err error) {
 	if sp.tree != nil && sp.rev == positions.Rev {
 		return nil
 	}
-	sp.rev, sp.remove, sp.insert, sp.rebuild = positions.Rev, sp.remove[:0], sp.insert[:0], sp.tree == nil
+	sp.rev = positions.Rev
+	sp.remove, sp.insert = sp.remove[:0], sp.insert[:0]
+	sp.rebuild = sp.tree == nil
 	if missing := positions.Pages() - len(sp.pages); missing > 0 {
 		sp.pages = append(sp.pages, make([]*placed, missing)...)
 	}
@@ -99,7 +101,8 @@ func (sp *space) catchUpPage(s *Snapshot, index int, p *pages.Page) error {
 			return s.notFinite(handles[i], point)
 		}
 		if had := old.rows.Has(i); !sp.rebuild && (!had || old.points[i] != point) {
-			if sp.insert = append(sp.insert, point); had {
+			sp.insert = append(sp.insert, point)
+			if had {
 				sp.remove = append(sp.remove, old.points[i])
 			}
 		}
@@ -125,7 +128,8 @@ func (sp *space) all() []spatial.Point {
 		}
 		for from := p.rows.Next(0); from < pages.Size; {
 			to := p.rows.NextGap(from)
-			sp.insert, from = append(sp.insert, p.points[from:to]...), p.rows.Next(to)
+			sp.insert = append(sp.insert, p.points[from:to]...)
+			from = p.rows.Next(to)
 		}
 	}
 	return sp.insert

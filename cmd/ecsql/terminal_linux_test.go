@@ -132,6 +132,16 @@ func TestTerminalKeepsPastedTabs(t *testing.T) {
 	check(t, term.shell.Wait())
 }
 
+func TestCtrlCDropsWhatWasTypedAhead(t *testing.T) {
+	term := openTerminal(t, builtFleet(t))
+	term.press(endless+"SELECT i FROM n WHERE i <= 1000;\r", "1000\r\n")
+	term.press("DELETE FROM entity;\r")
+	awaitBusy(t, term.shell.Process)
+	term.press("\x03", "interrupted", "ecsql> ")
+	term.press("SELECT count(*) * 111 FROM entity;\r", "222\r\n", "ecsql> ")
+	term.quit()
+}
+
 // stuck gives 1,000 rows, and then spends hours in one call of a function, where SQLite looks for no interrupt.
 const stuck = endless + `SELECT iif(i <= 1000, i, instr(printf('%.*c', 40000000 + i, 'a'), printf('%.*c', 20000000, 'a') || 'b')) FROM n`
 
@@ -159,7 +169,7 @@ func TestSecondCtrlCEndsAScript(t *testing.T) {
 	}
 }
 
-// awaitBusy returns once a process has used another half second of processor time.
+// awaitBusy returns once a process has used another fifth of a second of processor time.
 func awaitBusy(t *testing.T, p *os.Process) {
 	t.Helper()
 	used := func() (hundredths int) {
@@ -171,7 +181,7 @@ func awaitBusy(t *testing.T, p *os.Process) {
 		return hundredths
 	}
 	end := time.Now().Add(patience)
-	for first := used(); used() < first+50; time.Sleep(10 * time.Millisecond) {
+	for first := used(); used() < first+20; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(end) {
 			t.Fatal("the process is idle")
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/peterh/liner"
 	"golang.org/x/term"
@@ -17,6 +18,7 @@ import (
 // cannot draw, lines are read plainly and the prompt goes with the messages.
 type editor struct {
 	liner    *liner.State // nil if lines are read plainly
+	keys     *os.File     // what liner reads; nil if that is the terminal itself
 	plain    *bufio.Reader
 	messages io.Writer
 	history  history
@@ -35,7 +37,7 @@ func newEditor(h history, messages io.Writer, complete liner.WordCompleter) *edi
 		e.plain = bufio.NewReader(os.Stdin)
 		return e
 	}
-	e.liner = newLiner()
+	e.startLiner()
 	e.liner.SetCtrlCAborts(true)
 	e.liner.SetMultiLineMode(true)
 	e.liner.SetTabCompletionStyle(liner.TabPrints)
@@ -51,14 +53,16 @@ func newEditor(h history, messages io.Writer, complete liner.WordCompleter) *edi
 // relayed is false on Windows, where liner reads the console's events and not os.Stdin.
 const relayed = runtime.GOOS != "windows"
 
-// newLiner returns a liner that reads its keys through relayKeys.
-func newLiner() *liner.State {
+// startLiner makes a liner that reads its keys through relayKeys.
+func (e *editor) startLiner() {
 	if !relayed {
-		return liner.NewLiner()
+		e.liner = liner.NewLiner()
+		return
 	}
 	keys, relay, err := os.Pipe()
 	if err != nil {
-		return liner.NewLiner()
+		e.liner = liner.NewLiner()
+		return
 	}
 	terminal := os.Stdin
 	go func() {
@@ -66,9 +70,22 @@ func newLiner() *liner.State {
 		relayKeys(relay, terminal)
 	}()
 	fmt.Print(markPastes)
+	e.keys = keys
 	os.Stdin = keys // Liner takes its input from here, once, and sets the mode of descriptor 0.
-	defer func() { os.Stdin = terminal }()
-	return liner.NewLiner()
+	e.liner = liner.NewLiner()
+	os.Stdin = terminal
+}
+
+// dropTypeahead forgets the keys that have been relayed and not read, as a terminal does with its own at Ctrl-C.
+func (e *editor) dropTypeahead() {
+	if e.keys == nil {
+		return
+	}
+	if err := e.keys.SetReadDeadline(time.Now().Add(50 * time.Millisecond)); err != nil {
+		return
+	}
+	_, _ = io.Copy(io.Discard, e.keys) // It ends at the deadline.
+	_ = e.keys.SetReadDeadline(time.Time{})
 }
 
 // read returns the next line, io.EOF, liner.ErrPromptAborted for Ctrl-C, or errInterrupted once ctx is done.
@@ -123,7 +140,7 @@ func (e *editor) close() {
 		return
 	}
 	e.liner.Close()
-	if relayed {
+	if e.keys != nil {
 		fmt.Print(unmarkPastes)
 	}
 }

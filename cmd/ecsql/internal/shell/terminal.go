@@ -109,6 +109,9 @@ func (c *conversation) exchange(ctx context.Context) error {
 		return err
 	}
 	c.startAfresh()
+	if ctx.Err() != nil {
+		c.editor.dropTypeahead()
+	}
 	if c.Printer.Color {
 		c.say("\x1b[31merror:\x1b[0m %v", err)
 	} else {

@@ -10,5 +10,5 @@
 // fail a tick; give [Watcher.OnError] to the loop, and the game outlives that too.
 //
 // Objects, setup/ and migrations count only when a world is built or opened, and a template whose file is deleted stays
-// in the world. A reload is not part of a game's history of commands, so a replay does not repeat one of SQL.
+// in the world. A world's history does not record a reload of SQL, so a replay across one differs.
 package watch

@@ -82,13 +82,16 @@ func (w *Watcher) adopt(game *loader.Game) (r Reload, err error) {
 }
 
 func (w *Watcher) setTemplates(templates []schema.Template) (rebalanced int, err error) {
-	err = w.loop.World().Update(func(tx *store.Tx) error {
+	change := func(tx *store.Tx) error {
 		old := tx.Schema()
 		tx.SetTemplates(templates...)
 		if w.options.Rebalance {
 			rebalanced = tx.Rebalance(old)
 		}
 		return nil
+	}
+	err = w.loop.World().Update(func(tx *store.Tx) error {
+		return tx.TryAs(store.Cause{Kind: store.ByUpdate, Name: "reload"}, change)
 	})
 	if err != nil {
 		return 0, err

@@ -121,7 +121,8 @@ func TestStoppedRunsFinishAsOneRunDoes(t *testing.T) {
 	} {
 		p := start(t, append([]string{"run", fleet, "--db", path}, c.flags...)...)
 		check(t, awaitTick(path, tick+2))
-		if p.end(c.signal, c.code, c.message); c.code >= 0 {
+		p.end(c.signal, c.code, c.message)
+		if c.code >= 0 {
 			checkClosed(t, path)
 		}
 		_, err := fmt.Sscan(ecsql(t, "digest", path), &tick)
@@ -173,7 +174,8 @@ func TestBrokenPipeIsQuietAndClosesTheWorld(t *testing.T) {
 	p := start(t, path, "UPDATE position SET x = 5; "+endless+"SELECT i FROM n")
 	p.line()
 	p.stdout.Close()
-	if p.end(nil, 1, ""); p.stderr.Len() > 0 {
+	p.end(nil, 1, "")
+	if p.stderr.Len() > 0 {
 		t.Errorf("it said %s", &p.stderr)
 	}
 	checkClosed(t, path)
@@ -221,7 +223,8 @@ func TestExplorerIsServedUntilInterrupted(t *testing.T) {
 		}
 		response, err := http.Get(url)
 		check(t, err)
-		if response.Body.Close(); response.StatusCode != http.StatusOK {
+		response.Body.Close()
+		if response.StatusCode != http.StatusOK {
 			t.Errorf("%s gave %s", url, response.Status)
 		}
 		p.end(os.Interrupt, 0, "until Ctrl-C")

@@ -20,7 +20,8 @@ func TestBuildingALargeExport(t *testing.T) {
 	small, _ := buildFromExport(t, *objects/10)
 	large, peak := buildFromExport(t, *objects)
 	ratio := float64(large) / float64(small)
-	if t.Logf("ten times the objects take %.1f times as long", ratio); ratio > 12 || peak > 1500*int64(*objects) {
+	t.Logf("ten times the objects take %.1f times as long", ratio)
+	if ratio > 12 || peak > 1500*int64(*objects) {
 		t.Error("the limits are 12 times as long, and 1.5 kB an object")
 	}
 }

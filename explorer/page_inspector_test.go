@@ -116,8 +116,9 @@ func TestPageSpawnsAndDespawns(t *testing.T) {
 	expect(t, w, "SELECT template || ' at ' || x || ', ' || y FROM entity JOIN position USING (handle) WHERE handle = 4", "sloop at 2.0, 0.25")
 
 	p.click("#despawn")
-	p.press(kb.Escape)
+	p.press(" " + kb.Escape)
 	p.miss("#edit form")
+	p.settle()
 	expect(t, w, "SELECT count(*) FROM entity", 4)
 	p.click("#despawn")
 	p.click("#edit .primary")

@@ -1,6 +1,6 @@
 // The bar at the top: the world's figures, whether the game runs, and pause, step and resume.
 
-import { call, explain } from "./api.js";
+import { call, explain, Refusal } from "./api.js";
 import { Chart } from "./chart.js";
 import { byId, setText } from "./dom.js";
 import { count, duration, rounded } from "./format.js";
@@ -37,7 +37,7 @@ export class Bar {
       this.#heard(answer);
       return rest;
     } catch (error) {
-      this.#showHalt("not answering");
+      this.#showHalt(error instanceof Refusal ? "out of date" : "not answering");
       throw error;
     } finally {
       clearTimeout(timer);

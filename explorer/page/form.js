@@ -40,6 +40,8 @@ export function ask(place, { title, verb, save }, ...children) {
   form.classList.add("asking");
   // The second click of a double click was meant for the button that opened the form.
   submit.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  // Nor does Space write, which elsewhere pauses the game.
+  for (const type of ["keydown", "keyup"]) submit.addEventListener(type, (event) => event.key === " " && event.preventDefault());
   place.replaceChildren(form);
   (form.querySelector("select") ?? submit).focus();
 }

@@ -41,6 +41,9 @@ func (w *World) backup(path string, write func(path string) error) (err error) {
 	case w.lock != nil && w.lock.Is(path):
 		return sentinel.Errorf(ErrLocked, "that is the world's own file; give the backup another name")
 	}
+	if world := lock.Owner(path); world != "" {
+		return misuse("that name belongs to the files that are kept beside %s; give the backup another", world)
+	}
 	held, err := lock.Take(path)
 	if err != nil {
 		return err

@@ -134,7 +134,9 @@ func TestEveryTypeAndStorageSurvivesReopening(t *testing.T) {
 	for name, o := range map[string]store.Options{"default": {}, "Fsync": {Fsync: true}, "SaveEvery": {SaveEvery: time.Hour}} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "world.db")
-			o.Schema, o.Init, o.Seed = sampleSchema(t), setSamples(0), 42
+			o.Schema = sampleSchema(t)
+			o.Init = setSamples(0)
+			o.Seed = 42
 			w := openFile(t, path, o)
 			for round := 1; round <= 4; round++ {
 				succeed(t, w.Tick(t.Context(), 1, setSamples(round)))

@@ -30,7 +30,8 @@ func TestUpgradeChild(t *testing.T) {
 	stop, _ := strconv.Atoi(os.Getenv("ECSQL_UPGRADE_STOP"))
 	step := func() {
 		fmt.Println("step")
-		if stop--; stop == 0 {
+		stop--
+		if stop == 0 {
 			_, _ = os.Stdin.Read([]byte{0})
 			os.Exit(1)
 		}
@@ -58,7 +59,8 @@ func (s *saveSlot) kill(step int, after time.Duration, env ...string) {
 	succeed(s.T, errors.Join(inErr, outErr, child.Start()))
 	var output []string
 	for lines := bufio.NewScanner(out); step > 0 && lines.Scan(); {
-		if output = append(output, lines.Text()); lines.Text() == "step" {
+		output = append(output, lines.Text())
+		if lines.Text() == "step" {
 			step--
 		}
 	}
@@ -109,7 +111,8 @@ func TestUpgradeSurvivesAKillAtAnyPoint(t *testing.T) {
 			for range *upgradeKills {
 				k.round(steps-1-dice.IntN(onDisk), time.Duration(1+dice.Int64N(int64(10*time.Millisecond))))
 			}
-			if t.Logf("%d steps; the kills left %d different folders", steps, len(k.seen)); len(k.seen) < 4 {
+			t.Logf("%d steps; the kills left %d different folders", steps, len(k.seen))
+			if len(k.seen) < 4 {
 				t.Error("the kills missed the writing")
 			}
 		})

@@ -118,7 +118,8 @@ func TestUpgradeOfAReadOnlyWorldStaysInMemory(t *testing.T) {
 	reader.ReadOnly = true
 	s.untouchedBy(func() {
 		w := openFile(t, s.path, reader)
-		if s.wantCaravan(w); !w.Upgrade().Needed() || w.Upgrade().OldFile != "" {
+		s.wantCaravan(w)
+		if !w.Upgrade().Needed() || w.Upgrade().OldFile != "" {
 			t.Errorf("Open did %+v", w.Upgrade())
 		}
 		succeed(t, w.Close())
@@ -201,7 +202,8 @@ func TestANewWorldHasItsMigrationsBeforeInit(t *testing.T) {
 	}
 	s.use(func(w *store.World) {
 		s.want(w, "SELECT handle FROM entity ORDER BY 1", "1", "2")
-		if s.want(w, "SELECT handle FROM nearby", "1"); w.Upgrade().Needed() {
+		s.want(w, "SELECT handle FROM nearby", "1")
+		if w.Upgrade().Needed() {
 			t.Errorf("a backup lost its history: %+v", w.Upgrade())
 		}
 	})

@@ -22,7 +22,9 @@ func TestUpgradeFromEachOfFiveVersions(t *testing.T) {
 			s := newSaveSlot(t).release(version)
 			s.game.Seed = 77
 			s.play(caravan(version))
-			old, digest, had := s.game, s.digest(s.path, s.game), len(s.shipped())
+			old := s.game
+			digest := s.digest(s.path, s.game)
+			had := len(s.shipped())
 			planned, err := store.PlanUpgrade(s.path, s.release(5).game)
 			succeed(t, err)
 
@@ -46,7 +48,8 @@ func TestUpgradeFromEachOfFiveVersions(t *testing.T) {
 			succeed(t, errors.Join(store.Check(s.path)...))
 			for _, s.game = range []store.Options{s.game, {}, {Migrations: s.game.Migrations}} {
 				s.use(func(w *store.World) {
-					if s.wantCaravan(w); w.Upgrade().Needed() || len(w.Migrations()) != 6 {
+					s.wantCaravan(w)
+					if w.Upgrade().Needed() || len(w.Migrations()) != 6 {
 						t.Errorf("a second Open did %+v", w.Upgrade())
 					}
 				})
@@ -183,11 +186,13 @@ func TestUpgradeSavesWhatWasTransient(t *testing.T) {
 			if mode == "never recorded" {
 				s.declare("- {name: other, storage: transient, fields: []}").generate()
 			}
-			if s.declare(declarations("transient"), ox); mode == "recorded" {
+			s.declare(declarations("transient"), ox)
+			if mode == "recorded" {
 				s.generate()
 			}
 			s.play("INSERT INTO entity (template) VALUES (NULL), ('ox'); DELETE FROM leader; INSERT INTO entity (template) VALUES ('ox')")
-			switch s.declare(declarations("persistent"), ox); mode {
+			s.declare(declarations("persistent"), ox)
+			switch mode {
 			case "template retired":
 				s.declare(declarations("persistent"))
 			case "adopted", "recorded", "never recorded":

@@ -13,7 +13,8 @@ func TestAFullDatabaseIsENOSPC(t *testing.T) {
 	}
 	defer conn.Close()
 	_, err = conn.Exec("PRAGMA max_page_count = 1; CREATE TABLE t (a)")
-	if err = conn.WithCause(err); !errors.Is(err, syscall.ENOSPC) {
+	err = conn.WithCause(err)
+	if !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -75,6 +75,9 @@ func TestALockSaysWhoHasIt(t *testing.T) {
 	_, err := openGame(path, store.Options{})
 	refused(t, err, store.ErrLocked, "in this program")
 	refused(t, g.Backup(path), store.ErrLocked, "the world's own file")
+	for _, suffix := range []string{"-wal", "-shm", "-journal", "-lock"} {
+		refused(t, g.Backup(path+suffix), store.ErrMisuse, "kept beside")
+	}
 	start(t, "holder", other).await(t)
 	refused(t, g.Backup(other), store.ErrLocked, "in another process")
 }

@@ -100,7 +100,8 @@ func TestMissingFilesAndFolders(t *testing.T) {
 	}
 	must(t, os.Mkdir(path, 0o755))
 	_, err = openGame(path, store.Options{})
-	if refused(t, err, store.ErrNotWorld, "a folder"); names(t, path) != "world.db" {
+	refused(t, err, store.ErrNotWorld, "a folder")
+	if names(t, path) != "world.db" {
 		t.Errorf("failing to open left %s", names(t, path))
 	}
 }
@@ -156,7 +157,9 @@ func TestDamagedJournal(t *testing.T) {
 // SQLite's pages have no checksum, so a flipped bit can be another valid value. All else must be refused by name.
 func TestFlippedBits(t *testing.T) {
 	var o oracle
-	worlds, random, outcomes := []folder{closedWorld(t, 60), crashedWorld(t, 12)}, newRandom(), map[string]int{}
+	worlds := []folder{closedWorld(t, 60), crashedWorld(t, 12)}
+	random := newRandom()
+	outcomes := map[string]int{}
 	for n := range *flips {
 		files, name := maps.Clone(worlds[n%2]), "world.db"
 		if n%4 == 3 {
@@ -179,7 +182,8 @@ func TestFlippedBits(t *testing.T) {
 				t.Fatalf("byte %d of %s: %v", at, name, errors.Join(err, differs))
 			}
 		case errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotWorld) || errors.Is(err, store.ErrNewerFormat):
-			if outcomes["refused"]++; len(faults) == 0 {
+			outcomes["refused"]++
+			if len(faults) == 0 {
 				t.Errorf("byte %d of %s: Check misses %v", at, name, err)
 			}
 			files.unchanged(t, path)
@@ -296,7 +300,8 @@ func TestValidEditsAreHonoured(t *testing.T) {
 		g := playing(t, path, store.Options{}, 0)
 		must(t, g.Update(func(tx *store.Tx) error {
 			var got string
-			if must(t, tx.Get(&got, facts)); got != "77.0 78 0 79.0 0first,1second 5000 kept" {
+			must(t, tx.Get(&got, facts))
+			if got != "77.0 78 0 79.0 0first,1second 5000 kept" {
 				t.Errorf("the edits came out as %s", got)
 			}
 			if h := tx.Spawn(); h != spawned {

@@ -55,14 +55,16 @@ func TestFullDisk(t *testing.T) {
 			before, err := g.tick(), error(nil)
 			for ; err == nil && g.tick() < before+20; err = g.step() {
 			}
-			if makeRoom(); err == nil { // The WAL had started over.
+			makeRoom()
+			if err == nil { // The WAL had started over.
 				failed--
 				continue
 			}
 			refused(t, err, syscall.EFBIG, path)
 			tick, err := o.verify(g.World)
 			must(t, err)
-			if o.expect(t, path, tick, tick); g.Stats().FailedSaves != failed {
+			o.expect(t, path, tick, tick)
+			if g.Stats().FailedSaves != failed {
 				t.Fatalf("the stats count %d failed saves of %d", g.Stats().FailedSaves, failed)
 			}
 			must(t, g.steps(2))
@@ -117,7 +119,8 @@ func TestFullDiskAtOpenBackupAndClose(t *testing.T) {
 	path, backup := newPath(t), newPath(t)
 	makeRoom := fillDisk(t, 40<<10)
 	_, err := openGame(path, store.Options{})
-	if makeRoom(); !errors.Is(err, syscall.EFBIG) || names(t, path) != "" {
+	makeRoom()
+	if !errors.Is(err, syscall.EFBIG) || names(t, path) != "" {
 		t.Fatalf("a world that did not fit gave %v, and left %q", err, names(t, path))
 	}
 

@@ -37,7 +37,8 @@ func sit(path string, o store.Options, length int) error {
 		if err := g.step(); err != nil {
 			return err
 		}
-		if fmt.Println("tick", g.tick()); g.tick()%37 == 0 {
+		fmt.Println("tick", g.tick())
+		if g.tick()%37 == 0 {
 			if err := g.Flush(); err != nil {
 				return err
 			}
@@ -82,13 +83,15 @@ func killAt(t *testing.T, path, way string, from int64, sitting int, word string
 			l.flushed = tick
 		}
 		if l.last == word {
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				time.Sleep(delay)
 				must(t, c.Process.Kill())
 			}
 		}
 	}
-	if c.kill(); n > 0 || c.stderr.Len() > 0 {
+	c.kill()
+	if n > 0 || c.stderr.Len() > 0 {
 		t.Fatalf("the game ended by itself: %s", &c.stderr)
 	}
 	return l
@@ -147,7 +150,8 @@ func TestKills(t *testing.T) {
 					oldest = l.flushed
 				}
 				tick = o.expect(t, path, oldest, l.played+1)
-				if lost = max(lost, l.played-tick); sizeOf(path+".bak") > 0 {
+				lost = max(lost, l.played-tick)
+				if sizeOf(path+".bak") > 0 {
 					o.expect(t, path+".bak", 0, l.played)
 				}
 			}

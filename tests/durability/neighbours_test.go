@@ -66,7 +66,8 @@ func TestSecondWriterIsRefused(t *testing.T) {
 	c.kill()
 	g := playing(t, paths[len(paths)-1], store.Options{}, 1)
 	allRefused()
-	if must(t, g.Close()); names(t, path) != "world.db" {
+	must(t, g.Close())
+	if names(t, path) != "world.db" {
 		t.Errorf("Close left %s", names(t, path))
 	}
 }
@@ -82,7 +83,9 @@ func TestRacingWritersTakeTurns(t *testing.T) {
 				g, err := openGame(path, store.Options{})
 				if errors.Is(err, store.ErrLocked) {
 					continue
-				} else if done++; err == nil {
+				}
+				done++
+				if err == nil {
 					err = errors.Join(g.step(), g.Close())
 				}
 				if err != nil {
@@ -119,7 +122,8 @@ func TestStalledReaders(t *testing.T) {
 		last, once := g.Stats().WALBytes, false
 		return func() bool {
 			now := g.Stats().WALBytes
-			if once, last = once || now < last, now; now > walCap+1<<20 && !once && now > 2*walCap && g.tick()%1000 == 0 {
+			once, last = once || now < last, now
+			if now > walCap+1<<20 && !once && now > 2*walCap && g.tick()%1000 == 0 {
 				t.Fatal("the WAL does not start over")
 			}
 			return once
@@ -131,7 +135,8 @@ func TestStalledReaders(t *testing.T) {
 		must(t, err)
 		defer rows.Close()
 		digest := tx.Digest()
-		if rows.Next(); playFor(startedOver()) > walCap+1<<20 || tx.Digest() != digest {
+		rows.Next()
+		if playFor(startedOver()) > walCap+1<<20 || tx.Digest() != digest {
 			t.Error("a reader in the process held the WAL, or saw a change")
 		}
 		return nil
@@ -139,7 +144,8 @@ func TestStalledReaders(t *testing.T) {
 
 	c := start(t, "staller", path).await(t)
 	last := g.tick() + 5000
-	if playFor(func() bool { return g.Stats().WALBytes > walCap+8<<20 || g.tick() > last }); g.Stats().WALBytes < walCap+8<<20 {
+	playFor(func() bool { return g.Stats().WALBytes > walCap+8<<20 || g.tick() > last })
+	if g.Stats().WALBytes < walCap+8<<20 {
 		t.Errorf("the stats show a WAL of %d bytes, and it has %d", g.Stats().WALBytes, sizeOf(path+"-wal"))
 	}
 	c.kill()
@@ -197,7 +203,8 @@ func TestBackupsOfARunningGame(t *testing.T) {
 		if n%2 == 1 { // as ecsql backup does
 			source = playing(t, path, store.Options{ReadOnly: true}, 0)
 		}
-		if must(t, source.Backup(copied)); names(t, copied) != "world.db" {
+		must(t, source.Backup(copied))
+		if names(t, copied) != "world.db" {
 			t.Fatalf("the backup is %s", names(t, copied))
 		}
 		// Without its journal, it is right only if its tables are exact.

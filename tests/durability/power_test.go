@@ -42,21 +42,26 @@ func halfCheckpointed(t *testing.T) (folder, int) {
 // cutBeyond cuts copies of a WAL after its synced frames. Each must open at a whole tick from first to last.
 func cutBeyond(t *testing.T, files folder, synced int, first, last int64) {
 	var o oracle
-	random, opened, wal := newRandom(), map[int64]bool{}, files["world.db-wal"]
+	random := newRandom()
+	opened := map[int64]bool{}
+	wal := files["world.db-wal"]
 	safe := min(synced*walFrame+min(synced, 1)*walHeader, len(wal))
 	for n := range *cuts / 2 {
 		cut, size := maps.Clone(files), safe+random.IntN(len(wal)-safe+1)
-		if cut["world.db-wal"] = wal[:size]; n%2 == 1 { // The file's length reached the disk, and its end did not.
+		cut["world.db-wal"] = wal[:size]
+		if n%2 == 1 { // The file's length reached the disk, and its end did not.
 			cut["world.db-wal"] += string(make([]byte, len(wal)-size))
 		}
 		path := cut.put(t)
 		tick, err := o.verifyFile(path, store.Options{})
-		if opened[tick] = true; err != nil || tick < first || tick > last {
+		opened[tick] = true
+		if err != nil || tick < first || tick > last {
 			t.Fatalf("a WAL of %d bytes, %d of them synced, was cut to %d: tick %d, %v", len(wal), safe, size, tick, err)
 		}
 		must(t, os.RemoveAll(filepath.Dir(path)))
 	}
-	if t.Logf("the copies opened at %d different ticks", len(opened)); len(opened) < 2 && safe < len(wal)/2 {
+	t.Logf("the copies opened at %d different ticks", len(opened))
+	if len(opened) < 2 && safe < len(wal)/2 {
 		t.Error("no cut lost a tick")
 	}
 }

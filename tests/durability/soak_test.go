@@ -39,7 +39,8 @@ func staysFlat(t *testing.T, path string, part func()) {
 	for n := 1; n <= 10; n++ {
 		part()
 		now := footprintOf(path)
-		if t.Logf("%3d%%: %+v", 10*n, now); n <= 2 {
+		t.Logf("%3d%%: %+v", 10*n, now)
+		if n <= 2 {
 			early = now
 		} else if now.HeapKB > early.HeapKB+2<<10 || now.ResidentKB > 2*early.ResidentKB+64<<10 || now.Goroutines > early.Goroutines+2 ||
 			now.Descriptors > early.Descriptors+2 || now.FileKB > early.FileKB+512 || now.WALKB > 96<<10 {

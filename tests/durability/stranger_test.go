@@ -146,7 +146,8 @@ func TestAStrangersViewsHaveNoMorePowerThanSQL(t *testing.T) {
 			t.Errorf("%s was allowed", sql)
 		}
 	}
-	if must(t, g.Close()); names(t, path) != "world.db" {
+	must(t, g.Close())
+	if names(t, path) != "world.db" {
 		t.Errorf("the folder has %s", names(t, path))
 	}
 }

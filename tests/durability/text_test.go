@@ -42,8 +42,12 @@ var places = map[string]place{
 		c.Fields[1].Values, c.Fields[1].Default = []string{"plain", text}, text
 	},
 	"descriptions, defaults and a template's values": func(text string, c *schema.Component, t *schema.Template) {
-		c.Description, c.Fields[0].Description, t.Description = text, text, text
-		c.Fields[0].Default, c.Fields[2].Default, t.Parts[0].Values = text, schema.Bytes(text), schema.Values{"other": text}
+		c.Description = text
+		c.Fields[0].Description = text
+		t.Description = text
+		c.Fields[0].Default = text
+		c.Fields[2].Default = schema.Bytes(text)
+		t.Parts[0].Values = schema.Values{"other": text}
 	},
 	"a class": func(text string, c *schema.Component, _ *schema.Template) { c.Class = text },
 }
@@ -201,7 +205,8 @@ func TestPathsStayPaths(t *testing.T) {
 		path := filepath.Join(dir, name)
 		g := playing(t, path, store.Options{}, 2)
 		must(t, errors.Join(g.Backup(path+" copy"), g.Close()))
-		if o.expect(t, path+" copy", 2, 2); names(t, path) != name+" "+name+" copy" || names(t, dir) != name {
+		o.expect(t, path+" copy", 2, 2)
+		if names(t, path) != name+" "+name+" copy" || names(t, dir) != name {
 			t.Errorf("a world named %q left %q", name, names(t, path))
 		}
 	}

@@ -21,7 +21,8 @@ const recordHead = 4 + pages.Size/8
 func Layout(t *state.Table) string {
 	parts := make([]string, len(t.Columns))
 	for i, c := range t.Columns {
-		if parts[i] = c.Name + ":" + c.Codec.Memory.String(); len(c.Codec.Values) > 0 {
+		parts[i] = c.Name + ":" + c.Codec.Memory.String()
+		if len(c.Codec.Values) > 0 {
 			parts[i] += fmt.Sprintf("/%08x", crc32.ChecksumIEEE([]byte(strings.Join(c.Codec.Values, "\n"))))
 		}
 	}
@@ -64,7 +65,8 @@ func Replay(d *state.Draft, t *state.Table, data []byte, wrote func(state.Chunk)
 			p = d.EditPage(t, int(index))
 			wrote(state.Chunk{Page: int(index), Rows: keep})
 		}
-		if data, err = t.Layout.Unpack(data[recordHead:], p, rows, keep); err != nil {
+		data, err = t.Layout.Unpack(data[recordHead:], p, rows, keep)
+		if err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,8 @@ func hotWorld(t testing.TB, seed uint64) (*state.World, *state.Table) {
 	d := world.Begin()
 	for h := range schema.Handle(300) {
 		slot, err := d.Spawn(h+1, "")
-		if must(t, err); h%3 == 0 {
+		must(t, err)
+		if h%3 == 0 {
 			continue
 		}
 		row, _ := d.Edit(table, slot)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -138,7 +139,22 @@ func (l *Lock) Release() error {
 }
 
 // Scratch is the path at which the holder of a lock prepares a file to take the world's place.
-func (l *Lock) Scratch() string { return l.Path + "-ecsql-scratch" }
+func (l *Lock) Scratch() string { return l.Path + scratchSuffix }
 
 // Spare is the path at which the holder of a lock prepares a copy of the old file, while Scratch is taken.
-func (l *Lock) Spare() string { return l.Path + "-ecsql-spare" }
+func (l *Lock) Spare() string { return l.Path + spareSuffix }
+
+// Owner returns the file that would take path for its WAL, its lock or the like, and so remove it; or "" if there is none.
+func Owner(path string) string {
+	real, _ := resolve(path) // Whoever uses the path meets the error.
+	for _, suffix := range []string{"-wal", "-shm", "-journal", "-lock", scratchSuffix, spareSuffix} {
+		if world, found := strings.CutSuffix(real, suffix); found {
+			if info, err := os.Stat(world); err == nil && info.Mode().IsRegular() {
+				return world
+			}
+		}
+	}
+	return ""
+}
+
+const scratchSuffix, spareSuffix = "-ecsql-scratch", "-ecsql-spare"

@@ -43,8 +43,16 @@ func Install(l *lock.Lock) (err error) {
 			return err
 		}
 	}
+	if err := Sync(l.Scratch(), old); err != nil {
+		return err
+	}
+	return Rename(l)
+}
+
+// Rename is the last step of Install, for a database that is synced and a world that has no WAL to keep. It never writes
+// to the old file.
+func Rename(l *lock.Lock) error {
 	return steps(
-		func() error { return Sync(l.Scratch(), old) },
 		func() error { return removeAll(l.Path, "-journal", "-wal", "-shm") },
 		func() error { return os.Rename(l.Scratch(), l.Path) },
 		func() error { return syncFolder(filepath.Dir(l.Path)) },

@@ -47,12 +47,17 @@ func (b *Bench) Supersede(l *lock.Lock, old Predecessor, image load.Image, found
 		return "", err
 	}
 	// The old file can take a second name at no cost, unless part of it is in a WAL.
-	if file.Exists(l.Path+"-wal") || os.Link(l.Path, kept) != nil {
-		if err := keepCopy(l, old.Info, kept); err != nil {
-			return "", fmt.Errorf("keeping the old file as %s: %w", kept, err)
+	if !file.Exists(l.Path+"-wal") && os.Link(l.Path, kept) == nil {
+		err := save.Rename(l)
+		if err != nil && !old.Lost() {
+			return "", errors.Join(err, os.Remove(kept))
 		}
-		progress.Report(3, parts)
+		return kept, err
 	}
+	if err := keepCopy(l, old.Info, kept); err != nil {
+		return "", fmt.Errorf("keeping the old file as %s: %w", kept, err)
+	}
+	progress.Report(3, parts)
 	if err := save.Install(l); !errors.Is(err, save.ErrStillInWAL) { // The world stays open, so it has a WAL anyway.
 		return kept, err
 	}

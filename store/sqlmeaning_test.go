@@ -104,3 +104,7 @@ func TestSQLSearchesTextAsSQLiteDoesInLinearTime(t *testing.T) {
 		t.Errorf("a replacement beyond the limit gave %v", err)
 	}
 }
+
+func TestSQLHasInsertedNothingInAnEmptyWorld(t *testing.T) {
+	openSQLWorld(t, store.Memory, store.Options{}).expect("0", "SELECT last_insert_rowid()")
+}

@@ -53,6 +53,7 @@ type Session struct {
 func openSession(e *Engine) (*Session, error) {
 	s := &Session{engine: e, scripts: map[string]*script{}}
 	s.front = openFront()
+	s.lastInsert = -1 // Making the tables will change it.
 	s.machine = sqlrun.Machine{World: &s.world, MaxLength: maxLength}
 	var err error
 	s.conn, err = sqlite.Open(nil, sqlite.Memory, sqlite.Create)

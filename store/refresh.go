@@ -102,6 +102,6 @@ func (w *World) reload(before *state.Version) (wentBack bool, err error) {
 	}
 	after := w.image.World.Latest()
 	defer after.Release()
-	lower := after.Version < before.Version || after.Tick < before.Tick || after.NextHandle < before.NextHandle
+	lower := after.Version <= before.Version || after.Tick < before.Tick || after.NextHandle < before.NextHandle
 	return replaced || lower || w.tail.Session != session, nil
 }

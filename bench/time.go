@@ -38,18 +38,16 @@ func (t *trial) compareSizes(large, small int, prepare func(n int) (work, error)
 	return t.compare(ours, baseline)
 }
 
-// unsaved keeps the disk out of a row that is not about it.
-var unsaved = store.Options{SaveEvery: time.Hour}
-
-func (t *trial) unsavedGame(n int, fill filler) (*game, error) {
+// unsavedGame saves only at a Flush, which keeps the disk out of a row that is not about it.
+func (t *trial) unsavedGame(n int, history time.Duration, fill filler) (*game, error) {
 	turn, settle := t.turn, t.settle
 	defer func() { t.turn, t.settle = turn, settle }()
-	return t.newGame(n, unsaved, fill)
+	return t.newGame(n, store.Options{SaveEvery: time.Hour, History: history}, fill)
 }
 
 func compareSnapshots(t *trial) (result, error) {
 	return t.compareSizes(1_000_000, 1_000, func(n int) (work, error) {
-		g, err := t.unsavedGame(n, nil)
+		g, err := t.unsavedGame(n, 0, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +64,7 @@ func compareSnapshots(t *trial) (result, error) {
 
 func compareSmallPatches(t *trial) (result, error) {
 	return t.compareSizes(1_000_000, 1_000, func(n int) (work, error) {
-		g, err := t.unsavedGame(n, withHealth(1))
+		g, err := t.unsavedGame(n, 0, withHealth(1))
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +85,7 @@ func compareSmallPatches(t *trial) (result, error) {
 }
 
 func compareRewind(t *trial) (result, error) {
-	g, err := t.unsavedGame(t.size(10_000), nil)
+	g, err := t.unsavedGame(t.size(10_000), 0, nil)
 	if err != nil {
 		return result{}, err
 	}
@@ -114,7 +112,7 @@ type moves struct {
 
 func compareGob(t *trial) (result, error) {
 	n := t.size(100_000)
-	g, err := t.unsavedGame(n, nil)
+	g, err := t.unsavedGame(n, 0, nil)
 	if err != nil {
 		return result{}, err
 	}
@@ -195,10 +193,10 @@ func compareRefresh(t *trial) (result, error) {
 
 // In both histories the first entity changes ten times, evenly among ticks that each change 1,000 of 100,000.
 func compareEntityHistory(t *trial) (result, error) {
-	const changes = 10
+	const changes, ticksToASave = 10, 10
 	return t.compareSizes(10_000_000, 100_000, func(total int) (work, error) {
 		n, rows := t.size(100_000)+1, t.size(1_000)
-		g, err := t.newGame(n, store.Options{History: 24 * time.Hour}, withHealth(1))
+		g, err := t.unsavedGame(n, 24*time.Hour, withHealth(1))
 		if err != nil {
 			return nil, err
 		}
@@ -208,8 +206,11 @@ func compareEntityHistory(t *trial) (result, error) {
 				g.health.Set(tx, 1, Health{-now, 100})
 			}
 		})
-		for i := int64(0); i < ticks && err == nil; i++ {
+		for i := int64(1); i <= ticks && err == nil; i++ {
 			err = tick()
+			if err == nil && i%ticksToASave == 0 {
+				err = g.Flush()
+			}
 		}
 		return func() error {
 			return g.ViewContext(context.Background(), func(tx *store.Tx) error {

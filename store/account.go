@@ -73,17 +73,23 @@ func causeOf(s history.Step) Cause {
 	return c
 }
 
-// endStep records the writes since the last step, if there are any or always, and starts the next.
-func (tx *Tx) endStep(cause Cause, always bool) {
+// endStep records the writes since the last step, if there are any or always, and starts the next. The step goes on if it
+// has a value, such as NaN, that the transaction has yet to mend and that no patch may hold.
+func (tx *Tx) endStep(cause Cause, always bool) (ended bool) {
 	a, d := tx.account, tx.draft
 	if !tx.recordStep(cause, always) {
-		return
+		return true
+	}
+	if last := len(a.steps) - 1; !a.steps[last].patch.Sound() {
+		a.steps = a.steps[:last]
+		return false
 	}
 	if a.start != nil {
 		d.Keep(a.start)
 	}
 	a.start = d.Mark()
 	a.level = d.Level()
+	return true
 }
 
 // endSteps records the last step. Every commit has at least one, and a tick always ends with that of its subsystems.

@@ -45,7 +45,7 @@ func (tx *Tx) TryAs(cause Cause, fn func(*Tx) error) error {
 	a := tx.account
 	apart := a.level != 0 && a.level == tx.draft.Level() && tx.Err() == nil
 	if apart {
-		tx.endStep(a.cause, false)
+		apart = tx.endStep(a.cause, false)
 	}
 	if err := tx.Try(fn); err != nil {
 		return err

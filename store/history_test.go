@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,6 +81,16 @@ func TestHistoryShowsEachTradeOfATick(t *testing.T) {
 	y.refuses(store.ErrUnsteady, "cannot be read in a tick", func(tx *store.Tx) { y.sql(tx, "SELECT * FROM ecs_history") })
 	y.fails(y.Update(body(func(tx *store.Tx) { y.sql(tx, "DELETE FROM ecs_history") })), store.ErrMisuse, "cannot be written")
 	y.fails(newYard(t, 0).View(body(func(tx *store.Tx) { y.sql(tx, "SELECT * FROM ecs_history") })), store.ErrNotKept, "has no history")
+}
+
+func TestHistoryHasNoValueThatWasMendedBeforeTheCommit(t *testing.T) {
+	y := yardWithHistory(t, store.Options{}, 1)
+	y.must(y.Update(body(func(tx *store.Tx) {
+		y.tide.Set(tx, 1, tide{float32(math.NaN())})
+		y.command(tx, "paint", 1, func(tx *store.Tx) { y.pennant.Set(tx, 1, pennant{blue}) })
+		y.tide.Set(tx, 1, tide{2})
+	})))
+	y.equal(y.answer(y, "SELECT cause || ' ' || after FROM ecs_history WHERE version = 3"), "update blue, update 2.0")
 }
 
 func TestHistoryIsFoundByTimeAndForgetsWhatIsOld(t *testing.T) {

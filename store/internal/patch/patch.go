@@ -112,6 +112,20 @@ func (p *Patch) Empty() bool {
 	return len(p.Tables) == 0 && p.Templates == nil && !slices.ContainsFunc(p.Entities, differs)
 }
 
+// Sound reports whether each new value is one that its type can hold, which in a draft it need not be.
+func (p *Patch) Sound() bool {
+	for _, t := range p.Tables {
+		for i, c := range t.stored() {
+			for n := range t.After[i].len() {
+				if c.check(t.After[i].at(n)) != nil {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
 // Inverse returns the patch that leads back. The patch must not be ForwardOnly.
 func (p *Patch) Inverse() *Patch {
 	inverse := &Patch{Form: p.Form, Before: p.After, After: p.Before}

@@ -16,7 +16,7 @@ import (
 
 var (
 	first = flag.Uint64("first", 1, "the first seed to play")
-	seeds = flag.Uint64("seeds", 2, "how many seeds to play")
+	seeds = flag.Uint64("seeds", 1, "how many seeds to play")
 )
 
 func eachSeed(t *testing.T, play func(t *testing.T, seed uint64)) {

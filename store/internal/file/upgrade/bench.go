@@ -22,8 +22,9 @@ type Bench struct {
 	path string
 }
 
-// Nobody will want the copy after a crash. It has a journal because a migration may roll back.
-const benchSettings = "PRAGMA journal_mode = DELETE; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536"
+// Nobody will want the copy after a crash. It has a journal because a migration may roll back. Its cache is
+// small because each sort and a VACUUM take as much again.
+const benchSettings = "PRAGMA journal_mode = DELETE; PRAGMA synchronous = OFF; PRAGMA cache_size = -16384"
 
 // Copy copies a file to path, which may be [sqlite.Temporary], and brings the copy to today's format.
 func Copy(f *file.File, path string, progress migrate.Progress) (*Bench, error) {

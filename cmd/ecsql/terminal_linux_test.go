@@ -142,15 +142,14 @@ func TestCtrlCDropsWhatWasTypedAhead(t *testing.T) {
 	term.quit()
 }
 
-// stuck gives 1,000 rows, and then spends hours in one call of a function, where SQLite looks for no interrupt.
-const stuck = endless + `SELECT iif(i <= 1000, i, instr(printf('%.*c', 40000000 + i, 'a'), printf('%.*c', 20000000, 'a') || 'b')) FROM n`
+// stuck prints more than a pipe or a terminal holds. Once its first bytes are out, the command is in a write that no
+// context stops, for as long as nobody reads.
+const stuck = `SELECT hex(zeroblob(2000000)) AS big`
 
 func TestSecondCtrlCEndsTheShell(t *testing.T) {
 	term := openTerminal(t, builtFleet(t))
-	term.press(stuck+";\r", "1000\r\n")
-	awaitBusy(t, term.shell.Process)
-	pressUntilItEnds(t, term.shell, func() { _, _ = term.keys.WriteString("\x03") })
-	term.press("", "ended at once")
+	term.press(stuck+";\r", "00000000")
+	interruptUntilItEnds(t, term.shell) // The key itself would empty the terminal, and so let the write go on.
 	mode, err := term.mode()
 	check(t, err)
 	if mode.Lflag&unix.ECHO == 0 {
@@ -160,10 +159,9 @@ func TestSecondCtrlCEndsTheShell(t *testing.T) {
 
 func TestSecondCtrlCEndsAScript(t *testing.T) {
 	path := builtFleet(t)
-	p := start(t, path, "--format=csv", "UPDATE hull SET plates = 3; SELECT 1; "+stuck)
+	p := start(t, path, "--format=csv", "UPDATE hull SET plates = 3; "+stuck)
 	p.line()
-	awaitBusy(t, p.Process)
-	pressUntilItEnds(t, p.Cmd, func() { _ = p.Process.Signal(os.Interrupt) })
+	interruptUntilItEnds(t, p.Cmd)
 	if got := ecsql(t, path, "SELECT max(plates) AS n FROM hull", "--format=csv"); got != "n\n3\n" {
 		t.Errorf("got %q", got)
 	}
@@ -188,12 +186,12 @@ func awaitBusy(t *testing.T, p *os.Process) {
 	}
 }
 
-func pressUntilItEnds(t *testing.T, cmd *exec.Cmd, press func()) {
+func interruptUntilItEnds(t *testing.T, cmd *exec.Cmd) {
 	t.Helper()
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	for end := time.Now().Add(patience); time.Now().Before(end); {
-		press()
+		_ = cmd.Process.Signal(os.Interrupt) // It may have just ended.
 		select {
 		case <-ended:
 			if code := cmd.ProcessState.ExitCode(); code != 130 {
@@ -203,6 +201,8 @@ func pressUntilItEnds(t *testing.T, cmd *exec.Cmd, press func()) {
 		case <-time.After(200 * time.Millisecond):
 		}
 	}
+	_ = cmd.Process.Kill()
+	<-ended
 	t.Fatal("Ctrl-C does not end it")
 }
 

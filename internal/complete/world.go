@@ -22,7 +22,8 @@ func Read(tx *store.Tx) (Names, error) {
 	}
 	for _, name := range append([]string{"entity", "near", "nearest", "json_each", "ecs_load", "ecs_unload", "ecs_history"}, others...) {
 		table := Table{Name: name}
-		if err := tx.Select(&table.Columns, `SELECT name FROM pragma_table_info(?)`, name); err != nil {
+		// The name is not a parameter, since a world makes some of its tables only for a statement whose text has them.
+		if err := tx.Select(&table.Columns, "SELECT name FROM pragma_table_info("+literal(name)+")"); err != nil {
 			return n, err
 		}
 		if len(table.Columns) > 0 { // A world may have no history.

@@ -26,8 +26,12 @@ func allRows() []row {
 		tickRows(),
 		readRows(),
 		writeRows(),
+		sqlRows(),
 		untidyRows(),
 		growthRows(),
+		gameDataRows(),
+		timeRows(),
+		unloadedRows(),
 		footprintRows(),
 		spaceRows(),
 		collisionRows(),
@@ -45,6 +49,10 @@ func main() {
 }
 
 func run() error {
+	if job := os.Getenv(peakVariable); job != "" {
+		return runPeakJob(job)
+	}
+	defer removeRealms()
 	pattern := flag.String("run", "", "measure only the rows whose names match this `regexp`")
 	quick := flag.Bool("quick", false, "use tiny sizes, only to check that the rows run")
 	capacities := flag.Bool("capacities", false, "print the quad tree's table of capacities instead")

@@ -55,12 +55,17 @@ func run() error {
 	defer removeRealms()
 	pattern := flag.String("run", "", "measure only the rows whose names match this `regexp`")
 	quick := flag.Bool("quick", false, "use tiny sizes, only to check that the rows run")
+	rounds := flag.Int("rounds", 15, "how many turns each side of a row takes")
 	capacities := flag.Bool("capacities", false, "print the quad tree's table of capacities instead")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; select rows with -run", flag.Arg(0))
 	}
+	if *rounds < 1 {
+		return fmt.Errorf("-rounds is %d, and must be at least 1", *rounds)
+	}
+	e := effort{quick: *quick, rounds: *rounds}
 	if *profile != "" {
 		file, err := os.Create(*profile)
 		if err != nil {
@@ -73,13 +78,13 @@ func run() error {
 		defer pprof.StopCPUProfile()
 	}
 	if *capacities {
-		return printCapacities(os.Stdout, &trial{quick: *quick})
+		return printCapacities(os.Stdout, &trial{effort: e})
 	}
 	rows, err := selectRows(allRows(), *pattern)
 	if err != nil {
 		return err
 	}
-	return printRows(os.Stdout, rows, *quick)
+	return printRows(os.Stdout, rows, e)
 }
 
 func selectRows(rows []row, pattern string) ([]row, error) {
@@ -95,7 +100,7 @@ func selectRows(rows []row, pattern string) ([]row, error) {
 }
 
 // printRows writes a Markdown table, each line as soon as it is measured.
-func printRows(w io.Writer, rows []row, quick bool) error {
+func printRows(w io.Writer, rows []row, e effort) error {
 	width := len("row")
 	for _, r := range rows {
 		width = max(width, len(r.name))
@@ -104,14 +109,14 @@ func printRows(w io.Writer, rows []row, quick bool) error {
 	t.header("row", "ours", "baseline", "ratio", "target", "holds")
 	var failures []error
 	for _, r := range rows {
-		got, err := r.run(quick)
+		got, err := r.run(e)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
 			t.line(r.name, "", "", "", "", "ERROR")
 			continue
 		}
 		ratio, goal, holds := r.target.judge(got)
-		if quick {
+		if e.quick {
 			holds = "" // targets are for the full sizes
 		}
 		t.line(r.name, got.unit.format(got.ours), got.formatBaseline(), ratio, goal, holds)

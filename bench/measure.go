@@ -17,12 +17,18 @@ type row struct {
 	measure func(*trial) (result, error)
 }
 
-func (r row) run(quick bool) (result, error) {
+// effort says how much to measure.
+type effort struct {
+	quick  bool
+	rounds int
+}
+
+func (r row) run(e effort) (result, error) {
 	dir, err := os.MkdirTemp("", "ecsql-bench-")
 	if err != nil {
 		return result{}, err
 	}
-	t := &trial{quick: quick, dir: dir}
+	t := &trial{effort: e, dir: dir}
 	got, err := r.measure(t)
 	for _, c := range t.closers {
 		err = errors.Join(err, c.Close())
@@ -32,8 +38,8 @@ func (r row) run(quick bool) (result, error) {
 
 // trial is one measurement of one row.
 type trial struct {
-	quick bool
-	dir   string // empty at first, and removed afterwards
+	effort
+	dir string // empty at first, and removed afterwards
 
 	turn    time.Duration // for which one work is repeated, if the usual is too short
 	settle  []work        // runs before each turn, untimed
@@ -89,7 +95,7 @@ func (t *trial) compareAfter(ourStep, ours, theirStep, baseline work) (result, e
 type sampler func(turn time.Duration) (float64, error)
 
 func (t *trial) interleave(works ...sampler) ([]float64, error) {
-	rounds, turn := 15, cmp.Or(t.turn, 30*time.Millisecond)
+	rounds, turn := t.rounds, cmp.Or(t.turn, 30*time.Millisecond)
 	if t.quick {
 		rounds, turn = 1, 0
 	}

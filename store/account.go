@@ -29,6 +29,8 @@ type step struct {
 	cause Cause
 	patch *patch.Patch
 	used  pages.Slot // see [state.Draft.UsedSlots]
+
+	baseline *patch.Patch // see [history.LoadedBaseline]
 }
 
 func (w *World) openAccount(d *state.Draft) *account {
@@ -54,13 +56,16 @@ func (w *World) settleAccount(a *account, version int64) {
 func (a *account) allCauses() []Cause { return slices.Clip(append(a.causes, a.cause)) }
 
 func (a *account) historySteps() []history.Step {
-	steps := make([]history.Step, len(a.steps))
-	for i, s := range a.steps {
+	steps := make([]history.Step, 0, len(a.steps))
+	for _, s := range a.steps {
+		if s.baseline != nil {
+			steps = append(steps, history.Step{Kind: history.Baseline, Patch: s.baseline})
+		}
 		c := s.cause
-		steps[i] = history.Step{
+		steps = append(steps, history.Step{
 			Kind: string(c.Kind), Name: c.Name, Actor: c.Actor, Argument: slices.Clone(c.Argument), Durable: c.Durable,
 			FreeSlot: s.used, Patch: s.patch,
-		}
+		})
 	}
 	return steps
 }
@@ -126,6 +131,10 @@ func (tx *Tx) recordStep(cause Cause, always bool) (recorded bool) {
 	p.Before.Version = d.Base.Version
 	p.Before.Tick = d.Base.Tick
 	p.After.Version = d.Version + 1
-	a.steps = append(a.steps, step{cause, p, d.UsedSlots()})
+	s := step{cause: cause, patch: p, used: d.UsedSlots()}
+	if cause.Kind == ByTick && tx.world.recorder != nil {
+		s.baseline = history.LoadedBaseline(before, patchesOfOwn(a.steps))
+	}
+	a.steps = append(a.steps, s)
 	return true
 }

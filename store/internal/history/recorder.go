@@ -188,6 +188,33 @@ func (r *Recorder) Record(base *state.Version, after *state.Snapshot, steps []St
 	return e, nil
 }
 
+// LoadedBaseline returns the baseline of the entities that earlier steps of a commit have loaded, or nil. Their hot rows
+// are in no step, and are new to the commit's own baseline, yet its subsystems may change them.
+func LoadedBaseline(s *state.Snapshot, earlier []*patch.Patch) *patch.Patch {
+	var members []state.Member
+	for _, p := range earlier {
+		for _, e := range p.Entities {
+			if slot, loaded := s.Slot(e.Handle); loaded && e.Before.Status > patch.Loaded {
+				members = append(members, state.Member{Handle: e.Handle, Slot: slot})
+			}
+		}
+	}
+	members = slices.Compact(state.ByHandle(members))
+	baseline := &patch.Patch{Form: patch.ForwardOnly}
+	for _, t := range s.Catalog.Tables {
+		if t.Storage != schema.Hot || len(members) == 0 {
+			continue
+		}
+		if rows := patch.Rows(s, t, members); len(rows.Rows) > 0 {
+			baseline.Tables = append(baseline.Tables, rows)
+		}
+	}
+	if len(baseline.Tables) == 0 {
+		return nil
+	}
+	return baseline
+}
+
 // SampleOf returns the changes to hot values between two versions.
 func SampleOf(before, after *state.Snapshot) (*patch.Patch, error) {
 	p, err := patch.Diff(before, after, func(t *state.Table) patch.Depth {

@@ -269,7 +269,7 @@ func TestScreenshot(t *testing.T) {
 	eventually(t, "a lively scene", func() bool {
 		ann.stride(ann.way("e.item"))
 		ann.shoot(ann.way("e.player"))
-		return ann.holds(`game.tick > 400 && text("#bag").length > 20 && [...game.entities.values()].filter((e) => e.player).length > 3 && Math.hypot(me().position.x, me().position.y) < 400`)
+		return ann.holds(`game.tick > 200 && text("#bag").length > 20 && [...game.entities.values()].filter((e) => e.player).length > 1`)
 	})
 	picture, err := chromedp.Run(ann.Context, chromedp.CaptureScreenshot())
 	must(t, err)

@@ -117,7 +117,8 @@ func (c *checker) page(before *Snapshot, t *Table, index int) {
 			sound = t.stored.RowsAt(old, i)
 		}
 		if c.entity(t, h, sound, t.stored.RowsAt(p, i)) && c.final {
-			t.stored.Assign(t.stored.Row(p, i), t.withPositiveZeros(t.stored.RowsAt(p, i)))
+			// The editor must know, or a later copy of the page that reuses an earlier one would bring the -0 back.
+			t.stored.Assign(c.editor.Put(c.Map(t), pages.SlotAt(index, i)), t.withPositiveZeros(t.stored.RowsAt(p, i)))
 		}
 	}
 }

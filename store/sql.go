@@ -23,20 +23,20 @@ type Script struct {
 	world       *World
 	name, text  string
 	statements  int
-	interpreted []Interpreted
+	interpreted *[]Interpreted // behind a pointer, which keeps a Script comparable
 }
 
 // Prepare checks the statements of a subsystem without running them. Errors start with name, usually the path of a file.
 // It refuses random() and the clock, as a tick does, and any parameter but :dt and :tick.
 func (w *World) Prepare(name, text string) (*Script, error) {
-	script := &Script{world: w, name: name, text: text, statements: len(sqltext.Split(text))}
+	script := &Script{world: w, name: name, text: text, statements: len(sqltext.Split(text)), interpreted: new([]Interpreted)}
 	err := w.View(func(tx *Tx) error {
 		return tx.useSQL(name, func(s *live.Session) error {
 			if err := s.Check(text); err != nil {
 				return err
 			}
 			declined, err := s.Declined(text, nil)
-			script.interpreted = interpreted(name, declined)
+			*script.interpreted = interpreted(name, declined)
 			return err
 		})
 	})

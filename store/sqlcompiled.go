@@ -30,7 +30,12 @@ func interpreted(name string, declined []*SQLError) (list []Interpreted) {
 func (s *Script) Statements() int { return s.statements }
 
 // Interpreted returns those of the script's statements that cannot be compiled, whatever [Options.InterpretSQL] says.
-func (s *Script) Interpreted() []Interpreted { return slices.Clone(s.interpreted) }
+func (s *Script) Interpreted() []Interpreted {
+	if s.interpreted == nil {
+		return nil
+	}
+	return slices.Clone(*s.interpreted)
+}
 
 // Interpreted is [Script.Interpreted] for any text, with arguments of the types that it will be given. It runs nothing,
 // so a View may ask about writes.

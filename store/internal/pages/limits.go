@@ -93,9 +93,8 @@ func (l *Limits) Outside(old, p *Page) Mask {
 }
 
 func (l *Limits) outside(p *Page, rows Mask) (outside Mask) {
-	const worthVectors = Size / 4
 	size := l.layout.size
-	if rows.Count() < worthVectors || !l.vectors.allInside(p) {
+	if !l.surelyInRanges(p, &rows) {
 		for i := range l.ranges {
 			outside = outside.Or(l.ranges[i].outside(p.data, size, &rows))
 		}
@@ -104,6 +103,30 @@ func (l *Limits) outside(p *Page, rows Mask) (outside Mask) {
 		outside = outside.Or(o.outside(p.data, size, &rows))
 	}
 	return outside
+}
+
+// surelyInRanges is the quick test of some rows of a page. It may be wrongly false.
+func (l *Limits) surelyInRanges(p *Page, rows *Mask) bool {
+	const worthVectors = Size / 4
+	if rows.Count() >= worthVectors {
+		return l.vectors.allInside(p)
+	}
+	return l.vectors.onlyFloat && plainRows(p.data, l.layout.size, rows)
+}
+
+// plainRows reports whether no float is infinite, NaN or -0 in some rows that have nothing but float64s.
+func plainRows(data unsafe.Pointer, size uintptr, rows *Mask) bool {
+	for w, word := range rows {
+		for ; word != 0; word &= word - 1 {
+			row := unsafe.Add(data, uintptr(w*64+bits.TrailingZeros64(word))*size)
+			for at := uintptr(0); at < size; at += 8 {
+				if v := *(*uint64)(unsafe.Add(row, at)); v == 1<<63 || v<<1 >= 0x7ff<<53 {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 func (r *valueRange) outside(data unsafe.Pointer, stride uintptr, rows *Mask) Mask {

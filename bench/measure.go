@@ -131,7 +131,8 @@ func (w work) after(step work) sampler {
 			if err = errors.Join(err, w()); err != nil {
 				return 0, err
 			}
-			if spent += time.Since(start); spent > turn {
+			spent += time.Since(start)
+			if spent > turn {
 				return spent.Seconds() / float64(calls), nil
 			}
 		}

@@ -192,7 +192,7 @@ func compareStalledClient(t *trial) (stall [2]result, err error) {
 	if err != nil {
 		return stall, err
 	}
-	defer stalled.CloseNow()
+	defer func() { _ = stalled.CloseNow() }()
 	if _, err := p.playMirrors(a, 2*time.Second); err != nil { // until its window is full
 		return stall, err
 	}

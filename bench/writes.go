@@ -64,7 +64,9 @@ func newPopulation(n int) *population {
 
 func (p *population) replace() (dead, born int64) {
 	i := p.r.IntN(len(p.alive))
-	dead, p.alive[i], p.next = p.alive[i], p.next, p.next+1
+	dead = p.alive[i]
+	p.alive[i] = p.next
+	p.next++
 	return dead, p.alive[i]
 }
 

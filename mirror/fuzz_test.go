@@ -51,7 +51,7 @@ func FuzzClient(f *testing.F) {
 		if err != nil {
 			return
 		}
-		defer conn.CloseNow()
+		defer func() { _ = conn.CloseNow() }()
 		messages := *script.Load()
 		_ = conn.Write(r.Context(), websocket.MessageText, messages[0])
 		for _, patch := range messages[1:] {

@@ -209,11 +209,11 @@ func play(f *fixture, subjects ...*subject) []string {
 	past := f.World().Snapshot()
 	defer func() { past.Close() }()
 	for i := range *ticks {
-		switch {
-		case i%50 == 40:
+		switch i % 50 {
+		case 40:
 			past.Close()
 			past = f.World().Snapshot()
-		case i%50 == 49:
+		case 49:
 			must(t, f.World().Rewind(past))
 		default:
 			must(t, f.World().Tick(t.Context(), 0, func(tx *store.Tx) error {

@@ -297,7 +297,7 @@ func TestHandshakes(t *testing.T) {
 	wantCode(t, err, mirror.Refused, "who are you?")
 	conn, _, err := websocket.Dial(t.Context(), url+"?as=1", &websocket.DialOptions{Subprotocols: []string{"ecsql.mirror.2"}})
 	must(t, err)
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	wantCode(t, (&raw{Conn: conn, t: t}).next().Error, mirror.Invalid, "ecsql.mirror.1")
 
 	empty, err := schema.New()

@@ -128,7 +128,7 @@ func (w *World) loadAsItIs(o load.Options) (load.Image, load.Found, error) {
 	case w.ownsSource():
 		src.use(reader.Borrow(src.Conn), nil)
 	case src.found == nil || src.bench != nil:
-		src.use(reader.Single(src.File.Reader), nil)
+		src.use(reader.Single(src.Reader), nil)
 	}
 	return load.Load(src.readers.Load(), o)
 }

@@ -150,9 +150,13 @@ func named(s string) int {
 	}
 	if !strings.HasPrefix(s[n:], "(") {
 		return n
-	} else if end := strings.IndexAny(s[n:], ") \t\n\v\f\r"); end < 0 {
+	}
+	end := strings.IndexAny(s[n:], ") \t\n\v\f\r")
+	if end < 0 {
 		return len(s)
-	} else if n += end; s[n] == ')' {
+	}
+	n += end
+	if s[n] == ')' {
 		n++
 	}
 	return n

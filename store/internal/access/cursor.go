@@ -47,9 +47,10 @@ func (c *Cursor) Start(w *World, p *Path, values []sqlvalue.Value) error {
 	}
 	for _, i := range p.equal {
 		key, match := KeyOf(p.constraints[i].Column, values[i])
-		if match == NoRow {
+		switch match {
+		case NoRow:
 			return nil
-		} else if match == AnyRow {
+		case AnyRow:
 			c.scan()
 			return nil
 		}

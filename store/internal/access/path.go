@@ -68,7 +68,9 @@ func Choose(t *state.Table, constraints []Constraint) *Path {
 	consider := func(score int, m method, ix *state.Index, equal []int) {
 		if score > best {
 			best = score
-			p.method, p.index, p.equal = m, ix, equal
+			p.method = m
+			p.index = ix
+			p.equal = equal
 		}
 	}
 	for _, ix := range t.Indexes {

@@ -29,7 +29,8 @@ func KeyOf(c *state.Column, v sqlvalue.Value) (cell.Cell, Match) {
 	case !known || kind == sqlvalue.Text && v.Kind.Numeric():
 		return cell.Cell{}, AnyRow
 	case kind == sqlvalue.Float:
-		if v = v.Numeric(); v.Kind.Numeric() {
+		v = v.Numeric()
+		if v.Kind.Numeric() {
 			return cell.OfFloat(v.Real() + 0), SameKey // Adding turns -0 into 0.
 		}
 	case kind == sqlvalue.Int:

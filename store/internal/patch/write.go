@@ -23,7 +23,8 @@ func (a *applier) table(t *Table, b binding) error {
 		before: cursors(t.Before, len(t.Columns)), after: cursors(t.After, len(t.Columns)),
 	}
 	for from, to := 0, 0; from < len(t.Rows); from = to {
-		if to = w.run(from); to > from {
+		to = w.run(from)
+		if to > from {
 			if err := w.writeRun(from, to); err != nil {
 				return err
 			}
@@ -142,7 +143,7 @@ func (w *tableWriter) expectRow(n int, had pages.Rows) error {
 		return conflict(row.Handle, "it has %s already, which the patch adds", w.Name)
 	case had.Len == 0:
 		return conflict(row.Handle, "it lacks %s, which the patch expects", w.Name)
-	case w.Table.Before == nil:
+	case w.Before == nil:
 		return nil
 	}
 	for i := range w.stored() {
@@ -233,7 +234,7 @@ func (w *tableWriter) writeRun(from, to int) error {
 				continue
 			}
 			place := t.Layout.Row(page, uint8(slot)+uint8(n-from))
-			if w.strict && w.Table.Before != nil {
+			if w.strict && w.Before != nil {
 				expected, _ := before.take(n)
 				if found := c.read(place, f); found != expected {
 					return w.unexpected(n, i, found, expected)

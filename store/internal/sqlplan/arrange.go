@@ -103,7 +103,7 @@ type nest struct {
 
 // readLoops puts the sources in SQLite's order.
 func (n *nest) readLoops() {
-	for _, source := range n.Query.sources {
+	for _, source := range n.sources {
 		if n.explanation == nil || source.alias == "" {
 			continue
 		}
@@ -120,7 +120,9 @@ func (n *nest) readLoops() {
 		n.loops[source], n.parent = l, l.parent
 		if source.Left && !l.left && len(l.ways) == 1 { // SQLite has seen that the WHERE refuses its NULLs.
 			n.where = append(n.where, source.on...)
-			source.Left, source.on, source.prior = false, nil, 0
+			source.Left = false
+			source.on = nil
+			source.prior = 0
 		}
 	}
 	rank := func(source *Source) int {
@@ -129,12 +131,12 @@ func (n *nest) readLoops() {
 		}
 		return math.MaxInt
 	}
-	slices.SortStableFunc(n.Query.sources, func(a, b *Source) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(n.sources, func(a, b *Source) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
 // checkLeftOut allows a subquery that SQLite has merged into a query that does nothing but read it in order.
 func (n *nest) checkLeftOut(source *Source) {
-	if source.Class != Derived || len(n.Query.sources) > 1 || source.Left || n.OrderBy != nil || n.Group != nil {
+	if source.Class != Derived || len(n.sources) > 1 || source.Left || n.OrderBy != nil || n.Group != nil {
 		sqlparse.Decline(source.at, "a table that SQLite's plan does not show")
 	}
 }
@@ -142,7 +144,7 @@ func (n *nest) checkLeftOut(source *Source) {
 func (n *nest) build() {
 	n.pending = slices.Clone(n.where)
 	n.Filters = n.ready()
-	for _, source := range n.Query.sources {
+	for _, source := range n.sources {
 		if n.bound&source.bit == 0 {
 			n.Steps = append(n.Steps, n.step(source))
 		}

@@ -111,7 +111,7 @@ func (p *planner) inPlace(plan *Plan, old []column, assigned []*Expr) bool {
 		switch {
 		case e == nil:
 			continue
-		case field == nil || e.Kind != sqlvalue.Null && e.Kind != field.Kind && !(e.Kind.Numeric() && field.Kind.Numeric()):
+		case field == nil || e.Kind != sqlvalue.Null && e.Kind != field.Kind && (!e.Kind.Numeric() || !field.Kind.Numeric()):
 			plan.InPlace = nil
 			return false
 		case field.Kind == sqlvalue.Float || e.Kind == sqlvalue.Null:

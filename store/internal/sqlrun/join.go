@@ -189,7 +189,9 @@ func (f *fanOut) seal(out *rowBuffer) bool {
 			to[i] = from[parent]
 		}
 	}
-	out.filled, out.width, out.paged = 0, f.Lanes, -1
+	out.filled = 0
+	out.width = f.Lanes
+	out.paged = -1
 	out.reset(n)
 	f.query.poll()
 	return n > 0

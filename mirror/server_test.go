@@ -247,8 +247,9 @@ func TestLimitsRefuseOneClientAlone(t *testing.T) {
 	r := f.greeted()
 	_, err := mirror.Dial(t.Context(), f.newLine().url+"?as=1", mirror.DialOptions{})
 	wantCode(t, err, mirror.Limited, "full")
+	flooder := r
 	go func() {
-		for r.Write(t.Context(), websocket.MessageText, []byte(`{"type": "call", "id": 1, "name": "sql", "argument": "SELECT 1"}`)) == nil {
+		for flooder.Write(t.Context(), websocket.MessageText, []byte(`{"type": "call", "id": 1, "name": "sql", "argument": "SELECT 1"}`)) == nil {
 		}
 	}()
 	m := r.until("answer")

@@ -133,7 +133,7 @@ func (d *delivery) recordChanges() []state.RecordChange {
 	}
 	records, err := state.RecordChanges(d.before.view, d.after.view)
 	if err != nil {
-		d.after.world.Logger().Error("observers were not told of unloaded entities", "version", d.after.view.Version, "error", err)
+		d.after.world.options.logger().Error("observers were not told of unloaded entities", "version", d.after.view.Version, "error", err)
 	}
 	d.records = records
 	d.haveRecords = true

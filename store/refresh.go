@@ -98,7 +98,7 @@ func (w *World) reload(before *state.Version) (wentBack bool, err error) {
 		return false, err
 	}
 	if err := w.findHistory(); err != nil {
-		w.Logger().Warn("the file's history cannot be read", "path", w.path, "error", err)
+		w.options.logger().Warn("the file's history cannot be read", "path", w.path, "error", err)
 	}
 	after := w.image.World.Latest()
 	defer after.Release()

@@ -15,6 +15,8 @@ import (
 
 // A Tx is a transaction. It is good until the function that it was given to returns.
 type Tx struct {
+	txDoor
+
 	world *World
 	ctx   context.Context
 	base  *state.Version  // what it started from

@@ -24,6 +24,8 @@ type Position struct{ X, Y, Z float64 }
 
 // A World is a set of entities and their components. Its methods are safe from any goroutine.
 type World struct {
+	worldDoor
+
 	path    string
 	options Options
 	image   load.Image

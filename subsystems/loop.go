@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -44,6 +45,8 @@ func (o Options) check() error {
 
 // A Loop runs subsystems over a world, one transaction to a tick. Its methods are safe to call from any goroutine.
 type Loop struct {
+	loopDoor
+
 	world   *store.World
 	options Options
 	wake    chan struct{} // tells Run that it was paused or resumed, or has a command to run while paused
@@ -157,6 +160,6 @@ func (l *Loop) finish(s *step, err error) {
 	l.spare = s
 	l.mu.Unlock()
 	for _, entry := range entries {
-		entry.write(l.world.Logger())
+		entry.write(door.Open(l.world).Logger())
 	}
 }

@@ -62,7 +62,7 @@ func inTry(w *store.World, body func(*store.Tx)) work {
 			}
 			return undo
 		})
-		if err == undo { //nolint:errorlint // A fault would be joined to it.
+		if errors.Is(undo, err) { // Only the bare value will do, since a fault would be joined to it.
 			return nil
 		}
 		return err

@@ -58,7 +58,7 @@ func (w *World) backup(path string, write func(path string) error) (err error) {
 // replaceable refuses a file that is neither empty nor a world. A damaged or a newer world is one.
 func replaceable(path string) error {
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 && info.Mode().IsRegular() {
-		return nil //nolint:nilerr // If it cannot be reached, writing will say so.
+		return nil // If it cannot be reached, writing will say so.
 	}
 	f, err := file.Open(path, true)
 	if err == nil {

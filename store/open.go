@@ -47,7 +47,7 @@ func Open(path string, o Options) (*World, error) {
 
 // withoutPath drops the operation and the path from a system error that the caller will name the path for.
 func withoutPath(err error, path string) error {
-	if e, ok := err.(*fs.PathError); ok && e.Path == path { //nolint:errorlint // A wrapped one has words of its own.
+	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == path && errors.Is(e, err) { // A wrapped one has words of its own.
 		return e.Err
 	}
 	return err

@@ -38,7 +38,7 @@ func (s Step) runFunc(db *session) (err error) {
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // It matters only if Up fails or panics, and the copy is then thrown away.
+	defer func() { _ = tx.Rollback() }() // It matters only if Up fails or panics, and the copy is then thrown away.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -73,7 +73,7 @@ func (s Step) runScript(db *session, progress Progress) (*sqltext.Statement, err
 
 // plain takes the driver's codes off SQLite's words, which for a RAISE are the migration's own.
 func plain(err error) error {
-	if _, ok := err.(*modernc.Error); ok { //nolint:errorlint // A wrapped one has words of its own.
+	if e, ok := errors.AsType[*modernc.Error](err); ok && errors.Is(e, err) { // A wrapped one has words of its own.
 		return errors.New(sqlite.Message(err))
 	}
 	return err

@@ -28,7 +28,7 @@ func (s *session) watch(db *sqlite.Conn, run func() error) error {
 	if err := db.Authorize(s.authorize); err != nil {
 		return err
 	}
-	defer db.Authorize(nil) //nolint:errcheck // Taking it away cannot fail.
+	defer func() { _ = db.Authorize(nil) }() // Taking it away cannot fail.
 	return run()
 }
 

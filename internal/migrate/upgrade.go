@@ -116,7 +116,7 @@ func (u *Upgrade) match(reached *schema.Schema) error {
 		return err
 	}
 	if left := schemadiff.Compare(reached, u.game, nil).Differences().From(schemadiff.Additive); len(left) > 0 {
-		return fmt.Errorf("%w: no migration makes these changes:%s\nWrite one with %s.", ErrMismatch, schemadiff.Lines(left), newCommand) //nolint:staticcheck // Several sentences.
+		return fmt.Errorf("%w: no migration makes these changes:%s\nWrite one with %s", ErrMismatch, schemadiff.Lines(left), newCommand)
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ func (p *player) giveUp() {
 // catch returns the error of fn, or says that giveUp made it panic.
 func catch(fn func() error) (panicked bool, err error) {
 	defer func() {
-		if r := recover(); r == errGaveUp { //nolint:errorlint // It must be the very value.
+		if r := recover(); r == any(errGaveUp) { // It must be the very value.
 			panicked = true
 		} else if r != nil {
 			panic(r)

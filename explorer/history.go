@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -55,7 +56,7 @@ func (h *handler) history(ctx context.Context, request historyRequest) (history,
 	}
 	c := chronicle{schema: w.Schema(), reached: w.Stats().Tick, changes: []change{}, runs: map[column]int{}}
 	if h.Loop != nil {
-		c.writers = h.Loop.Writers()
+		c.writers = door.Open(h.Loop).Writers()
 	}
 	for _, r := range withoutImplied(records) {
 		c.add(r)

@@ -53,7 +53,7 @@ func TestScreenshot(t *testing.T) {
 	p.click("#map")
 	p.press("+++++")
 
-	past, err := loop.World().At(130)
+	past, err := loop.World().At(store.AtTick(130))
 	must(t, err)
 	defer past.Close()
 	var archer store.Handle

@@ -36,7 +36,7 @@ func (vs *visits) at(w *store.World, tick int64) (*store.Snapshot, error) {
 	epoch := w.Epoch()
 	v := vs.take(func(v *visit) bool { return v.epoch == epoch && v.tick == tick })
 	if v == nil {
-		s, err := w.At(tick)
+		s, err := w.At(store.AtTick(tick))
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -160,12 +161,12 @@ func (b *builder) setRefs(tx *store.Tx, refs []waitingRef) error {
 		e := tx.Entity(ref.From)
 		k := b.objects.kinds[ref.Kind]
 		residence := e.Residence()
-		e.SetResidence(store.Resident)
+		door.Open(tx).SetResidence(e.Handle(), store.Resident)
 		if rows := e.List(k.Name); int(ref.Instance) < len(rows) { // An unloaded entity has lost its transient ones.
 			rows[ref.Instance][k.Fields[ref.Field].Name] = ref.To
 			e.SetList(k.Name, rows)
 		}
-		e.SetResidence(residence)
+		door.Open(tx).SetResidence(e.Handle(), residence)
 	}
 	return tx.Err()
 }

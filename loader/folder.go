@@ -31,7 +31,7 @@ const (
 )
 
 // Reads reports whether a game or a mod would read a file, given its slash-separated path within the folder.
-func Reads(name string) bool {
+func (insideGame) Reads(name string) bool {
 	name = path.Clean(name)
 	return roleOf(name) != noRole && !strings.Contains("/"+name, "/.")
 }

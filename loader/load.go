@@ -13,6 +13,8 @@ import (
 
 // A Game is a folder of files, read and checked.
 type Game struct {
+	gameDoor
+
 	Schema     *schema.Schema // the components and the templates
 	Warnings   []Fault
 	Subsystems []Script // subsystems/*.sql, in name order, with those of the mods among them

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -123,7 +124,7 @@ func loadedMods(mods []Mod) (listings []modListing) {
 func withMods(s *schema.Schema, listings []modListing, r *source.Report) *schema.Schema {
 	for _, listing := range listings {
 		others := slices.DeleteFunc(s.Mods(), func(mod schema.Mod) bool { return mod.Name == listing.Name })
-		with, err := s.WithMods(append(others, listing.Mod)...)
+		with, err := door.Open(s).WithMods(append(others, listing.Mod)...)
 		if err != nil {
 			r.Fail(listing.at, "%v", err)
 			continue

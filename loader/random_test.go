@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -173,7 +174,7 @@ func (d *dice) schema(t testing.TB) *schema.Schema {
 	}
 	s := must(schema.New(components...))(t)
 	for _, name := range d.some(awkwardMods, 2) {
-		s = must(s.WithMods(schema.Mod{Name: name, Absent: d.IntN(2) == 0}))(t)
+		s = must(door.Open(s).WithMods(schema.Mod{Name: name, Absent: d.IntN(2) == 0}))(t)
 	}
 	var templates []schema.Template
 	for range d.templates {
@@ -188,7 +189,7 @@ func (d *dice) populate(tx *store.Tx) error {
 		h := tx.Counters().NextHandle + schema.Handle(d.IntN(3))
 		tx.SpawnAt(h, pick(d, append(tx.Schema().Templates(), schema.Template{})...).Name)
 		if d.IntN(2) == 0 {
-			tx.SpawnChildren(h)
+			door.Open(tx).SpawnChildren(h)
 		}
 		for ; h < tx.Counters().NextHandle; h++ {
 			d.live = append(d.live, h)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -56,7 +57,7 @@ func (s spawner) spawnAll(tx *store.Tx, progress Progress) error {
 func (s spawner) spawnUnloaded(tx *store.Tx, objects []object) error {
 	for _, o := range objects {
 		s.spawn(tx, o.handle, o)
-		tx.Entity(o.handle).SetResidence(o.residence)
+		door.Open(tx).SetResidence(o.handle, o.residence)
 		if err := tx.Err(); err != nil {
 			return s.fault(o, err)
 		}
@@ -87,10 +88,10 @@ func (s spawner) settle(tx *store.Tx) (children []schema.Handle, err error) {
 
 func settleOne(tx *store.Tx, h schema.Handle, o object) {
 	if !o.children {
-		tx.Entity(h).SetResidence(o.residence)
+		door.Open(tx).SetResidence(h, o.residence)
 		return
 	}
-	tx.SpawnChildren(h)
+	door.Open(tx).SpawnChildren(h)
 	if o.residence != store.Resident {
 		tx.Unload(h)
 	}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/ecsql/ecsql/internal/door"
 )
 
 // document is a schema as JSON. Every value in it is a string, as Field.Format prints it, so that none is rounded.
@@ -59,7 +61,7 @@ func (s *Schema) UnmarshalJSON(data []byte) (err error) {
 	}
 	read, err := New(doc.Components...)
 	if err == nil {
-		read, err = read.WithMods(doc.Mods...)
+		read, err = door.Open(read).WithMods(doc.Mods...)
 	}
 	if err != nil {
 		return err

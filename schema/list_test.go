@@ -109,8 +109,6 @@ func TestNewDeclarationsSurviveJSONAndNameTheirFeatures(t *testing.T) {
 	if c.Fields[0].Default != schema.ListOf(schema.Vec2{X: 1, Y: 2}, schema.Vec2{X: 3, Y: 4}) || c.Fields[1].Default != schema.ListOf("port", "port") {
 		t.Errorf("the fields are %v", c.Fields)
 	}
-	defaults, _ := c.Complete(nil)
-	wantInvalid(t, back.CheckNames(c, defaults), `patrol.calls: there is no template "guard"`)
 }
 
 func TestFaultyListsAndRules(t *testing.T) {

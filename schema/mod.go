@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ecsql/ecsql/internal/door"
 )
 
 // A Mod is an addition to a game. Its components name it in [Component.Mod], and the values that it adds to enums in
@@ -25,7 +27,8 @@ func (s *Schema) Mods() []Mod { return slices.Clone(s.mods) }
 
 // WithMods returns a schema that has the given mods too; they replace those of the same name. A mod that a component
 // or a value names is there already, as present.
-func (s *Schema) WithMods(mods ...Mod) (*Schema, error) {
+func (in insideSchema) WithMods(mods ...Mod) (*Schema, error) {
+	s := in.Of
 	absent := s.absence()
 	for _, m := range mods {
 		if err := checkModName(m.Name); err != nil {
@@ -59,7 +62,8 @@ func (s *Schema) absence() map[string]bool {
 // AdoptSave returns the declarations under which a game plays a save that has the given ones. It keeps the save's
 // templates as [Schema.Adopt] does. The mods that only the save has become absent, and keep those of their components
 // and values whose names the game has not taken.
-func (s *Schema) AdoptSave(saved *Schema) (*Schema, error) {
+func (in insideSchema) AdoptSave(saved *Schema) (*Schema, error) {
+	s := in.Of
 	known := s.absence()
 	missing := map[string]bool{}
 	mods := s.Mods()
@@ -74,7 +78,7 @@ func (s *Schema) AdoptSave(saved *Schema) (*Schema, error) {
 	}
 	next, err := New(s.componentsWith(saved, missing)...)
 	if err == nil {
-		next, err = next.WithMods(mods...)
+		next, err = door.Open(next).WithMods(mods...)
 	}
 	if err == nil {
 		next, err = next.WithTemplates(s.templates...)

@@ -11,6 +11,8 @@ import (
 // A Schema is a checked set of components and templates. It never changes, and what its methods return shares memory
 // with it and must not be changed either.
 type Schema struct {
+	schemaDoor
+
 	components []Component // by name
 	templates  []Template  // by name
 	resolved   []Template  // the same, with what they inherit

@@ -162,16 +162,6 @@ func (s *Schema) withOnly(byName map[string]Template) (*Schema, []*Error) {
 	return next, next.resolveAll()
 }
 
-// CheckNames returns an [*Error] for each of a component's values that names a template which is not declared, joined.
-func (s *Schema) CheckNames(c Component, values Values) error {
-	return join(c.unknownTemplates(values, s.needTemplate))
-}
-
-func (s *Schema) needTemplate(name string) error {
-	_, err := s.Resolve(name)
-	return err
-}
-
 func (c Component) unknownTemplates(values Values, need func(name string) error) (faults []*Error) {
 	for _, f := range c.Fields {
 		if f.Item().Type != TypeTemplate {
@@ -190,15 +180,6 @@ func (c Component) unknownTemplates(values Values, need func(name string) error)
 		}
 	}
 	return faults
-}
-
-// Transients returns the parts of a resolved template that are never saved, and that its entities get again when their
-// world opens.
-func (s *Schema) Transients(resolved Template) []Part {
-	return slices.DeleteFunc(slices.Clone(resolved.Parts), func(p Part) bool {
-		c, _ := s.Component(p.Component)
-		return c.Storage != Transient
-	})
 }
 
 // normalizeTemplate returns what is sound of t, under the declared names and in the declared types.

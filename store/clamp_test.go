@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -41,7 +42,7 @@ func TestClamping(t *testing.T) {
 		y.equal(valueIn(tanks.Get(tx, 1)), tank{Level: 50, Size: 50})
 		y.sql(tx, "UPDATE tank SET size = 20")
 		y.equal(valueIn(tanks.Get(tx, 1)), tank{Level: 50, Size: 20})
-		tx.Clamp()
+		door.Open(tx).Clamp()
 		y.equal(valueIn(tanks.Get(tx, 1)), tank{Level: 20, Size: 20})
 		store.Join1(tanks.Mut()).Each(tx, func(_ store.Handle, v *tank) { v.Level = 21 })
 		crates.Set(tx, 1, []crate{{1}, {10}})

@@ -73,7 +73,7 @@ func ExampleWorld_Rewind() {
 		}
 	}
 
-	past, err := w.At(1)
+	past, err := w.At(store.AtTick(1))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -17,13 +17,13 @@ var ErrNotKept = history.ErrNotKept
 
 var errNoHistory = sentinel.Errorf(ErrNotKept, "the world has no history; Options.History or --history turns it on")
 
-// HasHistory reports whether the world's file keeps its past.
-func (w *World) HasHistory() bool { return w.history.Load() }
+// hasHistory reports whether the world's file keeps its past.
+func (w *World) hasHistory() bool { return w.history.Load() }
 
 func (w *World) historyFile() history.File { return w.readFile }
 
 func (w *World) historyForSQL() (history.File, error) {
-	if !w.HasHistory() {
+	if !w.hasHistory() {
 		return nil, errNoHistory
 	}
 	return w.readFile, nil
@@ -67,10 +67,10 @@ func (w *World) startHistory() error {
 	o := w.options
 	err := w.findHistory()
 	switch {
-	case o.History == NoHistory && (err != nil || w.HasHistory()):
+	case o.History == NoHistory && (err != nil || w.hasHistory()):
 		w.history.Store(false)
 		return w.saver.transact(func(conn *sqlite.Conn) error { return history.Use(conn, (*history.DB).Drop) })
-	case err != nil || o.History <= 0 && !w.HasHistory():
+	case err != nil || o.History <= 0 && !w.hasHistory():
 		return err
 	}
 	v := w.image.World.Latest()
@@ -94,7 +94,7 @@ func (w *World) startHistory() error {
 
 // goBack makes a world that was just loaded what it was at a moment.
 func (w *World) goBack(m Moment) error {
-	if !w.HasHistory() {
+	if !w.hasHistory() {
 		return errNoHistory
 	}
 	// Going back may take longer than the file would be held for, and a running game moves on.
@@ -133,13 +133,10 @@ func (w *World) locate(db *history.DB, now state.Counters, m Moment) (int64, err
 	return db.AtTime(span, m.time)
 }
 
-// At is [World.AtMoment] for a tick.
-func (w *World) At(tick int64) (*Snapshot, error) { return w.AtMoment(AtTick(tick)) }
-
-// AtMoment returns a snapshot of the past: at once for a tick that [Options.KeepTicks] holds, and otherwise from the file's
+// At returns a snapshot of the past: at once for a tick that [Options.KeepTicks] holds, and otherwise from the file's
 // history, as [Options.At] gives it. That loads the file again, into a world of its own, so read such a snapshot by name
 // or with SQL, or bind tables to its [Tx.World].
-func (w *World) AtMoment(m Moment) (*Snapshot, error) {
+func (w *World) At(m Moment) (*Snapshot, error) {
 	switch {
 	case w.closed.Load():
 		return nil, ErrClosed
@@ -150,7 +147,7 @@ func (w *World) AtMoment(m Moment) (*Snapshot, error) {
 			return s, nil
 		}
 	}
-	if w.HasHistory() {
+	if w.hasHistory() {
 		return w.openPast(m)
 	}
 	var t Timeline
@@ -201,7 +198,7 @@ func (w *World) Timeline() (t Timeline, err error) {
 		return t, ErrClosed
 	}
 	w.kept.describe(&t)
-	if !w.HasHistory() {
+	if !w.hasHistory() {
 		return t, nil
 	}
 	err = w.historyFile().Use(func(db *history.DB) error {

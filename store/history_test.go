@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/playback"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -109,9 +111,9 @@ func TestHistoryIsFoundByTimeAndForgetsWhatIsOld(t *testing.T) {
 			y.must(err)
 			y.equal(y.answer(y.beside(y.path, store.Options{At: m}), "SELECT most FROM hull"), want)
 		}
-		_, err := y.At(20)
+		_, err := y.At(store.AtTick(20))
 		y.fails(err, store.ErrNotKept, "tick 20 is not kept: the history reaches the ticks from 21 to 31")
-		_, err = y.AtMoment(store.AtTime(time.Now().Add(-time.Hour)))
+		_, err = y.At(store.AtTime(time.Now().Add(-time.Hour)))
 		y.fails(err, store.ErrNotKept, "reaches back to 2000-01-01 00:20:00.000 UTC")
 		_, err = store.ParseMoment("yesterday")
 		y.prints("true", strings.Contains(fmt.Sprint(err), "is no tick or time"))
@@ -168,7 +170,9 @@ func TestBackupsCarryHistoryOrLeaveItOut(t *testing.T) {
 		y.equal(store.Diff(y.Snapshot(), y.beside(bare, store.Options{}).Snapshot()).Empty(), true)
 		data, err := os.ReadFile(bare)
 		y.must(err)
-		y.prints("false false", y.beside(bare, store.Options{}).HasHistory(), strings.Contains(string(data), "forgotten"))
+		timeline, err := y.beside(bare, store.Options{}).Timeline()
+		y.must(err)
+		y.prints("0s false", timeline.Keep, strings.Contains(string(data), "forgotten"))
 		y.equal(y.beside(old, store.Options{}).Snapshot().Counters(), past.Counters())
 	}
 }
@@ -186,7 +190,7 @@ func TestHistoryCanBeTurnedOffAlsoWhenDamaged(t *testing.T) {
 	y.options.History = store.NoHistory
 	y.open()
 	y.reopen()
-	_, err = y.At(1)
+	_, err = y.At(store.AtTick(1))
 	y.fails(err, store.ErrNotKept, "has no history")
 }
 
@@ -210,7 +214,7 @@ func TestHistoryFromBeforeAnUpgradeCanOnlyBeRead(t *testing.T) {
 		y.commit(func(tx *store.Tx) { y.sql(tx, "UPDATE hull SET paint = paint + 1") })
 	}
 	y.equal(y.answer(y, "SELECT tick || field FROM ecs_history WHERE handle = 1 AND tick > 1"), "2plates, 4paint, 5paint")
-	_, err = y.At(2)
+	_, err = y.At(store.AtTick(2))
 	y.fails(err, store.ErrNotKept, "tick 2 is from before an upgrade of the world's tables")
 	y.equal(y.answer(y.at(3), "SELECT plates || paint FROM hull"), "10")
 }
@@ -286,7 +290,7 @@ func TestAReplayNeedsTheWholeHistoryOfTheSameWorld(t *testing.T) {
 		w, err := store.Open(store.Memory, store.Options{From: from})
 		y.must(err)
 		defer w.Close()
-		_, err = w.Replay(context.Background(), y.path, func(store.Cue) error { return nil })
+		_, err = door.Open(w).Replay(context.Background(), y.path, func(playback.Cue[store.Cause, store.Tx]) error { return nil })
 		return err
 	}
 	y.fails(replay(start), store.ErrNotKept, "has no history")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/migrations"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -105,7 +106,7 @@ func TestAModIsLeftOutOfTheGamesMigrations(t *testing.T) {
 
 func TestASaveRemembersAModThatDeclaresNothing(t *testing.T) {
 	s := newSaveSlot(t).village("mood")
-	modded, err := s.game.Schema.WithMods(schema.Mod{Name: "hard mode"})
+	modded, err := door.Open(s.game.Schema).WithMods(schema.Mod{Name: "hard mode"})
 	succeed(t, err)
 	s.game.Schema = modded
 	s.use(func(*store.World) {})

@@ -21,7 +21,7 @@ func (w *World) writeWithoutHistory(path string) error {
 	defer v.Release()
 	var err error
 	switch {
-	case !w.HasHistory():
+	case !w.hasHistory():
 		return w.writeCopy(path)
 	case !v.HasUnloaded() || w.present != nil && !w.present.HasUnloaded():
 		return save.Write(path, &v.Snapshot, w.image.Extras)

@@ -51,7 +51,7 @@ func (r *recordReader) read(ctx context.Context, w *World) error {
 	newest := w.image.World.Latest()
 	r.query.Version.Max = newest.Version
 	newest.Release()
-	if err := r.readKept(ctx, w.kept); err != nil || r.done || !w.HasHistory() {
+	if err := r.readKept(ctx, w.kept); err != nil || r.done || !w.hasHistory() {
 		return err
 	}
 	for s, err := range w.historyFile().Steps(ctx, r.query) {

@@ -59,7 +59,7 @@ func (w *World) refresh() error {
 // since other tools may edit it in between. Unloaded entities are read from the file as it is, which no step starts from.
 func (w *World) advance(before *state.Version) (wentBack bool, err error) {
 	src := w.source
-	if !w.HasHistory() || src.found == nil || src.bench != nil || before.HasUnloaded() {
+	if !w.hasHistory() || src.found == nil || src.bench != nil || before.HasUnloaded() {
 		return false, history.ErrNoTrail
 	}
 	stamp, err := src.Stamp()

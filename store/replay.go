@@ -4,26 +4,19 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ecsql/ecsql/internal/playback"
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store/internal/history"
 	"github.com/ecsql/ecsql/store/internal/patch"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-// A Cue is what a loop must run, as one transaction, to repeat a commit.
-type Cue struct {
-	Calls []Call // in order
-	Tick  bool   // its subsystems run after them
-}
+type (
+	replayCue  = playback.Cue[Cause, Tx]
+	replayCall = playback.Call[Cause, Tx]
+)
 
-// A Call is a command that succeeded.
-type Call struct {
-	Cause
-	// Write does what a function did, which cannot be run again. It is nil for a named command.
-	Write func(*Tx) error
-}
-
-// Replayed is how far a replay came.
+// Replayed is how far subsystems.Replay came.
 type Replayed struct {
 	Ticks, Commands int64
 	Writes          int64  // outside Updates, rewinds and submitted functions
@@ -32,8 +25,9 @@ type Replayed struct {
 
 // Replay takes a [Memory] world, opened From an earlier save, through the history in a later save of the same world. It
 // repeats outside writes itself, and has play run each tick and each named command. It stops with a [*Divergence] at the
-// first difference. Nothing else may write meanwhile. Package subsystems calls it.
-func (w *World) Replay(ctx context.Context, later string, play func(Cue) error) (Replayed, error) {
+// first difference. Nothing else may write meanwhile.
+func (in insideWorld) Replay(ctx context.Context, later string, play func(replayCue) error) (Replayed, error) {
+	w := in.Of
 	if w.path != Memory {
 		return Replayed{}, misuse("a replay needs a Memory world, opened From the earlier save")
 	}
@@ -57,7 +51,7 @@ func (w *World) Replay(ctx context.Context, later string, play func(Cue) error) 
 type replayer struct {
 	Replayed
 	world, end *World
-	play       func(Cue) error
+	play       func(replayCue) error
 
 	at      *Snapshot // the version that it has reached
 	sampled *Snapshot // the last sample, unless that was before the start
@@ -89,7 +83,7 @@ func (r *replayer) inspect(ctx context.Context, fn func(*state.Draft) error) err
 
 // admit makes sure that the later save's history starts no later than the earlier save.
 func (r *replayer) admit() error {
-	if !r.end.HasHistory() {
+	if !r.end.hasHistory() {
 		return errNoHistory
 	}
 	last := r.end.image.World.Latest()
@@ -186,14 +180,14 @@ func (r *replayer) reopen(ctx context.Context) error {
 }
 
 func (r *replayer) repeat(ctx context.Context, steps []history.Saved) error {
-	cue := Cue{Tick: steps[len(steps)-1].Kind == history.Tick}
+	cue := replayCue{Tick: steps[len(steps)-1].Kind == history.Tick}
 	inLoop := cue.Tick
 	for _, s := range steps {
-		call := Call{Cause: causeOf(s.Step)}
-		if call.Kind == ByTick || call.Kind == ByUpdate && cue.Tick { // The rest is the subsystems'.
+		call := replayCall{Cause: causeOf(s.Step)}
+		if call.Cause.Kind == ByTick || call.Cause.Kind == ByUpdate && cue.Tick { // The rest is the subsystems'.
 			break
 		}
-		if call.Kind == ByCommand {
+		if call.Cause.Kind == ByCommand {
 			inLoop = true
 			r.Commands++
 		} else {

@@ -16,7 +16,7 @@ func (y *yard) command(tx *store.Tx, name string, actor store.Handle, fn func(*s
 
 func (y *yard) at(tick int64) *store.Snapshot {
 	y.t.Helper()
-	s, err := y.At(tick)
+	s, err := y.At(store.AtTick(tick))
 	y.must(err)
 	y.t.Cleanup(s.Close)
 	return s
@@ -75,7 +75,7 @@ func TestKeptTicksFollowRewinds(t *testing.T) {
 	for range 5 {
 		y.commit(sink)
 	}
-	_, err := y.At(2)
+	_, err := y.At(store.AtTick(2))
 	y.fails(err, store.ErrNotKept, "tick 2 is not kept: the ticks from 3 to 6 are")
 	y.must(y.Rewind(y.at(4)))
 	y.must(y.Update(body(sink)))

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/store/internal/live"
 )
 
@@ -22,14 +21,13 @@ type SQLError = live.Error
 type Script struct {
 	world       *World
 	name, text  string
-	statements  int
 	interpreted *[]Interpreted // behind a pointer, which keeps a Script comparable
 }
 
 // Prepare checks the statements of a subsystem without running them. Errors start with name, usually the path of a file.
 // It refuses random() and the clock, as a tick does, and any parameter but :dt and :tick.
 func (w *World) Prepare(name, text string) (*Script, error) {
-	script := &Script{world: w, name: name, text: text, statements: len(sqltext.Split(text)), interpreted: new([]Interpreted)}
+	script := &Script{world: w, name: name, text: text, interpreted: new([]Interpreted)}
 	err := w.View(func(tx *Tx) error {
 		return tx.useSQL(name, func(s *live.Session) error {
 			if err := s.Check(text); err != nil {

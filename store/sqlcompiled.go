@@ -26,9 +26,6 @@ func interpreted(name string, declined []*SQLError) (list []Interpreted) {
 	return list
 }
 
-// Statements returns how many the script has.
-func (s *Script) Statements() int { return s.statements }
-
 // Interpreted returns those of the script's statements that cannot be compiled, whatever [Options.InterpretSQL] says.
 func (s *Script) Interpreted() []Interpreted {
 	if s.interpreted == nil {

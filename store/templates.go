@@ -7,7 +7,8 @@ import (
 
 // SpawnChildren spawns the children that an entity's template gives, and theirs. [Tx.SpawnFrom] does that by itself;
 // this is for an entity from [Tx.SpawnAt].
-func (tx *Tx) SpawnChildren(h Handle) {
+func (in insideTx) SpawnChildren(h Handle) {
+	tx := in.Of
 	d := tx.writing("spawning")
 	if d == nil {
 		return

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -161,7 +162,7 @@ func TestChildrenAreSpawnedWithTheirEntity(t *testing.T) {
 			tx.SpawnAt(20, "bag")
 			tx.SpawnAt(21, "bag")
 			tx.SpawnAt(22, "unit")
-			tx.SpawnChildren(21)
+			door.Open(tx).SpawnChildren(21)
 			tx.SpawnMany(2, "bag")
 		})
 	})

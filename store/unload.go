@@ -56,19 +56,17 @@ func (e Entity) Residence() Residence {
 	return Absent
 }
 
-// SetResidence loads or unloads this entity and no other. Like [Tx.SpawnAt], it is for bringing in entities from files.
-func (e Entity) SetResidence(r Residence) {
-	if e.tx == nil {
-		return
-	}
-	switch d := e.tx.writing("SetResidence"); {
+// SetResidence loads or unloads one entity and no other. Like [Tx.SpawnAt], it is for bringing in entities from files.
+func (in insideTx) SetResidence(h Handle, r Residence) {
+	tx := in.Of
+	switch d := tx.writing("SetResidence"); {
 	case d == nil:
 	case r == Resident:
-		e.tx.Fail(d.Load([]Handle{e.handle}, false))
+		tx.Fail(d.Load([]Handle{h}, false))
 	case r == UnloadedAlone || r == UnloadedAlong:
-		e.tx.Fail(d.UnloadOne(e.handle, r == UnloadedAlone))
+		tx.Fail(d.UnloadOne(h, r == UnloadedAlone))
 	default:
-		e.tx.Fail(misuse("entity %d cannot be given the residence %d; to make it absent, despawn it", e.handle, r))
+		tx.Fail(misuse("entity %d cannot be given the residence %d; to make it absent, despawn it", h, r))
 	}
 }
 

@@ -22,7 +22,7 @@ func (l *Loop) Add(subsystems ...Subsystem) error {
 
 // Remove takes out subsystems and commands, with their claims, from the next tick on. If a name is unknown, none is
 // removed. Calls that wait for a removed command get [ErrNoCommand].
-func (l *Loop) Remove(names ...string) error { return l.ReplaceGroup(names) }
+func (l *Loop) Remove(names ...string) error { return l.replace(names, nil) }
 
 // Replace puts each subsystem or command in the place of the one with its name, from the next tick on. It carries on
 // that one's figures in [Stats]. If one has a fault, all the old ones stay.
@@ -43,7 +43,8 @@ func (l *Loop) Replace(subsystems ...Subsystem) error {
 //
 // One with the name of an old one takes its place, as in [Loop.Replace]. One with a new name goes after the one that
 // it follows in the call. If it follows none, it goes where the first old one was, or else at the end.
-func (l *Loop) ReplaceGroup(old []string, with ...Subsystem) error {
+func (in insideLoop) ReplaceGroup(old []string, with ...Subsystem) error {
+	l := in.Of
 	parts, err := l.bindAll(with)
 	if err != nil {
 		return err

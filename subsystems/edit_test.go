@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -30,7 +31,7 @@ func TestReplaceGroupKeepsPlaces(t *testing.T) {
 		for name := range strings.FieldsSeq(c.with) {
 			with = append(with, action(name, func(*subsystems.Tick) { ran = append(ran, strings.ToUpper(name)) }))
 		}
-		must(t, f.ReplaceGroup(strings.Fields(c.old), with...))
+		must(t, door.Open(f.Loop).ReplaceGroup(strings.Fields(c.old), with...))
 		f.steps(1)
 		if got := strings.Join(ran, " "); got != c.want {
 			t.Errorf("replacing %q with %q runs %q, want %q", c.old, c.with, got, c.want)
@@ -58,8 +59,8 @@ func TestAFaultyChangeLeavesAStartedGameRunning(t *testing.T) {
 	must(t, f.Remove("grow")) // Its claim goes with it.
 	must(t, f.Replace(subsystems.SQL("idle", "UPDATE hull SET plates = 0")))
 	f.steps(1)
-	if f.plates(1) != 0 || len(f.SharedComponents()) != 0 || !slices.Equal(f.Writers()["hull"], []string{"idle"}) {
-		t.Errorf("%d plates, and the writers %v", f.plates(1), f.Writers())
+	if f.plates(1) != 0 || len(f.SharedComponents()) != 0 || !slices.Equal(door.Open(f.Loop).Writers()["hull"], []string{"idle"}) {
+		t.Errorf("%d plates, and the writers %v", f.plates(1), door.Open(f.Loop).Writers())
 	}
 }
 
@@ -81,7 +82,7 @@ func TestAWaitingCallRunsTheCommandThatIsThereAtItsTurn(t *testing.T) {
 	changed, gone := adding("changed", 1), adding("gone", 1)
 	must(t, f.Add(changed.Subsystem(), gone.Subsystem()))
 	first, second := changed.Post(f.Loop, 0, 10), gone.Post(f.Loop, 0, 10)
-	must(t, f.ReplaceGroup([]string{"changed", "gone"}, adding("changed", 2).Subsystem()))
+	must(t, door.Open(f.Loop).ReplaceGroup([]string{"changed", "gone"}, adding("changed", 2).Subsystem()))
 	f.steps(1)
 	if sum, err := first.Wait(t.Context()); sum != 12 || err != nil {
 		t.Errorf("got %d and %v", sum, err)
@@ -98,7 +99,7 @@ func TestStatsFollowTheirSubsystems(t *testing.T) {
 		}
 		must(t, f.Add(taking("a", 1), f.give().Subsystem(), taking("b", 2), taking("c", 3)))
 		f.steps(1)
-		must(t, f.ReplaceGroup([]string{"a", "c"}, taking("x", 4), taking("y", 5), taking("c", 6)))
+		must(t, door.Open(f.Loop).ReplaceGroup([]string{"a", "c"}, taking("x", 4), taking("y", 5), taking("c", 6)))
 		f.steps(1)
 		s := f.Stats()
 		got := fmt.Sprint(s.Recent[0].Subsystems, s.Recent[1].Subsystems, s.Subsystems[3].Name, s.Subsystems[3].Total)

@@ -24,7 +24,7 @@ func (s *step) permit(component string) error {
 
 // Writers returns the components that the loop's subsystems have written to so far, each with those subsystems in their
 // order. Spawning, despawning and what on_delete does are not counted.
-func (l *Loop) Writers() map[string][]string { return l.writers(true) }
+func (in insideLoop) Writers() map[string][]string { return in.Of.writers(true) }
 
 // SharedComponents returns the components that more than one subsystem has written to so far, each with those
 // subsystems in their order. That is often a flaw of design, and [Subsystem.Owns] keeps it from coming back. The writes

@@ -43,7 +43,7 @@ func (pl *plan) with(added []*part) (*plan, error) {
 	return pl, err
 }
 
-// replacing returns a new plan in the order that [Loop.ReplaceGroup] describes.
+// replacing returns a new plan in the order that [insideLoop.ReplaceGroup] describes.
 func (pl *plan) replacing(old []string, added []*part) (*plan, error) {
 	leaving := map[string]bool{}
 	for _, name := range old {

@@ -4,30 +4,26 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/playback"
 	"github.com/ecsql/ecsql/store"
 )
-
-// Replayed is how far a replay came.
-type Replayed = store.Replayed
-
-// A Divergence is the first value that a replay gives otherwise than the history has it.
-type Divergence = store.Divergence
 
 // Replay plays a game again, from an earlier save up to a later one that has a history of all in between. The loop has the
 // game's subsystems and commands and is not running, and its world was opened at [store.Memory], From the earlier save.
 //
 // Each tick runs with the named commands that succeeded in it. Outside Updates and submitted functions are repeated from
-// their recorded effects. The error is a [*Divergence] at the first saved value that differs; a hot one is found at the
+// their recorded effects. The error is a [*store.Divergence] at the first saved value that differs; a hot one is found at the
 // next sample.
-func Replay(ctx context.Context, l *Loop, later string) (Replayed, error) {
+func Replay(ctx context.Context, l *Loop, later string) (store.Replayed, error) {
 	if state, _ := l.State(); state == Running || state == Paused {
-		return Replayed{}, misuse("a loop that is running cannot replay")
+		return store.Replayed{}, misuse("a loop that is running cannot replay")
 	}
-	return l.world.Replay(ctx, later, func(cue store.Cue) error { return l.perform(ctx, cue) })
+	return door.Open(l.world).Replay(ctx, later, func(cue playback.Cue[store.Cause, store.Tx]) error { return l.perform(ctx, cue) })
 }
 
 // perform runs one recorded transaction.
-func (l *Loop) perform(ctx context.Context, cue store.Cue) error {
+func (l *Loop) perform(ctx context.Context, cue playback.Cue[store.Cause, store.Tx]) error {
 	calls := make([]*call, len(cue.Calls))
 	for i, recorded := range cue.Calls {
 		var err error
@@ -59,11 +55,11 @@ func (l *Loop) perform(ctx context.Context, cue store.Cue) error {
 	return nil
 }
 
-func (l *Loop) recall(recorded store.Call) (*call, error) {
+func (l *Loop) recall(recorded playback.Call[store.Cause, store.Tx]) (*call, error) {
 	if recorded.Write != nil {
 		return &call{run: func(t *Tick) error { return recorded.Write(t.Tx) }, submitted: make(chan error, 1)}, nil
 	}
-	c := &call{name: recorded.Name, by: recorded.Actor, argument: recorded.Argument, done: make(chan struct{})}
+	c := &call{name: recorded.Cause.Name, by: recorded.Cause.Actor, argument: recorded.Cause.Argument, done: make(chan struct{})}
 	d, err := l.lookUp(c.name)
 	if err == nil {
 		err = c.decodeFor(d)

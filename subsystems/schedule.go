@@ -1,6 +1,9 @@
 package subsystems
 
-import "github.com/ecsql/ecsql/store"
+import (
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/store"
+)
 
 // A schedule says when a subsystem runs, and what its failure undoes.
 type schedule struct {
@@ -80,14 +83,14 @@ func (s *step) runSubsystem(p *part) error {
 	if err := s.runIfWanted(p); err != nil {
 		return err
 	}
-	s.tx.Clamp()
+	door.Open(s.tx).Clamp()
 	if s.served == len(s.letters) {
 		return nil
 	}
 	if err := s.serveRequests(); err != nil {
 		return err
 	}
-	s.tx.Clamp()
+	door.Open(s.tx).Clamp()
 	return nil
 }
 
@@ -95,8 +98,8 @@ func (s *step) runIfWanted(p *part) error {
 	t := &s.ticks[p.index]
 	if p.every > 1 {
 		t.DT = float64(p.every) / s.loop.options.Rate
-		s.tx.SetDT(t.DT)
-		defer s.tx.SetDT(s.dt())
+		door.Open(s.tx).SetDT(t.DT)
+		defer door.Open(s.tx).SetDT(s.dt())
 	}
 	for _, holds := range p.when {
 		wanted, err := holds(t)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -185,7 +186,7 @@ func (s *step) begin(tx *store.Tx) {
 	s.version = tx.Counters().Version
 	tx.OnRollback(s.undo)
 	if s.kind != wholeTick {
-		tx.SetDT(s.dt())
+		door.Open(tx).SetDT(s.dt())
 	}
 
 	count := len(s.plan.parts)

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-
-	"github.com/ecsql/ecsql/loader"
 )
 
 const (
@@ -28,14 +26,15 @@ const (
 // folders tells when a file that a game reads has changed. It watches folders and never files, since many editors save
 // by putting a new file in the old one's place. Its paths are absolute, with links resolved.
 type folders struct {
-	roots    []string // as they were given
+	roots    []string               // as they were given
+	reads    func(name string) bool // whether a game reads the file with that slash path
 	notifier *fsnotify.Watcher
 	within   map[string]string // each folder that is read, and its slash path within its root
 	linked   map[string]bool   // the files that links lead to
 	missing  []string          // the roots that the last scan did not find
 }
 
-func watchFolders(roots []string) (*folders, error) {
+func watchFolders(roots []string, reads func(name string) bool) (*folders, error) {
 	for _, root := range roots {
 		if _, err := os.ReadDir(root); err != nil {
 			return nil, err
@@ -45,7 +44,7 @@ func watchFolders(roots []string) (*folders, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folders{roots: roots, notifier: notifier}
+	f := &folders{roots: roots, reads: reads, notifier: notifier}
 	if err := f.scan(); err != nil {
 		return nil, errors.Join(err, f.close())
 	}
@@ -114,7 +113,7 @@ func (f *folders) visitLink(link, within string) error {
 		return nil // The loader reports it, if it is a game's file.
 	case isFolder(target):
 		return f.visit(target, within)
-	case loader.Reads(within):
+	case f.reads(within):
 		f.linked[target] = true
 		return f.add(filepath.Dir(target))
 	}
@@ -181,5 +180,5 @@ func (f *folders) matters(event fsnotify.Event) bool {
 	if !read || isHidden(event.Name) {
 		return false
 	}
-	return loader.Reads(path.Join(parent, filepath.Base(event.Name))) || event.Has(fsnotify.Create) && isFolder(event.Name)
+	return f.reads(path.Join(parent, filepath.Base(event.Name))) || event.Has(fsnotify.Create) && isFolder(event.Name)
 }

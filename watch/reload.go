@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -104,7 +105,7 @@ func (w *Watcher) setScripts(scripts []loader.Script) error {
 	for _, s := range w.scripts {
 		old = append(old, s.Name)
 	}
-	if err := w.loop.ReplaceGroup(old, w.subsystemsOf(scripts)...); err != nil {
+	if err := door.Open(w.loop).ReplaceGroup(old, w.subsystemsOf(scripts)...); err != nil {
 		return err
 	}
 	w.previous, w.scripts = w.scripts, scripts

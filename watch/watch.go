@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -63,7 +64,7 @@ func Start(loop *subsystems.Loop, game *loader.Game, dir string, o Options) (*Wa
 	for _, folder := range o.ModFolders {
 		roots = append(roots, folder)
 	}
-	folders, err := watchFolders(roots)
+	folders, err := watchFolders(roots, door.Open(game).Reads)
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch %s: %w", dir, err)
 	}

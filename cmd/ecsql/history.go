@@ -77,11 +77,8 @@ func parseLength(text string) (time.Duration, error) {
 
 // printHistory says how much of its past a world's file keeps, if any.
 func printHistory(path string, w *store.World) error {
-	if !w.HasHistory() {
-		return nil
-	}
 	t, err := w.Timeline()
-	if err != nil {
+	if err != nil || t.Keep == 0 {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "%s keeps %v of history, in at most %d MiB\n", path, t.Keep, t.MaxSavedBytes>>20)

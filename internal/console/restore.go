@@ -31,7 +31,7 @@ func (s *Step) Prepare(w *store.World) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	past, err := w.AtMoment(moment)
+	past, err := w.At(moment)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -78,7 +79,7 @@ func (p *Plan) withMods(templateNames map[string]string) (*schema.Schema, error)
 	if err != nil {
 		return nil, err
 	}
-	return s.WithMods(mods...)
+	return door.Open(s).WithMods(mods...)
 }
 
 // withModValues returns the new field with the values that mods had added to the old, but for those that it has taken.

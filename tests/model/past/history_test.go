@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/playback"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -37,7 +39,7 @@ func TestHistoryLeadsBackToEveryTick(t *testing.T) {
 			}
 		}
 		for _, tick := range slices.Sorted(maps.Keys(latest)) {
-			s, err := g.At(tick)
+			s, err := g.At(store.AtTick(tick))
 			must(t, err)
 			got, i := pictureOf(t, s), latest[tick]
 			s.Close()
@@ -46,7 +48,7 @@ func TestHistoryLeadsBackToEveryTick(t *testing.T) {
 		}
 
 		tick := pick(g.Rand, slices.Sorted(maps.Keys(latest))...)
-		s, err := g.At(tick)
+		s, err := g.At(store.AtTick(tick))
 		must(t, err)
 		defer s.Close()
 		must(t, g.Rewind(s))
@@ -162,7 +164,7 @@ func TestAReaderFollowsTheHistory(t *testing.T) {
 }
 
 // The game's ticks and commands are random, but their numbers depend on the version alone.
-func (g *game) play(cue store.Cue) error {
+func (g *game) play(cue playback.Cue[store.Cause, store.Tx]) error {
 	return g.Tick(context.Background(), 0.25, func(tx *store.Tx) error {
 		g.Rand = gameOf(g.t, g.World, uint64(tx.Counters().Version)).Rand
 		for _, call := range cue.Calls {
@@ -205,13 +207,13 @@ func TestAReplayReachesTheSameWorld(t *testing.T) {
 			case n == 2:
 				must(t, g.Update(dice.someWrites))
 			default:
-				calls := []store.Call{{Cause: store.Cause{Kind: store.ByCommand, Name: "meddle"}}, {Cause: store.Cause{Kind: store.BySubmit}, Write: dice.someWrites}}
-				must(t, g.play(store.Cue{Tick: true, Calls: calls[:dice.IntN(3)]}))
+				calls := []playback.Call[store.Cause, store.Tx]{{Cause: store.Cause{Kind: store.ByCommand, Name: "meddle"}}, {Cause: store.Cause{Kind: store.BySubmit}, Write: dice.someWrites}}
+				must(t, g.play(playback.Cue[store.Cause, store.Tx]{Tick: true, Calls: calls[:dice.IntN(3)]}))
 			}
 		}
 		must(t, g.Flush())
 		again := openGame(t, store.Memory, store.Options{From: start}, seed)
-		done, err := again.Replay(context.Background(), path, again.play)
+		done, err := door.Open(again.World).Replay(context.Background(), path, again.play)
 		must(t, err)
 		want := pictureOf(t, g)
 		sameWorld(t, "the replay", pictureOf(t, again), want)

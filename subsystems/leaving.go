@@ -1,0 +1,6 @@
+package subsystems
+
+import "github.com/ecsql/ecsql/store"
+
+// Divergence is about to go.
+type Divergence = store.Divergence

@@ -72,7 +72,7 @@ func (c *templateCompiler) template(name string) template {
 		name:       name,
 		abstract:   resolved.Abstract,
 		parts:      c.parts(resolved.Parts),
-		transients: c.parts(c.schema.Transients(resolved)),
+		transients: c.parts(transient.Parts(c.schema, resolved)),
 		children:   c.children(resolved.Children),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/schemadiff"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
@@ -67,7 +68,7 @@ func (h History) Plan(saved *schema.Schema, applied []Record, declared *schema.S
 func (u *Upgrade) planDirect(from, to *schema.Schema, cause, advice string) (d *direct, err error) {
 	var losses map[string][]string
 	if from != nil {
-		to, err = to.AdoptSave(from)
+		to, err = door.Open(to).AdoptSave(from)
 		if err != nil {
 			return nil, err
 		}

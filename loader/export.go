@@ -53,7 +53,8 @@ func Export(tx *store.Tx, dir string, o ExportOptions) (Exported, error) {
 	}
 	defer out.discard()
 	e := exporter{differ: newDiffer(tx, handles, o.Where == store.Condition{}), out: out, progress: o.Progress}
-	for _, step := range []func() error{e.declarations, e.templates, e.objects, e.unloaded, e.settings, e.warnOfExtras, tx.Err, out.publish} {
+	// The unloaded go first: beside a running game, they can be had as of tx only for a few seconds after it was read.
+	for _, step := range []func() error{e.unloaded, e.declarations, e.templates, e.objects, e.settings, e.warnOfExtras, tx.Err, out.publish} {
 		if err := step(); err != nil {
 			return Exported{}, err
 		}
@@ -68,7 +69,8 @@ type exporter struct {
 	source.Report
 	out      *staging
 	progress Progress
-	done     int
+
+	done, unloadedDone int // entities that have been written
 }
 
 func (e *exporter) declarations() error {
@@ -171,8 +173,8 @@ func (e *exporter) objectFile(stem string, handles []schema.Handle) error {
 		if err := e.object(&out, e.tx.Entity(h), store.Resident); err != nil {
 			return err
 		}
-		if e.done%1024 == 0 || e.done == len(e.handles) {
-			e.progress.report("writing objects", int64(e.done), int64(len(e.handles)))
+		if loaded := e.done - e.unloadedDone; loaded%1024 == 0 || loaded == len(e.handles) {
+			e.progress.report("writing objects", int64(loaded), int64(len(e.handles)))
 		}
 	}
 	return out.flush()
@@ -193,6 +195,7 @@ func (e *exporter) unloaded() error {
 			e.progress.report("writing unloaded objects", int64(entity.Handle()), int64(e.tx.Counters().NextHandle))
 		}
 	}
+	e.unloadedDone = e.done
 	if out.text.Len() == 0 {
 		return nil
 	}

@@ -3,8 +3,11 @@ package loader
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -87,4 +90,34 @@ func TestObjectsMaySayThatTheyAreUnloaded(t *testing.T) {
 	} {
 		wantFaults(t, must(Check(game.with(files{"b.gameobjects": "- " + object}).fs(), CheckOptions{}))(t), "b.gameobjects:"+fault)
 	}
+}
+
+// A reader sees one version of the unloaded entities only for a few seconds, unless it is reading them.
+func TestASlowExportBesideARunningGameHasItsUnloadedEntities(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "world.db")
+		game := must(store.Open(path, store.Options{Schema: mustLoad(t, post).Schema, Init: func(tx *store.Tx) error {
+			tx.Spawn()
+			tx.Unload(tx.Spawn())
+			return nil
+		}}))(t)
+		defer game.Close()
+		reader := must(store.Open(path, store.Options{ReadOnly: true}))(t)
+		defer reader.Close()
+
+		play := func(string, int64, int64) {
+			time.Sleep(time.Minute)
+			if err := game.Update(func(tx *store.Tx) error { tx.Despawn(2); return nil }); err != nil {
+				t.Error(err)
+			}
+		}
+		var done Exported
+		err := reader.View(func(tx *store.Tx) (err error) {
+			done, err = Export(tx, t.TempDir(), ExportOptions{Progress: play})
+			return err
+		})
+		if err != nil || done.Entities != 2 {
+			t.Errorf("got %d entities and %v, want 2", done.Entities, err)
+		}
+	})
 }

@@ -218,9 +218,10 @@ func TestTerminalOnAGameRehearsesATransaction(t *testing.T) {
 	term.press("UPDATE pur\t SET coins = coins - 14;\r", "(1 row changed)", "ecsql*> ")
 	term.press("UPDATE purse SET gold = 1;\r", "no such column", "ecsql*> ")
 	term.press("SELECT coins * 111 FROM purse;\r", "-444", "ecsql*> ")
+	term.press("INSERT INTO entity(x, y) VALUES (1, 1);\r", "(would spawn entity 2; the game may give that handle out", "ecsql*> ")
 	check(t, loop.Step()) // An open transaction would make this wait.
-	ecsql(t, url, "UPDATE purse SET coins = coins + 10")
-	term.press("COMMIT;\r", "(1 row changed)", "ecsql> ")
+	ecsql(t, url, "UPDATE purse SET coins = coins + 10; INSERT INTO entity(x, y) VALUES (2, 2)")
+	term.press("COMMIT;\r", "(1 row changed)", "(spawned entity 3)", "ecsql> ")
 	term.press(".call p\t {\"amount\": 1} by 1\r", `"5 left`, "ecsql> ")
 	term.press(endless+"SELECT i FROM n WHERE i <= 2000;\r", "1000\r\n")
 	term.press("\x03", "interrupted", "ecsql> ")

@@ -15,6 +15,8 @@ type display struct {
 	format output.Format
 	result *output.Result // nil unless rows have started and not ended
 	rows   int64
+
+	rehearsal bool // the step is undone, and is run again on the world as it is by COMMIT
 }
 
 func (s *Shell) display(step console.Step) *display {
@@ -41,6 +43,8 @@ func (d *display) Done(outcome console.Outcome) error {
 		return d.endRows()
 	case outcome.Text != "":
 		return printText(d.shell.Printer.Out, outcome.Text)
+	case outcome.Spawned != 0 && d.rehearsal:
+		d.shell.chat("(would spawn entity %d; the game may give that handle out before COMMIT, so refer to it as last_insert_rowid())", outcome.Spawned)
 	case outcome.Spawned != 0:
 		d.shell.chat("(spawned entity %d)", outcome.Spawned)
 	case outcome.Restored != 0:

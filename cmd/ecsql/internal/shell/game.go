@@ -109,7 +109,9 @@ func (g *game) rehearse(ctx context.Context, j job) error {
 	for _, earlier := range g.queue {
 		jobs = append(jobs, job{entry: earlier.entry, step: earlier.step})
 	}
+	j.display.rehearsal = true
 	failed, err := g.send(ctx, append(jobs, j), true)
+	j.display.rehearsal = false
 	if ctx.Err() != nil {
 		g.abandon()
 		return rolledBack(errInterrupted)

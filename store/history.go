@@ -158,23 +158,6 @@ func (w *World) At(m Moment) (*Snapshot, error) {
 	return nil, sentinel.Errorf(ErrNotKept, "tick %d is not kept: the ticks from %d to %d are", m.tick, t.Kept.FirstTick, t.Kept.LastTick)
 }
 
-func (w *World) openPast(m Moment) (*Snapshot, error) {
-	if err := w.saver.flush(); err != nil {
-		return nil, err
-	}
-	o := w.options
-	past, err := Open(w.path, Options{
-		Schema: o.Schema, At: m, Migrations: o.Migrations, GoMigrations: o.GoMigrations,
-		TreeCapacity: o.TreeCapacity, Goroutines: o.Goroutines, InterpretSQL: o.InterpretSQL,
-	})
-	if err != nil {
-		return nil, err
-	}
-	s := past.snapshotOf(past.image.World.Latest(), past.Epoch(), &pastWorld{world: past})
-	s.origin = w
-	return s, nil
-}
-
 // A Timeline says how much of a world's past can be reached.
 type Timeline struct {
 	Kept                    Span // in memory

@@ -27,12 +27,6 @@ type hold struct {
 	past    *pastWorld
 }
 
-// A pastWorld is closed when its last snapshot is.
-type pastWorld struct {
-	world     *World
-	snapshots atomic.Int64
-}
-
 func (h *hold) release() {
 	v := h.version.Swap(nil)
 	if v == nil {
@@ -40,7 +34,7 @@ func (h *hold) release() {
 	}
 	v.Release()
 	if h.past != nil && h.past.snapshots.Add(-1) == 0 {
-		_ = h.past.world.Close() // It was only read.
+		h.past.close()
 	}
 }
 

@@ -75,13 +75,17 @@ func parseLength(text string) (time.Duration, error) {
 	return time.Duration(days) * 24 * time.Hour, err
 }
 
-// printHistory says how much of its past a world's file keeps, if any.
-func printHistory(path string, w *store.World) error {
+// printHistory says how much of its past the world's file keeps, if any.
+func (r *run) printHistory(w *store.World) error {
 	t, err := w.Timeline()
-	if err != nil || t.Keep == 0 {
+	switch {
+	case err != nil:
 		return err
+	case t.Keep > 0:
+		fmt.Fprintf(os.Stderr, "%s keeps %v of history, in at most %d MiB\n", r.db, t.Keep, t.MaxSavedBytes>>20)
+	case r.historyMiB > 0:
+		fmt.Fprintf(os.Stderr, "warning: %s keeps no history, so --history-mib does nothing; --history turns it on\n", r.db)
 	}
-	fmt.Fprintf(os.Stderr, "%s keeps %v of history, in at most %d MiB\n", path, t.Keep, t.MaxSavedBytes>>20)
 	return nil
 }
 

@@ -30,7 +30,7 @@ func (r *run) play(ctx context.Context, w *store.World) (err error) {
 	if len(r.game.Subsystems) == 0 {
 		fmt.Fprintf(os.Stderr, "warning: %s has no subsystems/*.sql, so its ticks change nothing\n", r.folder.dir)
 	}
-	if err := printHistory(r.db, w); err != nil {
+	if err := r.printHistory(w); err != nil {
 		return err
 	}
 	if r.paused {

@@ -41,6 +41,20 @@ func TestSlipsKeepTheirMeaningAndBringAWarning(t *testing.T) {
 	wantFaults(t, faultsOf(game.with(files{"flat.template": "parent: big\ncomponents: [crate: {size: {x: 8, y: 9}}]"})), "flat.template:2:22: warning: *stay 6")
 }
 
+func TestAVectorMayStandInAListInBrackets(t *testing.T) {
+	game := files{"a.components": "- {name: tag, fields: []}"}
+	for components, want := range map[string]string{
+		"[position: (2, -3)]":              "2 -3 0",
+		"[position: (2, 3.5, 4), tag]":     "2 3.5 4",
+		"[tag,\n  position: (2,\n  3, 4)]": "2 3 4",
+	} {
+		w := build(t, game.with(files{"a.gameobjects": "- components: " + components}).fs())
+		wantRows(t, w, "SELECT format('%g %g %g', x, y, z) FROM position", want)
+	}
+	wantFaults(t, faultsOf(game.with(files{"a.gameobjects": "- components: [position: (1,5, 2)]"})), "a.gameobjects:1:26: *ambiguous")
+	wantFaults(t, faultsOf(game.with(files{"a.gameobjects": "- components: [position: (2, tag]"})), "a.gameobjects:1:26: *is not a vec3")
+}
+
 // What is allocated shows how much was read.
 func TestReadingStopsAtTheLimitOfFaults(t *testing.T) {
 	const size = 15 << 20

@@ -60,6 +60,9 @@ func (a admission) measure(n *Node, depth int) (size extent, ok bool) {
 	if n.Kind == yaml.MappingNode && n.Style&yaml.FlowStyle != 0 {
 		rejoinNumbers(n)
 	}
+	if n.Kind == yaml.SequenceNode && n.Style&yaml.FlowStyle != 0 {
+		rejoinAxes(n)
+	}
 	if n.Anchor != "" {
 		a.anchors[n] = size
 	}
@@ -82,6 +85,39 @@ func rejoinNumbers(n *Node) {
 		joined++
 	}
 	n.Content = kept
+}
+
+// rejoinAxes mends [at: (1, 2)], where YAML takes each axis after the first for an item of the list.
+func rejoinAxes(n *Node) {
+	kept := n.Content[:0]
+	for i := 0; i < len(n.Content); i++ {
+		item := n.Content[i]
+		kept = append(kept, item)
+		if item.Kind != yaml.MappingNode || len(item.Content) != 2 {
+			continue
+		}
+		vector := item.Content[1]
+		for _, axis := range laterAxes(vector, n.Content[i+1:]) {
+			vector.Value += Comma(vector, axis) + axis.Value
+			i++
+		}
+	}
+	n.Content = kept
+}
+
+// laterAxes returns those of the next items that complete a vector which first opens, if any do.
+func laterAxes(first *Node, next []*Node) []*Node {
+	if !IsPlain(first) || !strings.HasPrefix(first.Value, "(") || strings.HasSuffix(first.Value, ")") {
+		return nil
+	}
+	for i, axis := range next[:min(len(next), 2)] {
+		if !IsPlain(axis) || !startsNumber(axis.Value) {
+			return nil
+		} else if strings.HasSuffix(axis.Value, ")") {
+			return next[:i+1]
+		}
+	}
+	return nil
 }
 
 func startsNumber(text string) bool { return strings.IndexAny(text, "0123456789+-.\u2212") == 0 }

@@ -128,7 +128,8 @@ func (w work) after(step work) sampler {
 		for calls := 1; ; calls++ {
 			err := step()
 			start := time.Now()
-			if err = errors.Join(err, w()); err != nil {
+			err = errors.Join(err, w())
+			if err != nil {
 				return 0, err
 			}
 			spent += time.Since(start)

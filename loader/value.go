@@ -81,7 +81,8 @@ func vectorText(f *yamltext.File, n *yamltext.Node, label string) (string, bool)
 		if axis == nil {
 			f.Fail(f.At(n), "%s: a vector needs both x and y", label)
 			return "", false
-		} else if axis.Kind != yamltext.ScalarNode || strings.Contains(axis.Value, ",") {
+		}
+		if axis.Kind != yamltext.ScalarNode || strings.Contains(axis.Value, ",") {
 			f.Fail(f.At(axis), "%s: an axis is one number, with a decimal point and no commas, not %s", label, yamltext.Describe(axis))
 			return "", false
 		}

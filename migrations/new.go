@@ -108,7 +108,8 @@ func replayed(h migrate.History, declared *schema.Schema, use func(*sqlite.Conn,
 func draftNext(past migrate.History, o Options) (d draft, err error) {
 	if o.Empty && (len(past) == 0 || len(o.Renames)+len(o.RenameTemplates) > 0) {
 		return d, errors.New("an empty migration can neither be the first, which is the baseline, nor rename anything")
-	} else if o.Empty {
+	}
+	if o.Empty {
 		return d, nil
 	}
 	err = replayed(past, o.Schema, func(db *sqlite.Conn, reached *schema.Schema) error {

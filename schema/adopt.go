@@ -14,7 +14,8 @@ func (s *Schema) Adopt(templates ...Template) (*Schema, error) {
 	for _, t := range templates {
 		if _, taken := s.templateIndex(t.Name); taken {
 			continue
-		} else if err := checkTemplateName(t.Name); err != nil {
+		}
+		if err := checkTemplateName(t.Name); err != nil {
 			return nil, &Error{Template: t.Name, Key: "name", Err: err}
 		}
 		byName[t.Name], _ = s.normalizeTemplate(s.reshape(t))

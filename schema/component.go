@@ -55,7 +55,8 @@ func (c Component) Columns(f Field) []string {
 	codec, err := f.codec()
 	if err != nil {
 		return nil
-	} else if codec.Lanes == 1 {
+	}
+	if codec.Lanes == 1 {
 		return []string{f.Name}
 	}
 	names := []string{"x", "y", "z"}[:codec.Lanes]

@@ -90,7 +90,8 @@ func (f Field) Initial() any {
 	}
 	if codec, err := f.codec(); err == nil {
 		return codec.Unpack(f.ValueType(), make([]cell.Cell, codec.Lanes))
-	} else if f.GoType != nil {
+	}
+	if f.GoType != nil {
 		return reflect.Zero(f.GoType).Interface()
 	}
 	return nil

@@ -65,7 +65,8 @@ func Of[T any](options ...Option) Component {
 	if t.Kind() != reflect.Struct {
 		c.fault = fmt.Errorf("%s: a component is a struct, not a %s", t, t.Kind())
 		return c
-	} else if c.Name == "" || strings.Contains(c.Name, "[") && c.Name == snakeCase(t.Name()) {
+	}
+	if c.Name == "" || strings.Contains(c.Name, "[") && c.Name == snakeCase(t.Name()) {
 		c.fault = fmt.Errorf("%s has no name that a table could have; give it one with schema.Named", t)
 	}
 	for field := range t.Fields() {

@@ -79,7 +79,8 @@ func (f Field) ValueType() reflect.Type {
 	for _, g := range goTypes {
 		if g.of == f.Type {
 			return g.value
-		} else if g.of == f.Of && f.Type == TypeList {
+		}
+		if g.of == f.Of && f.Type == TypeList {
 			return g.list
 		}
 	}

@@ -183,7 +183,8 @@ func (c *Component) checkType(f Field) error {
 		if c.Storage != Transient {
 			return fmt.Errorf("a %s cannot be saved; make the component transient, or use bool, int, int32, int64, float32, float64, "+
 				"string, a uint16 with a Values method, or schema's Bytes, Vec2, Vec3, Handle, TemplateName or List", f.GoType)
-		} else if f.Default != nil || f.hasRules() {
+		}
+		if f.Default != nil || f.hasRules() {
 			return fmt.Errorf("a %s cannot have a default, bounds or an index", f.GoType)
 		}
 		return nil
@@ -210,7 +211,8 @@ func checkValues(f Field) error {
 	for _, value := range f.Values {
 		if value == "" || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
 			return fmt.Errorf("%q cannot be a value of an enum: it must be one line of text", value)
-		} else if seen[value] {
+		}
+		if seen[value] {
 			return fmt.Errorf("the value %q is listed twice", value)
 		}
 		seen[value] = true

@@ -105,7 +105,8 @@ func prove(goType reflect.Type, t *state.Table) error {
 			}
 			if len(rest) == 0 {
 				return fmt.Errorf("the struct ends where the declaration goes on with %s (%s)", f.Name, f.TypeName())
-			} else if err := match(rest[0], t, f, lane, place); err != nil {
+			}
+			if err := match(rest[0], t, f, lane, place); err != nil {
 				return err
 			}
 			rest = rest[1:]
@@ -113,7 +114,8 @@ func prove(goType reflect.Type, t *state.Table) error {
 	}
 	if len(rest) > 0 {
 		return fmt.Errorf("its field %s is not declared", rest[0])
-	} else if goType.Size() != t.Layout.Type.Size() {
+	}
+	if goType.Size() != t.Layout.Type.Size() {
 		return fmt.Errorf("it takes %d bytes, where its fields one after the other take %d", goType.Size(), t.Layout.Type.Size())
 	}
 	return nil
@@ -136,9 +138,11 @@ func match(l leaf, t *state.Table, f schema.Field, lane int, place *pages.Field)
 	}
 	if !slices.ContainsFunc(names, named) {
 		return fmt.Errorf("it has %s where the declaration has %s; the fields must come in the declared order", l, names[0])
-	} else if want, ok := fits(l.goType, f); !ok {
+	}
+	if want, ok := fits(l.goType, f); !ok {
 		return fmt.Errorf("its field %s is of type %s, but %s is declared as %s, which in Go is %s", l, l.goType, f.Name, f.TypeName(), want)
-	} else if l.offset != place.Offset {
+	}
+	if l.offset != place.Offset {
 		return fmt.Errorf("its field %s is padded otherwise than it would be outside a nested struct", l)
 	}
 	return nil
@@ -161,7 +165,8 @@ func goNames(t *state.Table, f schema.Field, lane int) []string {
 func fits(goType reflect.Type, f schema.Field) (want string, ok bool) {
 	if f.Type == schema.TypeGo {
 		return f.GoType.String(), goType == f.GoType
-	} else if f.IsVector() {
+	}
+	if f.IsVector() {
 		f.Type = schema.TypeFloat
 	}
 	own := f.Values[:len(f.Values)-len(f.ModValues)]

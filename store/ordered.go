@@ -25,7 +25,8 @@ func fillBetween(test *state.Condition, field string, low, high any) error {
 		return err
 	}
 	test.Columns = []*state.Column{column}
-	if test.Low, err = boundOf(column, low); err != nil {
+	test.Low, err = boundOf(column, low)
+	if err != nil {
 		return err
 	}
 	test.High, err = boundOf(column, high)

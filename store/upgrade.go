@@ -189,7 +189,8 @@ func (w *World) checkViews() error {
 			})
 			if fault, ok := errors.AsType[*SQLError](err); ok {
 				return fmt.Errorf("%w: the view %s does not work: %w", migrations.ErrFailed, e.Name, fault.Err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 		}

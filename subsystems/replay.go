@@ -27,7 +27,8 @@ func (l *Loop) perform(ctx context.Context, cue playback.Cue[store.Cause, store.
 	calls := make([]*call, len(cue.Calls))
 	for i, recorded := range cue.Calls {
 		var err error
-		if calls[i], err = l.recall(recorded); err != nil {
+		calls[i], err = l.recall(recorded)
+		if err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,8 @@ func Compare(aClass Class, a Cell, bClass Class, b Cell) int {
 	f := b.Float()
 	if order := cmp.Compare(float64(a.Int()), f); order != 0 {
 		return order
-	} else if f >= 1<<63 {
+	}
+	if f >= 1<<63 {
 		return -1
 	}
 	return cmp.Compare(a.Int(), int64(f))

@@ -197,7 +197,8 @@ func (c *Codec) packItems(count int, item func(int) ([]Cell, error)) (Cell, erro
 func (c *Codec) checkList(list Cell) error {
 	if len(list.Text) > MaxListBytes {
 		return fmt.Errorf("a list of %d bytes, over the limit of %d", len(list.Text), MaxListBytes)
-	} else if !c.wellPacked(list.Text) {
+	}
+	if !c.wellPacked(list.Text) {
 		return fmt.Errorf("not a %s", c.Name)
 	}
 	lane := 0

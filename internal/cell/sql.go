@@ -75,7 +75,8 @@ func RealText(f float64) string { return withPoint(floatText(f, 64)) }
 func withPoint(s string) string {
 	if mantissa, exponent, ok := strings.Cut(s, "e"); ok && !strings.Contains(mantissa, ".") {
 		return mantissa + ".0e" + exponent
-	} else if !strings.ContainsAny(s, ".eIN") {
+	}
+	if !strings.ContainsAny(s, ".eIN") {
 		return s + ".0"
 	}
 	return s

@@ -20,7 +20,8 @@ func (c *Codec) Parse(text string) ([]Cell, error) {
 		parts = strings.Split(unbracket(strings.TrimSpace(text)), ",")
 		if len(parts) < 2 || len(parts) > c.Lanes {
 			return nil, fmt.Errorf("%q is not a %s; write it as (%s)", text, c.Name, "1, 2, 3"[:c.Lanes*3-2])
-		} else if len(parts) == 3 && (mayBeDecimal(parts[0], parts[1], parts[2]) || mayBeDecimal(parts[1], parts[2], parts[1])) {
+		}
+		if len(parts) == 3 && (mayBeDecimal(parts[0], parts[1], parts[2]) || mayBeDecimal(parts[1], parts[2], parts[1])) {
 			return nil, fmt.Errorf("%q is ambiguous; write decimal points, and a space after each comma or after none", text)
 		}
 	}
@@ -92,7 +93,8 @@ func parseInt(c *Codec, text string) (Cell, error) {
 	n, err := strconv.ParseInt(s, 0, 64)
 	if err == nil {
 		return intFromSQL(c, n)
-	} else if errors.Is(err, strconv.ErrRange) {
+	}
+	if errors.Is(err, strconv.ErrRange) {
 		return Cell{}, fmt.Errorf("%s does not fit an %s", s, c.Name)
 	}
 	if whole, ok := strings.CutSuffix(strings.TrimLeft(s, "+-"), ".000"); ok && len(whole) <= 3 && strings.Trim(whole, "0") != "" {
@@ -113,7 +115,8 @@ func parseFloat(c *Codec, text string) (Cell, error) {
 	f, err := strconv.ParseFloat(s, c.Memory.Bits())
 	if errors.Is(err, strconv.ErrRange) {
 		return Cell{}, fmt.Errorf("%s does not fit a %s", s, c.Memory)
-	} else if err != nil {
+	}
+	if err != nil {
 		n, err := strconv.ParseInt(s, 0, 64)
 		if err != nil {
 			return Cell{}, fmt.Errorf("%q is not a number", strings.TrimSpace(text))

@@ -60,7 +60,8 @@ func (n Names) keywordHint(tokens []sqltext.Token, offset int) string {
 	at := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Offset == offset })
 	if at < 0 {
 		return ""
-	} else if at == 0 {
+	}
+	if at == 0 {
 		return suggest.Hint(strings.ToUpper(tokens[0].Text), strings.Fields(openers))
 	}
 	known := slices.Concat(n.TableNames(), n.columns(nil, ""))

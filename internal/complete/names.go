@@ -121,7 +121,8 @@ func afterUnloaded(tokens []sqltext.Token) bool {
 func nesting(t sqltext.Token) int {
 	if t.Is("(") {
 		return 1
-	} else if t.Is(")") {
+	}
+	if t.Is(")") {
 		return -1
 	}
 	return 0

@@ -32,7 +32,8 @@ func (s *session) fenced(run func() error) error {
 	s.guarded = false
 	if err != nil && s.refusal != "" {
 		return errors.New(s.refusal)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	// The authorizer is not told what a table is renamed to.
@@ -46,7 +47,8 @@ func (s *session) fenced(run func() error) error {
 func (s *session) guard(action modernc.AuthorizerActionCode, a, b string) modernc.AuthorizerReturnCode {
 	if action == modernc.AuthPragma && a == "foreign_keys" && b != "" {
 		return modernc.AuthorizerIgnore // With keys on, dropping a table would delete the rows that refer to it.
-	} else if reason := objection(action, a, b); reason != "" {
+	}
+	if reason := objection(action, a, b); reason != "" {
 		s.refusal = reason
 		return modernc.AuthorizerDeny
 	}
@@ -82,7 +84,8 @@ func objection(action modernc.AuthorizerActionCode, a, b string) string {
 	for _, name := range names {
 		if strings.HasPrefix(name, "ecs_") {
 			return "a migration cannot use " + name + ": names that start with ecs_ are the engine's, and change with its format"
-		} else if name == "entity" && (action == modernc.AuthAlterTable || action == modernc.AuthDropTable) {
+		}
+		if name == "entity" && (action == modernc.AuthAlterTable || action == modernc.AuthDropTable) {
 			return "a migration can change the rows of entity, but not the table"
 		}
 	}

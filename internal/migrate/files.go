@@ -89,7 +89,8 @@ func readFolder(fsys fs.FS, hasFunc func(version int64) bool) (h History, err er
 	entries, err := fs.ReadDir(fsys, ".")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if len(entries) == 1 && entries[0].IsDir() && entries[0].Name() == "migrations" { // as go:embed leaves it
+	}
+	if len(entries) == 1 && entries[0].IsDir() && entries[0].Name() == "migrations" { // as go:embed leaves it
 		fsys, err = fs.Sub(fsys, "migrations")
 		if err == nil {
 			entries, err = fs.ReadDir(fsys, ".")

@@ -38,7 +38,8 @@ func keepingKeys(db *session, h History, saved *schema.Schema, run func() error)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
-	} else if total(after) <= total(before) {
+	}
+	if total(after) <= total(before) {
 		return nil
 	}
 	key := after[slices.IndexFunc(after, func(key brokenKey) bool { return !slices.Contains(before, key) })]

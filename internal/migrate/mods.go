@@ -23,7 +23,8 @@ func sparingModValues(db *session, saved *schema.Schema, run func() error) error
 	}
 	if _, err := db.Exec("PRAGMA ignore_check_constraints = ON"); err != nil {
 		return err
-	} else if err := run(); err != nil {
+	}
+	if err := run(); err != nil {
 		return err
 	}
 	_, err := db.Exec("PRAGMA ignore_check_constraints = OFF")
@@ -54,7 +55,8 @@ func despawnInMods(db *session, s *schema.Schema) error {
 		before = after
 		if err := db.runAll(round, nil); err != nil {
 			return err
-		} else if err := db.Get(&after, "SELECT count(*) FROM "+doomed); err != nil {
+		}
+		if err := db.Get(&after, "SELECT count(*) FROM "+doomed); err != nil {
 			return err
 		}
 	}
@@ -69,7 +71,8 @@ func despawnStatements(db *session, s *schema.Schema) ([]string, error) {
 		present, err := schemadiff.HasTable(db.Conn, c)
 		if err != nil {
 			return nil, err
-		} else if !present {
+		}
+		if !present {
 			continue
 		}
 		gone := "IN " + doomed

@@ -27,7 +27,8 @@ func Applied(db *sqlite.Conn) (records []Record, err error) {
 	var kinds []string
 	if err := db.Select(&kinds, "SELECT type FROM pragma_table_list('ecs_migrations')"); err != nil || len(kinds) == 0 {
 		return nil, err
-	} else if kinds[0] != "table" {
+	}
+	if kinds[0] != "table" {
 		return nil, errors.New("ecs_migrations is not an ordinary table")
 	}
 	err = db.Select(&records, "SELECT version, name, checksum FROM ecs_migrations ORDER BY version")
@@ -55,7 +56,8 @@ func (h History) pending(applied []Record) (History, error) {
 	last := applied[len(applied)-1]
 	if len(h) == 0 {
 		return nil, fmt.Errorf("%w: it has had migrations up to %s, and the game has none", ErrNewerSave, last.Name)
-	} else if newest := h[len(h)-1]; last.Version > newest.Version {
+	}
+	if newest := h[len(h)-1]; last.Version > newest.Version {
 		return nil, fmt.Errorf("%w: it has had migration %s, and the game's last is %s", ErrNewerSave, last.Name, newest.Name)
 	}
 	for i, r := range applied {

@@ -46,7 +46,8 @@ func readScript(name, text string) (script, error) {
 	for c := range comments(text) {
 		if err := r.follow(c); err != nil {
 			return script{}, err
-		} else if r.past {
+		}
+		if r.past {
 			return r.script, nil
 		}
 	}
@@ -72,7 +73,8 @@ func (r *scriptReader) checkEncoding() error {
 	for line := range strings.Lines(r.text) {
 		if strings.ContainsRune(line, 0) {
 			return r.fault(offset, "it holds a NUL; save the file as UTF-8, and write a NUL in a value as char(0)")
-		} else if !utf8.ValidString(line) {
+		}
+		if !utf8.ValidString(line) {
 			return r.fault(offset, "it is not UTF-8; save the file in that encoding")
 		}
 		offset += len(line)
@@ -174,7 +176,8 @@ func commentLength(s string) int {
 	if strings.HasPrefix(s, "--") {
 		line, _, _ := strings.Cut(s, "\n")
 		return len(line)
-	} else if strings.HasPrefix(s, "/*") {
+	}
+	if strings.HasPrefix(s, "/*") {
 		return strings.Index(s[2:], "*/") + 4
 	}
 	return 0

@@ -138,7 +138,8 @@ func (u *Upgrade) Run(db *sqlite.Conn, progress Progress) (*schema.Schema, error
 			recorded, err := u.migrate(progress)
 			if err != nil {
 				return fmt.Errorf("%w: %w", ErrFailed, err)
-			} else if err := u.planLast(recorded); err != nil {
+			}
+			if err := u.planLast(recorded); err != nil {
 				return err
 			}
 		}
@@ -163,7 +164,8 @@ func (u *Upgrade) planLast(recorded *schema.Schema) error {
 	reached, err := schemadiff.Reconcile(u.db.Conn, own, u.game)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrMismatch, err)
-	} else if err := u.match(reached); err != nil {
+	}
+	if err := u.match(reached); err != nil {
 		return err
 	}
 	from, losses, err := schemadiff.Compare(recorded, u.game, nil).Carry()
@@ -219,7 +221,8 @@ func (u *Upgrade) step(i int, before *schema.Schema, progress Progress) (*schema
 	}
 	if err := keepingHandles(u.db.Conn, func() error { return apply(&u.db, progress) }); err != nil {
 		return nil, err
-	} else if before == nil {
+	}
+	if before == nil {
 		return s.declares, nil
 	}
 	after, err := u.follow(i, before)
@@ -275,7 +278,8 @@ func (s Step) adopt(db *session, progress Progress) error {
 	}
 	if _, err := db.Exec(away + "SELECT 1"); err != nil {
 		return err
-	} else if err := s.apply(db, progress); err != nil {
+	}
+	if err := s.apply(db, progress); err != nil {
 		return err
 	}
 	_, err := db.Exec(back + "SELECT 1")

@@ -101,7 +101,8 @@ func (p *Plan) Differences() (list Differences) {
 func (k pair) moveLevel() Level {
 	if !saved(k.old) {
 		return Additive
-	} else if !saved(k.new) {
+	}
+	if !saved(k.new) {
 		return Lossy
 	}
 	return Planned

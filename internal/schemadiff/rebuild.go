@@ -66,7 +66,8 @@ func IndexName(definition string) string {
 	for t := range sqltext.Tokens(definition) {
 		if t.Is("TABLE") {
 			break
-		} else if t.Kind == sqltext.Name {
+		}
+		if t.Kind == sqltext.Name {
 			return t.Unquoted()
 		}
 	}

@@ -65,7 +65,8 @@ func resolve(path []string, to string, p *Plan) (Rename, error) {
 		_, oldErr := p.from.Component(path[0])
 		_, newErr := p.to.Component(path[0])
 		return Rename{}, errors.Join(sided(oldErr, newErr), fmt.Errorf("%s must be there before and after, or be renamed too", path[0]))
-	} else if len(path) == 2 {
+	}
+	if len(path) == 2 {
 		return p.kept[i].resolveField(path[1], to)
 	}
 	return p.kept[i].resolveValue(path[1], path[2], to)
@@ -97,7 +98,8 @@ func (k pair) resolveValue(field, value, to string) (Rename, error) {
 func sided(before, after error) error {
 	if before != nil {
 		return fmt.Errorf("after the last migration, %w", before)
-	} else if after != nil {
+	}
+	if after != nil {
 		return fmt.Errorf("in the declarations, %w", after)
 	}
 	return nil
@@ -122,7 +124,8 @@ func (r Rename) checkAgainst(others []Rename) error {
 	for old, next := range renamed(others, r.Path[:last]...) {
 		if old == r.Path[last] {
 			return fmt.Errorf("%s is renamed twice", old)
-		} else if next == r.To && last < 2 {
+		}
+		if next == r.To && last < 2 {
 			return fmt.Errorf("two things cannot both become %s", next)
 		}
 	}

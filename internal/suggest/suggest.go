@@ -27,7 +27,8 @@ func Hint(name string, candidates []string) string {
 	}
 	if best == "" {
 		return ""
-	} else if norm.NFC.String(best) == norm.NFC.String(name) {
+	}
+	if norm.NFC.String(best) == norm.NFC.String(name) {
 		return fmt.Sprintf("; did you mean %q, which encodes its accents otherwise (%+[1]q, not %+q)?", best, name)
 	}
 	return fmt.Sprintf("; did you mean %q?", best)

@@ -42,9 +42,11 @@ func diagnose(lines []string, problem string) (line int, message string) {
 	text := strings.TrimSpace(lines[line])
 	if match := commentInBraces.FindStringSubmatch(text); match != nil {
 		return line, fmt.Sprintf("YAML takes %s and the rest of the line for a comment; put it in quotes", match[1])
-	} else if strings.HasPrefix(text, "```") {
+	}
+	if strings.HasPrefix(text, "```") {
 		return line, "this line is a Markdown fence, not YAML; remove it"
-	} else if strings.HasPrefix(text, "//") {
+	}
+	if strings.HasPrefix(text, "//") {
 		return line, "a comment starts with #, not //"
 	}
 	if before >= 0 && strings.Count(text+" ", ": ") == 1 {

@@ -149,7 +149,8 @@ func (c *Cursor) inSpan(values []sqlvalue.Value) {
 	for i, k := range p.constraints {
 		if k.Column != p.index.Columns[len(p.equal)] {
 			continue
-		} else if k.Op.isLower() && !span.Low.Given {
+		}
+		if k.Op.isLower() && !span.Low.Given {
 			span.Low = boundOf(k, values[i])
 		} else if k.Op.isUpper() && !span.High.Given {
 			span.High = boundOf(k, values[i])

@@ -80,7 +80,8 @@ func (db *DB) index(st *State, first int64, postings []posting) error {
 	if len(runs) > 0 {
 		lists := make([][]posting, len(runs), len(runs)+1)
 		for i, r := range runs {
-			if lists[i], err = db.readRun(r); err != nil {
+			lists[i], err = db.readRun(r)
+			if err != nil {
 				return err
 			}
 			st.Bytes -= r.bytes

@@ -33,7 +33,8 @@ func pointOf(r row) Point { return Point{r.int(0), r.int(1), r.int(2)} }
 
 // Span returns what can be reached from a version of the world, which has a layout.
 func (db *DB) Span(now state.Counters, layout string) (s Span, err error) {
-	if s.State, err = db.State(); err != nil {
+	s.State, err = db.State()
+	if err != nil {
 		return Span{}, err
 	}
 	if s.Layout != layout { // It was upgraded in memory.

@@ -113,7 +113,8 @@ var errEnough = errors.New("enough rows")
 func (db *DB) each(sql string, fn func(row) error, args ...driver.Value) (err error) {
 	q := db.cursors[sql]
 	if q == nil {
-		if q, err = db.conn.Cursor(sql); err != nil {
+		q, err = db.conn.Cursor(sql)
+		if err != nil {
 			return err
 		}
 		db.cursors[sql] = q

@@ -89,7 +89,8 @@ func (p *parser) equality(left *Expr) *Expr {
 	p.expect("IN")
 	if p.startsSubquery() {
 		return &Expr{Form: InQuery, At: at, Args: []*Expr{left}, Query: p.subquery()}
-	} else if !p.peek().Is("(") {
+	}
+	if !p.peek().Is("(") {
 		Decline(at, "IN a table without SELECT")
 	}
 	list := p.arguments()
@@ -169,7 +170,8 @@ func (p *parser) named() *Expr {
 			p.unexpected()
 		}
 		return call
-	} else if !p.take(".") {
+	}
+	if !p.take(".") {
 		return &Expr{Form: Column, Text: name.Text, Quoted: quoted}
 	}
 	column := &Expr{Form: Column, Table: name, Text: p.name().Text}

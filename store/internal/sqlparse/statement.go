@@ -216,7 +216,8 @@ func (p *parser) join() *Table {
 	t := &Table{}
 	if p.take(",") {
 		return t
-	} else if !p.peek().IsAny("NATURAL", "LEFT", "OUTER", "INNER", "CROSS", "JOIN") {
+	}
+	if !p.peek().IsAny("NATURAL", "LEFT", "OUTER", "INNER", "CROSS", "JOIN") {
 		return nil
 	}
 	for p.peek().IsAny("NATURAL", "LEFT", "OUTER", "INNER", "CROSS") {

@@ -157,7 +157,8 @@ func (n *nest) ready() []*Expr {
 	n.pending = slices.DeleteFunc(n.pending, func(e *Expr) bool {
 		if !n.knows(e) {
 			return false
-		} else if e.Nested {
+		}
+		if e.Nested {
 			nested = append(nested, e)
 		} else {
 			plain = append(plain, e)

@@ -201,7 +201,8 @@ func (p *planner) arithmetic(at int, op Op, operands ...*Expr) *Expr {
 	a, b := operands[0], operands[1]
 	if a.Kind != sqlvalue.Float && b.Kind != sqlvalue.Float {
 		return p.make(node{Op: op, Kind: p.unify(at, operands)}, operands...)
-	} else if op == Remainder { // It works on integers, so one that is an operand must stay exact.
+	}
+	if op == Remainder { // It works on integers, so one that is an operand must stay exact.
 		p.unify(at, operands)
 		return p.make(node{Op: op, Kind: sqlvalue.Float}, operands...)
 	}

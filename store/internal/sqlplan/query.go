@@ -68,7 +68,8 @@ func (p *planner) star(s *scope, q *Query, r sqlparse.Result, names []string, ex
 		for _, c := range from.columns {
 			if c.merged && !r.Table.Given() {
 				continue
-			} else if exists && c.expr == nil {
+			}
+			if exists && c.expr == nil {
 				c.expr = p.null()
 			}
 			q.Outputs = append(q.Outputs, c.use(r.At))
@@ -88,7 +89,8 @@ func (p *planner) term(s *scope, q *Query, written *sqlparse.Expr) *Expr {
 	}
 	if signed.Form != sqlparse.Number || e.Kind != sqlvalue.Int {
 		return e
-	} else if n := e.Value.Int(); e.Op == Constant && n >= 1 && n <= int64(len(q.Outputs)) {
+	}
+	if n := e.Value.Int(); e.Op == Constant && n >= 1 && n <= int64(len(q.Outputs)) {
 		return q.Outputs[n-1]
 	}
 	sqlparse.Decline(written.At, "a constant to sort or group by")

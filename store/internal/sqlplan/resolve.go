@@ -175,7 +175,8 @@ func (p *planner) resolveColumn(s *scope, e *sqlparse.Expr) *Expr {
 func (p *planner) resolveOperator(s *scope, e *sqlparse.Expr) *Expr {
 	if literal := withoutPlus(e.Args[0]); e.Text == "-" && len(e.Args) == 1 && literal.Form == sqlparse.Number {
 		return p.number(e.At, "-"+literal.Text)
-	} else if e.Text != "IS" {
+	}
+	if e.Text != "IS" {
 		return p.operator(e.At, e.Text, p.resolveAll(s, e.Args))
 	}
 	value, is := p.truthValue(s, e.Args[1])

@@ -90,7 +90,8 @@ func (n *nest) liveWay(source *Source, words string, conditions []*Expr) (way *W
 	for _, c := range n.constraints(source, conditions) {
 		if c.column.Op == Handle && c.op == access.Equal && (theirs.in == nil || !source.Multiple()) {
 			return &Way{Handle: c.value}, c.condition
-		} else if c.column.Op == Field {
+		}
+		if c.column.Op == Field {
 			shapes = append(shapes, access.Constraint{Column: c.column.Column, Op: c.op})
 			way.Values = append(way.Values, c.value)
 		}

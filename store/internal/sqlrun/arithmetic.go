@@ -65,7 +65,8 @@ func (c *compiler) toInt(e *sqlplan.Expr) formula {
 func (c *compiler) arithmetic(e *sqlplan.Expr) formula {
 	if !isReal(e.Kind) {
 		return c.integerArithmetic(e)
-	} else if f := c.multiplyAdd(e); f != nil {
+	}
+	if f := c.multiplyAdd(e); f != nil {
 		return f
 	}
 	left, right, out := c.node(e.Args[0]), c.node(e.Args[1]), c.newVector(e.Kind)

@@ -175,7 +175,8 @@ func (f *liveFinder) find(row int) bool {
 	if f.handles != nil {
 		slot, alive := f.handles.slot(f.out.in, row)
 		return !alive || f.add(slot)
-	} else if f.way.In == nil {
+	}
+	if f.way.In == nil {
 		return f.follow(f.at(row))
 	}
 	for _, v := range f.inValues(row) {
@@ -218,7 +219,8 @@ func (f *liveFinder) follow(values []sqlvalue.Value) bool {
 	const few = 16 // rows, for which a batch of their own is not worth making
 	if f.way.Path == nil {
 		return f.scanEntities()
-	} else if err := f.cursor.Start(f.world, f.way.Path, values); err != nil {
+	}
+	if err := f.cursor.Start(f.world, f.way.Path, values); err != nil {
 		giveUp()
 	}
 	if f.cursor.Scans() && f.mayScanPages() && f.out.maps[0].Len > few {
@@ -265,7 +267,8 @@ func (f *liveFinder) withKey(p *pages.Page, rows mask) mask {
 func (f *liveFinder) add(slot pages.Slot) bool {
 	if !f.out.has(slot) {
 		return true
-	} else if f.column == nil && !f.out.Source.Multiple() {
+	}
+	if f.column == nil && !f.out.Source.Multiple() {
 		return f.out.add(int64(slot), 0)
 	}
 	rows := f.world.View.Rows(f.out.Source.Table, slot)

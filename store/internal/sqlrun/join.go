@@ -203,7 +203,8 @@ func (f *fanOut) flush() bool {
 	f.flushAt = min(2*f.flushAt, size)
 	if !f.Source.Left {
 		return f.pass(&f.found)
-	} else if !f.seal(&f.found) {
+	}
+	if !f.seal(&f.found) {
 		return true
 	}
 	for i := range passing(f.on, f.found.batch, f.found.wanted).All() {

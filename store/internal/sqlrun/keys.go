@@ -44,7 +44,8 @@ func (x *keyIndex) release() {
 func canonical(v sqlvalue.Value) sqlvalue.Value {
 	if v.Kind != sqlvalue.Float {
 		return v
-	} else if n, whole := cell.Whole(v.Float()); whole {
+	}
+	if n, whole := cell.Whole(v.Float()); whole {
 		return sqlvalue.OfInt(n)
 	}
 	return v
@@ -80,7 +81,8 @@ func (x *keyIndex) number(key ...sqlvalue.Value) int {
 	n, found, isInt := x.lookUp(key)
 	if found {
 		return int(n)
-	} else if x.ints == nil {
+	}
+	if x.ints == nil {
 		x.ints, x.others = map[int64]int32{}, map[string]int32{}
 	}
 	n = int32(x.len())

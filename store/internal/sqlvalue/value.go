@@ -95,7 +95,8 @@ func (v Value) Real() float64 {
 func (v Value) Numeric() Value {
 	if v.Kind != Text {
 		return v
-	} else if n := cell.Number(v.Text); n != nil {
+	}
+	if n := cell.Number(v.Text); n != nil {
 		return Of(n)
 	}
 	return v

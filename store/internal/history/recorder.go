@@ -77,9 +77,11 @@ type Recorder struct {
 	covered   [][]pages.Mask // by hot table and page: the rows that have a baseline
 	lastTime  int64
 	begun     bool
+	shipping  bool
 
-	mu      sync.Mutex
-	unsaved []Commit
+	mu        sync.Mutex
+	unsaved   []Commit
+	unshipped []Commit
 }
 
 // Start turns history on in a file that holds the given version, or goes on with the one that it has. Settings that are
@@ -143,6 +145,7 @@ func newRecorder(catalog *state.Catalog, sampleEvery time.Duration) *Recorder {
 
 // An Entry is a commit that has been recorded and may still fail.
 type Entry struct {
+	commit    Commit
 	base      *state.Version
 	dt        float64
 	baselines [][]state.Chunk // by hot table
@@ -181,6 +184,7 @@ func (r *Recorder) Record(base *state.Version, after *state.Snapshot, steps []St
 		}
 		c.Steps = append(c.Steps, Step{Kind: Sample, Patch: sample})
 	}
+	e.commit = c
 	r.lastTime = c.Time
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -276,6 +280,11 @@ func (r *Recorder) coveredAt(table, index int) pages.Mask {
 // Confirm follows the publishing of what was recorded last. The caller still holds the entry's base.
 func (r *Recorder) Confirm(e Entry) {
 	r.begun = true
+	if r.shipping {
+		r.mu.Lock()
+		r.unshipped = append(r.unshipped, e.commit)
+		r.mu.Unlock()
+	}
 	if e.settled {
 		r.forgetSample()
 		return
@@ -316,10 +325,12 @@ func (r *Recorder) forgetSample() {
 }
 
 // Revoke forgets what was recorded last.
-func (r *Recorder) Revoke() {
+func (r *Recorder) Revoke() { r.revoke(1) }
+
+func (r *Recorder) revoke(commits int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unsaved = slices.Delete(r.unsaved, len(r.unsaved)-1, len(r.unsaved))
+	r.unsaved = slices.Delete(r.unsaved, len(r.unsaved)-commits, len(r.unsaved))
 }
 
 // Pending returns the function that writes the commits after one version and up to another, or nil if there are none.
@@ -327,7 +338,7 @@ func (r *Recorder) Revoke() {
 func (r *Recorder) Pending(before, after *state.Snapshot) func(*sqlite.Conn) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	commits := slices.Clone(r.unsaved[r.upTo(before.Version):r.upTo(after.Version)])
+	commits := slices.Clone(r.unsaved[countUpTo(r.unsaved, before.Version):countUpTo(r.unsaved, after.Version)])
 	if len(commits) == 0 {
 		return nil
 	}
@@ -340,11 +351,11 @@ func (r *Recorder) Pending(before, after *state.Snapshot) func(*sqlite.Conn) err
 func (r *Recorder) Saved(after *state.Snapshot) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unsaved = slices.Delete(r.unsaved, 0, r.upTo(after.Version))
+	r.unsaved = slices.Delete(r.unsaved, 0, countUpTo(r.unsaved, after.Version))
 }
 
-// upTo returns how many of the unsaved commits are no later than a version.
-func (r *Recorder) upTo(version int64) int {
-	n, _ := slices.BinarySearchFunc(r.unsaved, version+1, func(c Commit, version int64) int { return cmp.Compare(c.Version, version) })
+// countUpTo returns how many commits are no later than a version.
+func countUpTo(commits []Commit, version int64) int {
+	n, _ := slices.BinarySearchFunc(commits, version+1, func(c Commit, version int64) int { return cmp.Compare(c.Version, version) })
 	return n
 }

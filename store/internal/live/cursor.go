@@ -13,7 +13,7 @@ import (
 type cursor struct {
 	table   *table
 	view    *state.Snapshot
-	spawned schema.Handle // entities from this one on came after the statement began
+	spawned schema.Handle // the next handle when the statement began
 
 	plan   *plan
 	path   access.Cursor
@@ -95,7 +95,7 @@ func (c *cursor) advance() {
 		}
 		c.handle = c.view.Handle(c.slot)
 		c.rows, c.instance = pages.Rows{}, 0
-		if c.handle == 0 || c.handle >= c.spawned {
+		if c.handle == 0 || c.view.SpawnedSince(c.spawned, c.handle) {
 			continue
 		} else if t := c.table.component; t != nil {
 			c.rows = c.view.Rows(t, c.slot)

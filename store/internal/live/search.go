@@ -130,7 +130,8 @@ func (c *searchCursor) Next() error {
 		if !found || !(c.distance <= c.radius) {
 			break
 		}
-		if h := schema.Handle(c.point.ID); h < c.spawned && c.table.session.View.Handle(pages.Slot(c.point.Tag)) == h {
+		view, h := c.table.session.View, schema.Handle(c.point.ID)
+		if !view.SpawnedSince(c.spawned, h) && view.Handle(pages.Slot(c.point.Tag)) == h {
 			c.done = false
 			c.left--
 			break

@@ -12,9 +12,10 @@ import (
 // Probing steps over such a group, and since the step is odd it still reaches every place.
 type directory struct {
 	entries pages.Map
-	salt    uint64 // so that no file can choose handles that all collide
-	newest  entry  // while it is there; a spawn is followed by the writes of its components
-	bits    uint8  // the table has 1<<bits places
+	salt    uint64        // so that no file can choose handles that all collide
+	newest  entry         // while it is there; a spawn is followed by the writes of its components
+	used    schema.Handle // the OR of all the handles that it has had
+	bits    uint8         // the table has 1<<bits places
 }
 
 // An entry is a key, a set bit and a slot, or else zero. One word halves the cache that lookups need. The key is the
@@ -69,7 +70,7 @@ func (s *Snapshot) inOrder(h schema.Handle) bool {
 // Slot returns the slot of a live entity.
 func (s *Snapshot) Slot(h schema.Handle) (pages.Slot, bool) {
 	d := &s.directory
-	if d.newest.isOf(h) && uint64(h|s.NextHandle) < 1<<keyBits {
+	if d.newest.isOf(h) && uint64(h|d.used) < 1<<keyBits {
 		return d.newest.slot(), true
 	}
 	if s.inOrder(h) {
@@ -81,7 +82,7 @@ func (s *Snapshot) Slot(h schema.Handle) (pages.Slot, bool) {
 		if e == 0 {
 			return 0, false
 		}
-		if e.key() == key && (uint64(h|s.NextHandle) < 1<<keyBits || s.Handle(e.slot()) == h) {
+		if e.key() == key && (uint64(h|d.used) < 1<<keyBits || s.Handle(e.slot()) == h) {
 			return e.slot(), true
 		}
 	}
@@ -90,7 +91,7 @@ func (s *Snapshot) Slot(h schema.Handle) (pages.Slot, bool) {
 // Peek returns the page of a table in which a live entity's row would be, which may be nil, and the row's index there.
 // It is the usual case of a Get, kept free of calls so that the processor can overlap several; without ok, ask Slot.
 func (s *Snapshot) Peek(t *Table, h schema.Handle) (p *pages.Page, i uint8, ok bool) {
-	if s == nil || t == nil || t.Catalog != s.Catalog || uint64(h|s.NextHandle) >= 1<<keyBits {
+	if s == nil || t == nil || t.Catalog != s.Catalog || uint64(h|s.directory.used) >= 1<<keyBits {
 		return nil, 0, false
 	}
 	slot := pages.Slot(h - 1)
@@ -116,6 +117,15 @@ func (d *directory) find(wanted entry) uint64 {
 func (d *directory) set(editor *pages.Editor, place uint64, e entry) {
 	pages.Array[entry](editor.Scribble(&d.entries, int(place/pages.Size)))[uint8(place)] = e
 }
+
+// enter adds an entity.
+func (d *directory) enter(editor *pages.Editor, h schema.Handle, slot pages.Slot) {
+	d.used |= h
+	d.add(editor, d.entry(h, slot))
+}
+
+// HandleBound returns a number that no loaded entity's handle is above.
+func (s *Snapshot) HandleBound() schema.Handle { return s.directory.used }
 
 func (d *directory) add(editor *pages.Editor, e entry) {
 	d.set(editor, d.find(e), e)

@@ -31,7 +31,7 @@ func (d *Draft) permit(t *Table, slot pages.Slot) error {
 	if !g.guards(t) {
 		return nil
 	}
-	if h := d.Handle(slot); h >= g.spawned && h < d.NextHandle {
+	if d.SpawnedSince(g.spawned, d.Handle(slot)) {
 		return nil
 	}
 	err := g.ask(t.Name)

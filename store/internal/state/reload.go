@@ -14,7 +14,7 @@ func (d *Draft) NoteResidences(before *Snapshot) {
 		}
 	}
 	for _, m := range d.Sorted(&d.Handles) {
-		if before.HasUnloaded() && m.Handle < before.NextHandle && !before.Alive(m.Handle) {
+		if before.HasUnloaded() && !d.SpawnedSince(before.NextHandle, m.Handle) && !before.Alive(m.Handle) {
 			u.touched = append(u.touched, priorRecord{m.Handle, d.RecordOf(m.Slot, true)})
 		}
 	}

@@ -51,7 +51,7 @@ func (d *Draft) rewindDirectory(past *Snapshot) {
 	}
 	d.Reserve(past.Handles.Len)
 	for _, m := range coming {
-		d.directory.add(d.editor, d.directory.entry(m.Handle, m.Slot))
+		d.directory.enter(d.editor, m.Handle, m.Slot)
 	}
 }
 
@@ -102,12 +102,17 @@ func (d *Draft) PutParts(slot pages.Slot, parts []Part) {
 
 // ResetTransients gives every entity the transient components that it would have at a reopening, and no others.
 func (d *Draft) ResetTransients() {
+	d.ClearTransients()
+	d.AddTransients()
+}
+
+// ClearTransients takes every transient component from every entity.
+func (d *Draft) ClearTransients() {
 	for _, t := range d.Catalog.Tables {
-		if t.Storage == schema.Transient {
+		if t.Storage == schema.Transient && d.Map(t).Len > 0 {
 			d.editor.Restore(d.Map(t), &pages.Map{Layout: t.stored})
 		}
 	}
-	d.AddTransients()
 }
 
 // RenewTransients is ResetTransients for those of some entities that are loaded.
@@ -129,10 +134,13 @@ func (d *Draft) RenewTransients(handles []schema.Handle) {
 	}
 }
 
-// Family returns an entity and all that would despawn with it, loaded or not, in order.
-func (s *Snapshot) Family(h schema.Handle) ([]schema.Handle, error) {
-	family := []schema.Handle{h}
-	seen := map[schema.Handle]bool{h: true}
+// Family returns some entities and all that would despawn with them, loaded or not, in order.
+func (s *Snapshot) Family(heads ...schema.Handle) ([]schema.Handle, error) {
+	family := sortedSet(heads)
+	seen := map[schema.Handle]bool{}
+	for _, h := range heads {
+		seen[h] = true
+	}
 	for from := 0; from < len(family); {
 		owners := sortedSet(family[from:])
 		from = len(family)

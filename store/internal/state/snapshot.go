@@ -30,6 +30,7 @@ type Snapshot struct {
 	indexes   []*tree     // by index
 	templates *templates
 	unloaded  unloaded
+	ledger    *ledger
 	lowFree   pages.Slot // no slot below this is free
 	draft     *Draft     // that it is; nil for a version or a mark
 	origin    *Snapshot  // the base of the draft that it is or was marked in; nil for a version

@@ -11,6 +11,23 @@ const MaxSlots = 1 << slotBits
 
 // Spawn makes an entity with the given handle and the components of a template, which may be "".
 func (d *Draft) Spawn(h schema.Handle, template string) (pages.Slot, error) {
+	if err := d.checkRange(h); err != nil {
+		return 0, err
+	}
+	return d.Receive(h, template)
+}
+
+// checkRange refuses a handle that another zone may give out.
+func (d *Draft) checkRange(h schema.Handle) error {
+	if limit := d.HandleLimit(); h >= limit && h <= schema.MaxHandle {
+		return sentinel.Errorf(ErrValue, "entity %d cannot be spawned: this zone's range of handles ends at %d, and only a leader "+
+			"that reaches NATS gets another", h, limit-1)
+	}
+	return nil
+}
+
+// Receive is Spawn for an entity whose handle may be from another zone's range.
+func (d *Draft) Receive(h schema.Handle, template string) (pages.Slot, error) {
 	if err := d.mayReshape(); err != nil {
 		return 0, err
 	}
@@ -34,8 +51,11 @@ func (d *Draft) Spawn(h schema.Handle, template string) (pages.Slot, error) {
 	return slot, nil
 }
 
+// isNext reports whether a handle is the next to be given out, so that no entity can have it.
+func (d *Draft) isNext(h schema.Handle) bool { return h == d.NextHandle && h < d.HandleLimit() }
+
 func (d *Draft) notUnloaded(h schema.Handle) error {
-	if h == d.NextHandle {
+	if d.isNext(h) {
 		return nil
 	}
 	unloaded, err := d.IsUnloaded(h)
@@ -47,7 +67,7 @@ func (d *Draft) notUnloaded(h schema.Handle) error {
 
 // slotFor gives an entity that comes back in the draft that it left its slot again, so the diff shows the net effect.
 func (d *Draft) slotFor(h schema.Handle) pages.Slot {
-	if h != d.NextHandle {
+	if !d.isNext(h) {
 		if slot, returning := d.Base.Slot(h); returning && !d.Handles.Has(slot) {
 			return slot
 		}
@@ -81,16 +101,18 @@ func (d *Draft) admit(h schema.Handle, slot pages.Slot, template int32) error {
 	if err := checkPlace(h, slot); err != nil {
 		return err
 	}
-	if h != d.NextHandle && d.Alive(h) {
+	if !d.isNext(h) && d.Alive(h) {
 		return sentinel.Errorf(ErrExists, "entity %d is already alive", h)
 	}
 	d.Reserve(d.Handles.Len + 1)
-	d.directory.add(d.editor, d.directory.entry(h, slot))
+	d.directory.enter(d.editor, h, slot)
 	*pages.As[schema.Handle](d.editor.Put(&d.Handles, slot)) = h
 	if template != 0 {
 		d.label(slot, template)
 	}
-	d.NextHandle = max(d.NextHandle, h+1)
+	if h < d.HandleLimit() {
+		d.NextHandle = max(d.NextHandle, h+1)
+	}
 	return nil
 }
 
@@ -119,6 +141,9 @@ func (d *Draft) SpawnMany(n int, template string) (schema.Handle, error) {
 		return 0, errFull
 	}
 	first := d.NextHandle
+	if err := d.checkRange(first + schema.Handle(n) - 1); err != nil {
+		return 0, err
+	}
 	d.Reserve(d.Handles.Len + n)
 	for n > 0 {
 		chunk := d.freeSlots(n)
@@ -152,7 +177,7 @@ func (d *Draft) admitAll(c Chunk) {
 	handles := pages.Array[schema.Handle](d.editor.PutAll(&d.Handles, c.Page, &c.Rows))
 	for i := range c.Rows.All() {
 		handles[i] = d.NextHandle
-		d.directory.add(d.editor, d.directory.entry(d.NextHandle, pages.SlotAt(c.Page, i)))
+		d.directory.enter(d.editor, d.NextHandle, pages.SlotAt(c.Page, i))
 		d.NextHandle++
 	}
 }

@@ -1,0 +1,16 @@
+// Package zone is what packages store and cluster both know of a zone's world.
+package zone
+
+import "context"
+
+// TermKey is the entry of the ledger that says under which leader the world's version was committed. A commit outside
+// the cluster removes it.
+const TermKey = "term"
+
+// A Stream is where a leader's commits go, as its world sees that.
+type Stream struct {
+	// Admit returns once an Update may start.
+	Admit func(context.Context) error
+	// Confirm returns once the stream holds a version.
+	Confirm func(ctx context.Context, version int64) error
+}

@@ -1,0 +1,1 @@
+UPDATE vigour SET level = level - 60 * :dt;

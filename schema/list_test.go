@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/features"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -85,8 +86,8 @@ type Patrol struct {
 }
 
 func TestNewDeclarationsSurviveJSONAndNameTheirFeatures(t *testing.T) {
-	if features := mustNew(t, schema.Of[EveryType]()).Features(); features != nil {
-		t.Errorf("released declarations use %q", features)
+	if used := features.Used(mustNew(t, schema.Of[EveryType]())); used != nil {
+		t.Errorf("released declarations use %q", used)
 	}
 	patrol := schema.Of[Patrol](schema.IndexTogether("Morale", "Calls"))
 	patrol.InGo, patrol.Mod = true, "watch"
@@ -102,8 +103,8 @@ func TestNewDeclarationsSurviveJSONAndNameTheirFeatures(t *testing.T) {
 	if err := json.Unmarshal(data, back); err != nil {
 		t.Fatal(err)
 	}
-	if again, _ := json.Marshal(back); string(again) != string(data) || !slices.Equal(back.Features(), schema.KnownFeatures()) {
-		t.Errorf("%s came back as %s, with %q", data, again, back.Features())
+	if again, _ := json.Marshal(back); string(again) != string(data) || !slices.Equal(features.Used(back), features.Known()) {
+		t.Errorf("%s came back as %s, with %q", data, again, features.Used(back))
 	}
 	c, _ := back.Component("patrol")
 	if c.Fields[0].Default != schema.ListOf(schema.Vec2{X: 1, Y: 2}, schema.Vec2{X: 3, Y: 4}) || c.Fields[1].Default != schema.ListOf("port", "port") {

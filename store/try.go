@@ -46,8 +46,8 @@ func (tx *Tx) Try(fn func(*Tx) error) error {
 
 // Clamp brings the clamped fields inside their bounds now, in the rows that the transaction has written. A Try and the
 // commit do so by themselves, and package subsystems calls it after each subsystem.
-func (tx *Tx) Clamp() {
-	if d := tx.writing("Clamp"); d != nil {
+func (in insideTx) Clamp() {
+	if d := in.Of.writing("Clamp"); d != nil {
 		d.Clamp()
 	}
 }

@@ -166,7 +166,7 @@ func TestAReplayNamesTheFirstDifference(t *testing.T) {
 		must(t, err)
 		defer loop.World().Close()
 		_, err = subsystems.Replay(context.Background(), loop, later)
-		d, diverged := errors.AsType[*subsystems.Divergence](err)
+		d, diverged := errors.AsType[*store.Divergence](err)
 		if !diverged {
 			t.Fatalf("with %q the replay ends with %v", edited, err)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/internal/transient"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -58,7 +59,7 @@ func TransientCosts(s *state.Snapshot) map[string][]Cost {
 	costs := map[string][]Cost{}
 	for _, declared := range s.Schema.Templates() {
 		resolved, _ := s.Schema.Resolve(declared.Name)
-		for _, p := range s.Schema.Transients(resolved) {
+		for _, p := range transient.Parts(s.Schema, resolved) {
 			t, _ := s.Catalog.Table(p.Component)
 			instance := 4
 			if len(t.Indexes) > 0 {

@@ -40,7 +40,7 @@ func Describe(conn *sqlite.Conn) (*schema.Schema, []migrate.Record, error) {
 	if _, err := conn.Exec("SAVEPOINT describe"); err != nil {
 		return nil, nil, format.Classify(err)
 	}
-	defer conn.Exec("RELEASE describe") //nolint:errcheck // Nothing was written.
+	defer func() { _, _ = conn.Exec("RELEASE describe") }() // Nothing was written.
 	tables, err := screen.ReadTables(conn)
 	if err != nil {
 		return nil, nil, err

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
@@ -159,7 +160,7 @@ func (l *loader) begin() (err error) {
 	}
 	s := l.Declared
 	if l.Schema != nil {
-		s, err = l.Schema.AdoptSave(l.Declared)
+		s, err = door.Open(l.Schema).AdoptSave(l.Declared)
 		if err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func (b *Bench) fill(f *file.File, progress migrate.Progress) error {
 	if _, err := f.Conn.Exec("BEGIN; SELECT count(*) FROM ecs_format"); err != nil {
 		return format.Classify(err)
 	}
-	defer f.Conn.Exec("ROLLBACK") //nolint:errcheck // Nothing was written.
+	defer func() { _, _ = f.Conn.Exec("ROLLBACK") }() // Nothing was written.
 	if err := f.Conn.CopyInto(b.Conn, progress.Report); err != nil {
 		return format.Classify(err)
 	}

@@ -53,7 +53,7 @@ func Replay(u *migrate.Upgrade, o load.Options) (load.Image, error) {
 	if err != nil {
 		return load.Image{}, err
 	}
-	defer b.Discard() //nolint:errcheck // It has no file to leave behind.
+	defer func() { _ = b.Discard() }() // It has no file to leave behind.
 	if err := migrate.Format(b.Conn, migrations.FormatFiles()); err != nil {
 		return load.Image{}, err
 	}

@@ -146,6 +146,13 @@ func (q *Cursor) Stop() error {
 	return err
 }
 
+// Exec runs a statement that gives no rows.
+func (q *Cursor) Exec(args ...driver.Value) error {
+	q.Start(args...)
+	q.Next()
+	return q.Stop()
+}
+
 // Each runs the query, and passes each row to fn in a slice that is reused.
 func (q *Cursor) Each(fn func([]driver.Value) error, args ...driver.Value) error {
 	q.Start(args...)

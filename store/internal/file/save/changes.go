@@ -53,13 +53,10 @@ func (w *Writer) saveComponent(t *componentWriter, before, after *state.Snapshot
 	w.changed = w.changed[:0]
 	hot := w.journals[t.table.ID]
 	for c := range state.Changes(before, after, t.table) {
-		switch {
-		case hot != nil:
+		if hot != nil {
 			hot.note(c)
-		case t.table.Multiple:
+		} else {
 			w.changed = after.Members(w.changed, c.Page, c.Changed)
-		default:
-			w.stored = after.Members(w.stored, c.Page, c.Changed)
 		}
 		w.erased = before.Members(w.erased, c.Page, c.Removed)
 		w.stored = after.Members(w.stored, c.Page, c.Added)
@@ -73,10 +70,13 @@ func (w *Writer) saveComponent(t *componentWriter, before, after *state.Snapshot
 	if err := t.write(after, w.stored); err != nil {
 		return err
 	}
-	if hot != nil {
+	switch {
+	case hot != nil:
 		return w.journal(hot, after)
+	case t.table.Multiple:
+		return t.editLists(before, after, w.changed)
 	}
-	return t.editLists(before, after, w.changed)
+	return t.edit(before, after, w.changed)
 }
 
 // shrink keeps a burst from holding its memory for ever.

@@ -10,8 +10,11 @@ import (
 )
 
 const (
-	walStart = 4 << 20  // of the WAL that is not yet in the database, at which a checkpoint starts
-	walCap   = 64 << 20 // of the WAL, at which a save waits for one
+	walStart = 4 << 20 // of the WAL that is not yet in the database, at which a checkpoint starts
+	// syncedWALStart is the same for a WAL that each save has synced. A checkpoint then waits only for the distinct pages,
+	// so fewer cost less in all, and leave the disk to the saves.
+	syncedWALStart = 24 << 20
+	walCap         = 64 << 20 // of the WAL, at which a save waits for one
 )
 
 // A checkpointer moves the WAL into the database on a goroutine of its own, since that waits for the disk.
@@ -21,6 +24,7 @@ const (
 type checkpointer struct {
 	measure  sqlite.Statement // on the writer's connection
 	pageSize int64
+	start    int64
 	bytes    atomic.Int64
 	held     atomic.Bool // the last checkpoint could not finish
 
@@ -31,7 +35,7 @@ type checkpointer struct {
 	done chan struct{}
 }
 
-func startCheckpointer(path string, writer *sqlite.Conn) (*checkpointer, error) {
+func startCheckpointer(path string, writer *sqlite.Conn, synced bool) (*checkpointer, error) {
 	conn, err := sqlite.Open(nil, path, sqlite.ReadWrite)
 	if err != nil {
 		return nil, err
@@ -42,10 +46,14 @@ func startCheckpointer(path string, writer *sqlite.Conn) (*checkpointer, error) 
 	}
 	c := &checkpointer{
 		pageSize: pageSize,
+		start:    walStart,
 		measure:  writer.Statement("PRAGMA wal_checkpoint(NOOP)"),
 		conn:     conn,
 		run:      conn.Statement("PRAGMA wal_checkpoint(PASSIVE)"),
 		wake:     make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	if synced {
+		c.start = syncedWALStart
 	}
 	go func() {
 		defer close(c.done)
@@ -81,7 +89,7 @@ func (c *checkpointer) wrote(failed bool) {
 		return
 	}
 	c.bytes.Store(result[1] * c.pageSize)
-	if (result[1]-result[2])*c.pageSize >= walStart {
+	if (result[1]-result[2])*c.pageSize >= c.start {
 		select {
 		case c.wake <- struct{}{}:
 		default:

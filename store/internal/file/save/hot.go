@@ -65,7 +65,7 @@ func (w *Writer) fold(s *state.Snapshot) error {
 		if j == nil {
 			continue
 		}
-		if err := w.byID[j.table.ID].write(s, j.stale.Members(s, j.table)); err != nil {
+		if err := w.byID[j.table.ID].overwrite(s, j.stale.Members(s, j.table)); err != nil {
 			return err
 		}
 		j.next = extent{}

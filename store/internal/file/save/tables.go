@@ -24,8 +24,8 @@ func (t *Tally) add(rows, bytes int) {
 
 // tables write rows to one database.
 //
-// Rows are replaced, not updated, so that any valid version can be saved over any other. A row that still holds a
-// unique value that another is taking is deleted by SQLite; it has changed too, so its turn will come.
+// A row whose indexed values change is replaced, so that any valid version can be saved over any other. A row that still
+// holds a unique value that another is taking is deleted by SQLite; it has changed too, so its turn will come.
 type tables struct {
 	conn       *sqlite.Conn
 	entities   entityWriter
@@ -38,7 +38,7 @@ func newTables(conn *sqlite.Conn, catalog *state.Catalog) *tables {
 	all := &tables{conn: conn, byID: make([]*componentWriter, len(catalog.Tables))}
 	all.entities.rowWriter = all.newRowWriter("entity", []string{"handle", "slot", "template"})
 	for _, t := range format.Saved(catalog) {
-		w := &componentWriter{rowWriter: all.newRowWriter(t.Name, t.ColumnNames()), table: t}
+		w := &componentWriter{rowWriter: all.newRowWriter(t.Name, t.ColumnNames()), conn: conn, table: t, updater: newUpdater(t)}
 		w.truncates = conn.Statement("DELETE FROM " + sqltext.Quote(t.Name) + " WHERE handle = ? AND instance >= ?")
 		all.components = append(all.components, w)
 		all.byID[t.ID] = w
@@ -65,6 +65,7 @@ func (all *tables) discard() {
 func (all *tables) close() error {
 	errs := []error{all.entities.close()}
 	for _, w := range all.components {
+		w.updater.close()
 		errs = append(errs, w.close(), w.truncates.Close())
 	}
 	return errors.Join(errs...)
@@ -128,7 +129,9 @@ func (w *entityWriter) add(h schema.Handle, slot int64, template string) {
 
 type componentWriter struct {
 	rowWriter
+	conn      *sqlite.Conn
 	table     *state.Table
+	updater   updater
 	truncates sqlite.Statement // a list
 }
 

@@ -81,7 +81,7 @@ func (w *Writer) start(s *state.Snapshot, found *load.Found, fsync bool) (err er
 			return err
 		}
 	}
-	w.wal, err = startCheckpointer(w.file.Path, w.conn)
+	w.wal, err = startCheckpointer(w.file.Path, w.conn, fsync)
 	return err
 }
 

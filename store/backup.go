@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -96,7 +97,17 @@ func (w *World) writeCopy(path string) error {
 	// Any other error leaves what is in memory, which may be all that is left of the world.
 	v := w.image.World.Latest()
 	defer v.Release()
-	return save.Write(path, &v.Snapshot, w.image.Extras)
+	return save.Write(path, &v.Snapshot, w.image.Extras, w.pageSize())
+}
+
+// pageSize returns that of the world's copies.
+func (w *World) pageSize() int {
+	var own int
+	_ = w.readFile(func(conn *sqlite.Conn) (err error) { // Without a file that can be read, it has none.
+		own, err = conn.PageSize()
+		return err
+	})
+	return cmp.Or(own, w.options.PageSize, format.PageSize)
 }
 
 // copyFile copies what has been saved, and adds to the copy what has not.

@@ -112,10 +112,18 @@ func (w *World) createOwn() error {
 	if err := w.create(); err != nil {
 		return err
 	}
-	if err := errors.Join(writeTo(w.lock, w.writeCopy), w.closeSource()); err != nil {
+	if err := errors.Join(writeTo(w.lock, w.writeOwn), w.closeSource()); err != nil {
 		return err
 	}
 	return w.startSavingAnew()
+}
+
+// writeOwn writes the file of a new world.
+func (w *World) writeOwn(path string) error {
+	if err := w.writeCopy(path); err != nil || w.options.PageSize == 0 {
+		return err
+	}
+	return save.Repage(path, w.options.PageSize)
 }
 
 // startSavingAnew opens the file that has just been written.

@@ -25,6 +25,9 @@ type Options struct {
 	From string
 	// Seed is that of a new world. It fixes the random numbers of subsystems and noise() in SQL.
 	Seed int64
+	// PageSize is that of a new file, one made by From included: a power of two from 4096 to 65536. Zero means that of
+	// From, or else 16384. Give 4096 to a world whose loaded entities will lie scattered among many unloaded ones.
+	PageSize int
 
 	// ReadOnly opens the last saved tick, also beside a running game. It takes no lock and changes nothing.
 	ReadOnly bool
@@ -88,6 +91,8 @@ func (o Options) check(path string) error {
 		return misuse("KeepTicks, KeepBytes, HistoryBytes and SampleEvery cannot be negative")
 	case o.History < 0 && o.History != NoHistory:
 		return misuse("History cannot be %v; to turn it off, use NoHistory", o.History)
+	case o.PageSize != 0 && (o.PageSize < 4096 || o.PageSize > 65536 || o.PageSize&(o.PageSize-1) != 0):
+		return misuse("PageSize is %d, but must be a power of two from 4096 to 65536", o.PageSize)
 	case o.ReadOnly && (path == Memory || o.From != ""):
 		return misuse("ReadOnly opens an existing file, so it does not go with %s or From", Memory)
 	}

@@ -24,7 +24,7 @@ func (w *World) writeWithoutHistory(path string) error {
 	case !w.hasHistory():
 		return w.writeCopy(path)
 	case !v.HasUnloaded() || w.present != nil && !w.present.HasUnloaded():
-		return save.Write(path, &v.Snapshot, w.image.Extras)
+		return save.Write(path, &v.Snapshot, w.image.Extras, w.pageSize())
 	case w.present == nil:
 		err = w.writeCopy(path)
 	default:

@@ -11,6 +11,12 @@ import (
 // DisableViews makes every use of the file's views an error on this connection.
 func (c *Conn) DisableViews() error { return c.configure(lib.SQLITE_DBCONFIG_ENABLE_VIEW, 0) }
 
+// PageSize returns the bytes in a page of the database.
+func (c *Conn) PageSize() (size int, err error) {
+	err = c.Get(&size, "PRAGMA page_size")
+	return size, err
+}
+
 // Writable reports whether the file was opened for writing. SQLite falls back to reading in silence.
 func (c *Conn) Writable() (writable bool) {
 	c.Native(func(tls *libc.TLS, db uintptr) { writable = lib.Xsqlite3_db_readonly(tls, db, 0) == 0 })

@@ -9,7 +9,7 @@ import (
 const (
 	// ApplicationID marks a database as a world: "ecsq".
 	ApplicationID = 0x65637371
-	// PageSize is that of the files that ecsql writes.
+	// PageSize is that of the files that ecsql writes, unless it is told another.
 	PageSize = 16 << 10
 	// WALKept is the size to which a WAL's file is cut when it starts over. Only a reader makes it grow past that.
 	WALKept = 96 << 20

@@ -62,7 +62,7 @@ func Rename(l *lock.Lock) error {
 func syncFolder(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
-		return nil //nolint:nilerr // Not every system can open a folder, or sync one.
+		return nil // Not every system can open a folder, or sync one.
 	}
 	_ = dir.Sync()
 	return dir.Close()
@@ -75,8 +75,8 @@ func copyIn(l *lock.Lock) (err error) {
 	}
 	defer func() { err = errors.Join(format.Classify(err), old.Conn.Close()) }()
 	saves, _ := format.ReadSaves(old.Conn) // What cannot be read cannot look newer than the WAL.
-	var pageSize int
-	if err := old.Conn.Get(&pageSize, "PRAGMA page_size"); err != nil {
+	pageSize, err := old.Conn.PageSize() // In WAL mode it cannot take another.
+	if err != nil {
 		return err
 	}
 	scratch, err := file.Connect(l.Scratch(), sqlite.ReadWrite)
@@ -90,23 +90,6 @@ func copyIn(l *lock.Lock) (err error) {
 		func() error { return scratch.CopyInto(old.Conn, nil) },
 		func() error { return emptyWAL(old.Conn) },
 	)
-}
-
-// repage gives a database the page size of one in WAL mode, which cannot change its own.
-func repage(conn *sqlite.Conn, want int) error {
-	var size int
-	if err := conn.Get(&size, "PRAGMA page_size"); err != nil || size == want {
-		return err
-	}
-	before, err := format.Size(conn)
-	if err != nil {
-		return err
-	}
-	if _, err := conn.Exec(fmt.Sprintf("%s; PRAGMA page_size = %d; VACUUM", unjournalled, want)); err != nil {
-		return err
-	}
-	_, err = grow(conn, before) // Its free pages may have been room that it needs.
-	return err
 }
 
 // emptyWAL waits some seconds for readers to finish.

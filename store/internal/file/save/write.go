@@ -13,8 +13,8 @@ import (
 )
 
 // Write makes a new file at path, which nobody else may be using, with exact tables and no journal.
-func Write(path string, s *state.Snapshot, extras format.Extras) error {
-	return Create(path, func(conn *sqlite.Conn) error { return fill(conn, s, extras) })
+func Write(path string, s *state.Snapshot, extras format.Extras, pageSize int) error {
+	return Create(path, func(conn *sqlite.Conn) error { return fill(conn, s, extras, pageSize) })
 }
 
 // Create makes a database at path, or leaves nothing there.
@@ -55,11 +55,11 @@ func exec(conn *sqlite.Conn, sql string) func() error {
 	}
 }
 
-func fill(conn *sqlite.Conn, s *state.Snapshot, extras format.Extras) error {
+func fill(conn *sqlite.Conn, s *state.Snapshot, extras format.Extras, pageSize int) error {
 	all := newTables(conn, s.Catalog)
 	defer all.close()
 	return steps(
-		exec(conn, fmt.Sprintf("PRAGMA page_size = %d; %s; PRAGMA application_id = %d", format.PageSize, unjournalled, format.ApplicationID)),
+		exec(conn, fmt.Sprintf("PRAGMA page_size = %d; %s; PRAGMA application_id = %d", pageSize, unjournalled, format.ApplicationID)),
 		func() error { return migrate.Format(conn, migrations.FormatFiles()) },
 		exec(conn, "BEGIN"),
 		func() error {

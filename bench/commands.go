@@ -54,7 +54,7 @@ func compareTransfers(t *trial, movers int) (result, error) {
 		g.credit(t.Tx, order.To, 1)
 		return g.credit(t.Tx, by, -1), nil
 	})
-	loop := subsystems.NewLoop(g.World, subsystems.Options{Rate: 60})
+	loop := subsystems.NewLoop(g.World, subsystems.Options{Rate: 60, CommandsBetweenTicks: true})
 	movement := subsystems.Func("movement", func(t *subsystems.Tick) error { g.moveInRuns(t.Tx); return nil })
 	if err := loop.Add(pay.Durable(), movement); err != nil {
 		return result{}, err

@@ -24,18 +24,30 @@ type call struct {
 	result  json.RawMessage
 	version int64 // of the commit that holds it
 	err     error
+	saved   bool // it is durable, and the file has it
 }
 
-// A call is queued until a step takes it, or its caller withdraws it.
+// A call is queued until a step takes it, or its caller withdraws it. A durable one that took effect is then committed,
+// and waits for its save.
 type callState uint8
 
 const (
 	queued callState = iota
 	taken
+	committed
 	withdrawn
 )
 
 func (c *call) named() bool { return c.done != nil }
+
+func (c *call) answered() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
 
 func (c *call) answer(err error) {
 	if c.named() {

@@ -127,7 +127,7 @@ func TestAKillLosesNoDurableCommandThatWasAnswered(t *testing.T) {
 
 // serveOrders prints the receipt of each order that is answered. Only the orders cause saves, with a tick or without.
 func serveOrders(t *testing.T, path string) {
-	f := openFixture(t, path, store.Options{SaveEvery: time.Hour}, subsystems.Options{Rate: 1000})
+	f := openFixture(t, path, store.Options{SaveEvery: time.Hour}, subsystems.Options{Rate: 1000, CommandsBetweenTicks: true})
 	order := subsystems.NewCommand("order", func(t *subsystems.Tick, by store.Handle, _ struct{}) (store.Handle, error) {
 		receipt := t.Spawn()
 		f.hull.Set(t.Tx, receipt, Hull{1})

@@ -22,13 +22,13 @@ type Options struct {
 	MaxChain int
 	// MaxQueue is how many named commands may wait to be run. One more gets [ErrQueueFull]. The default is 10,000.
 	MaxQueue int
+	// CommandsBetweenTicks has Run take named commands as they come, as it does while paused, so that none waits for
+	// the next tick. A command can then not count on a subsystem hearing its events, and may overtake a function that
+	// was given to Submit.
+	CommandsBetweenTicks bool
 	// OnError is called by Run with the error of a failed tick or save. If it returns nil, Run goes on and tries that
 	// tick again at its next step. Otherwise Run returns what it returned. Without it, Run returns the first error.
 	OnError func(error) error
-	// Confirm holds back the answer to a durable command until it returns, for a game that keeps a copy of its world
-	// elsewhere. It is called on the goroutine that waits, once the file has the command's version. If it fails, the
-	// answer is [ErrUnconfirmed].
-	Confirm func(ctx context.Context, version int64) error
 }
 
 func (o Options) check() error {
@@ -49,7 +49,7 @@ type Loop struct {
 
 	world   *store.World
 	options Options
-	wake    chan struct{} // tells Run that it was paused or resumed, or has a command to run while paused
+	wake    chan struct{} // tells Run that it was paused or resumed, or has a command to run without a tick
 
 	// The world's one writer is what keeps ticks apart. This lock is never held while a user's code runs.
 	mu      sync.Mutex
@@ -153,12 +153,13 @@ func (l *Loop) finish(s *step, err error) {
 	if s.began {
 		entries = l.meter.record(s, err)
 	}
-	for _, c := range s.calls {
-		c.answer(cmp.Or(c.err, err))
-	}
+	unsaved := answerCalls(s.calls, err)
 	s.release()
 	l.spare = s
 	l.mu.Unlock()
+	if len(unsaved) > 0 {
+		go l.answerOnceSaved(unsaved)
+	}
 	for _, entry := range entries {
 		entry.write(door.Open(l.world).Logger())
 	}

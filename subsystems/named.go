@@ -73,19 +73,6 @@ func (c *Command[A, R]) decode(text json.RawMessage) (invocation, error) {
 	}, nil
 }
 
-// unmarshalStrictly refuses a field that the type lacks, since a misspelt one would otherwise be zero in silence.
-func unmarshalStrictly(text json.RawMessage, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return err
-	}
-	if rest := bytes.TrimSpace(text[decoder.InputOffset():]); len(rest) > 0 {
-		return fmt.Errorf("%.20q follows its end", rest)
-	}
-	return nil
-}
-
 func badArgument(command string, err error) error {
 	return sentinel.Errorf(ErrArgument, "the argument of command %q: %w", command, err)
 }
@@ -185,7 +172,7 @@ func (l *Loop) enqueue(c *call) error {
 		return sentinel.Errorf(ErrQueueFull, "command %q was not run, since %d are waiting; try again later", c.name, l.waiting.named)
 	}
 	l.waiting.add(c)
-	if l.paused {
+	if l.waiting.named == 1 && (l.paused || l.options.CommandsBetweenTicks) {
 		l.wakeRun()
 	}
 	return nil

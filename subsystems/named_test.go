@@ -204,37 +204,65 @@ func TestAPausedRunTakesNamedCommands(t *testing.T) {
 	})
 }
 
-func TestADurableCommandIsAnsweredAfterItsSaveAndItsConfirmation(t *testing.T) {
-	var f *fixture
-	var confirmation error
-	var saved, asked int64
-	options := subsystems.Options{Confirm: func(_ context.Context, version int64) error {
-		saved, asked = f.Stats().SavedVersion, version
-		return confirmation
-	}}
-	f = openFixture(t, filepath.Join(t.TempDir(), "world.db"), store.Options{SaveEvery: time.Hour}, options)
+func TestCommandsBetweenTicksWaitForNoTick(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := openFixture(t, store.Memory, store.Options{}, subsystems.Options{Rate: 1, CommandsBetweenTicks: true})
+		give := f.give()
+		must(t, f.Add(f.armour(), give.Durable()))
+		stop := f.start()
+		began := time.Now()
+		submitted := f.Submit(nothing)
+		for want := int64(9); want > 6; want-- {
+			left, err := give.Call(t.Context(), f.Loop, 1, Gift{2, 1})
+			must(t, err)
+			if left != want || f.Stats().Tick != 1 || len(submitted) != 0 || time.Since(began) != 0 {
+				t.Errorf("%d are left at tick %d after %v, and Submit has %d answers", left, f.Stats().Tick, time.Since(began), len(submitted))
+			}
+		}
+		must(t, <-submitted)
+		if f.Stats().Tick != 2 || time.Since(began) != time.Second {
+			t.Errorf("tick %d came after %v, want 2 after a second", f.Stats().Tick, time.Since(began))
+		}
+		must(t, stop())
+	})
+}
+
+func TestNoArgumentIsMixedWithTheOneBefore(t *testing.T) {
+	f := newFixture(t)
+	echo := subsystems.NewCommand("echo", func(_ *subsystems.Tick, _ store.Handle, v any) (any, error) { return v, nil })
+	must(t, f.Add(echo.Subsystem()))
+	arguments := []string{`1`, `23`, `"a"`, `[4]`, `true`, `{"b":5}`, `[6`, `7 8`, `{} 9`, `]`}
+	for _, first := range arguments {
+		for _, text := range arguments {
+			f.Post("echo", 1, json.RawMessage(first))
+			pending := f.Post("echo", 1, json.RawMessage(text))
+			must(t, f.Step())
+			got, err := pending.Wait(t.Context())
+			if valid := json.Valid([]byte(text)); valid != (err == nil) || valid && string(got) != text {
+				t.Errorf("after %s, %s gave %s and %v", first, text, got, err)
+			}
+		}
+	}
+}
+
+func TestDurableCommandsAreAnsweredAfterTheSaveThatTheyShare(t *testing.T) {
+	f := openFixture(t, filepath.Join(t.TempDir(), "world.db"), store.Options{SaveEvery: time.Hour}, subsystems.Options{})
 	give := f.give()
 	must(t, f.Add(f.armour(), give.Durable()))
 
 	var all []*subsystems.Pending[int64]
 	for range 5 {
 		all = append(all, give.Post(f.Loop, 1, Gift{2, 1}))
-		must(t, f.Step())
 	}
 	before := f.Stats()
+	must(t, f.Step())
 	for _, pending := range all {
 		_, err := pending.Wait(t.Context())
 		must(t, err)
+		if now := f.Stats(); now.Saves != before.Saves+1 || now.SavedVersion != before.Version+1 {
+			t.Errorf("%d saves took the file to version %d; want 1 and %d", now.Saves-before.Saves, now.SavedVersion, before.Version+1)
+		}
 	}
-	if saves := f.Stats().Saves - before.Saves; saves != 1 || asked != before.Version || saved != asked {
-		t.Errorf("%d saves took the file to version %d, and %d was confirmed; want 1 and %d", saves, saved, asked, before.Version)
-	}
-
-	confirmation = errBoom
-	pending := give.Post(f.Loop, 1, Gift{2, 1})
-	must(t, f.Step())
-	_, err := pending.Wait(t.Context())
-	wantError(t, err, subsystems.ErrUnconfirmed, "boom")
 }
 
 func TestADurableCommandWhoseSaveFailsIsUnconfirmed(t *testing.T) {

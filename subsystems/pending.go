@@ -26,7 +26,7 @@ func (p *Pending[R]) Wait(ctx context.Context) (result R, err error) {
 		return result, err
 	}
 	if c.definition.durable {
-		if err := p.loop.awaitSave(ctx, c.version); err != nil {
+		if err := p.loop.awaitSave(ctx, c); err != nil {
 			return result, sentinel.Errorf(ErrUnconfirmed, "command %q took effect, but a crash may yet undo it: %w", c.name, err)
 		}
 	}
@@ -37,36 +37,28 @@ func (p *Pending[R]) Wait(ctx context.Context) (result R, err error) {
 }
 
 func (l *Loop) awaitCommit(ctx context.Context, c *call) error {
+	if ctx.Done() == nil { // A receive is cheaper than a select.
+		<-c.done
+		return c.err
+	}
 	select {
 	case <-c.done:
 		return c.err
 	case <-ctx.Done():
-	}
-	l.withdraw(c, fmt.Errorf("command %q was not run: %w", c.name, ctx.Err()))
-	select {
-	case <-c.done:
-		return c.err
-	default:
-		return sentinel.Errorf(ErrUnconfirmed, "command %q has begun, and may take effect: %w", c.name, ctx.Err())
+		return l.giveUp(c, ctx.Err())
 	}
 }
 
-// withdraw answers a call that no step has taken yet.
-func (l *Loop) withdraw(c *call, answer error) {
+// giveUp withdraws a call that no step has taken yet, and returns what has become of it.
+func (l *Loop) giveUp(c *call, why error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if c.state == queued {
 		l.waiting.withdraw(c)
-		c.answer(answer)
+		c.answer(fmt.Errorf("command %q was not run: %w", c.name, why))
 	}
-}
-
-func (l *Loop) awaitSave(ctx context.Context, version int64) error {
-	if err := l.world.WaitSaved(ctx, version); err != nil {
-		return err
+	if c.state == committed || c.answered() {
+		return c.err
 	}
-	if l.options.Confirm == nil {
-		return nil
-	}
-	return l.options.Confirm(ctx, version)
+	return sentinel.Errorf(ErrUnconfirmed, "command %q has begun, and may take effect: %w", c.name, why)
 }

@@ -3,6 +3,7 @@ package subsystems
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/ecsql/ecsql/store"
@@ -81,6 +82,9 @@ func (l *Loop) awaitStep(ctx context.Context, c *clock) (kind stepKind, due bool
 			case <-l.wake:
 			}
 			c.due = time.Now()
+		case wait > 0 && called && l.options.CommandsBetweenTicks:
+			runtime.Gosched() // so that callers who are about to post share this commit
+			return namedCommands, true
 		case wait > 0:
 			c.timer.Reset(wait)
 			select {

@@ -105,7 +105,7 @@ func upgradeRealm(path, _ string) error {
 
 // copyOfRealm copies the large realm's closed file into the trial's folder, and waits for the disk.
 func (t *trial) copyOfRealm() (string, error) {
-	r, err := t.closedRealm(manyUnloaded, true)
+	r, err := t.closedRealm(manyUnloaded, scattered)
 	if err != nil {
 		return "", err
 	}
@@ -124,7 +124,7 @@ func (t *trial) copyOfRealm() (string, error) {
 
 // It is measured once, since each takes seconds.
 func compareAddingUpgrade(t *trial) (result, error) {
-	if _, err := t.closedRealm(manyUnloaded, true); err != nil {
+	if _, err := t.closedRealm(manyUnloaded, scattered); err != nil {
 		return result{}, err
 	}
 	start := time.Now()

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -30,16 +31,22 @@ const (
 	loadedInRealm = 10_000
 )
 
+// A layout is how a realm lies in its file.
+type layout struct {
+	scattered bool // those online are spread evenly among the rest, so each is on pages of its own; else they are the newest
+	pageSize  int  // 0 for the default
+}
+
 // A realm is a server's world, in which most players are offline.
 type realm struct {
 	*store.World
-	path      string
-	players   int
-	online    int
-	scattered bool // those online are spread evenly among the rest, so each is on disk pages of its own; else they are the newest
-	position  store.Table[store.Position]
-	account   store.Table[Account]
-	item      store.Table[Item]
+	layout
+	path     string
+	players  int
+	online   int
+	position store.Table[store.Position]
+	account  store.Table[Account]
+	item     store.Table[Item]
 }
 
 func playerName(i int) string { return fmt.Sprintf("%08x", uint32(i)*2654435761) }
@@ -66,36 +73,71 @@ func (r *realm) open(o store.Options) (err error) {
 	return nil
 }
 
-// realms is the folder of the closed files, which take too long to build for each row.
-var realms string
+var keptRealms = flag.String("realms", "", "keep the worlds with unloaded entities in this `folder`, and use those that it has")
+
+// ownRealms is where they are otherwise, until the program ends. They take too long to build for each row.
+var ownRealms string
+
+func realmFolder() (_ string, err error) {
+	if *keptRealms != "" {
+		return *keptRealms, os.MkdirAll(*keptRealms, 0o755)
+	}
+	if ownRealms == "" {
+		ownRealms, err = os.MkdirTemp("", "ecsql-realms-")
+	}
+	return ownRealms, err
+}
 
 func removeRealms() {
-	if realms != "" {
-		_ = os.RemoveAll(realms) // It is in the system's temporary folder.
+	if ownRealms != "" {
+		_ = os.RemoveAll(ownRealms) // It is in the system's temporary folder.
 	}
 }
 
-// closedRealm returns a realm with so many entities unloaded. Whoever changes it must put it back as it was.
-func (t *trial) closedRealm(unloaded int, scattered bool) (_ *realm, err error) {
-	if realms == "" {
-		realms, err = os.MkdirTemp("", "ecsql-realms-")
-		if err != nil {
-			return nil, err
-		}
+// closedRealm returns a realm with so many entities unloaded. Whoever changes it must leave the same players online.
+func (t *trial) closedRealm(unloaded int, l layout) (*realm, error) {
+	folder, err := realmFolder()
+	if err != nil {
+		return nil, err
 	}
-	r := realm{path: filepath.Join(realms, fmt.Sprintf("%d-%t.db", unloaded, scattered)), scattered: scattered}
+	r := realm{layout: l}
 	r.online = t.size(loadedInRealm)/entitiesEach + 1
 	r.players = r.online + t.size(unloaded)/entitiesEach
+	r.path = filepath.Join(folder, fmt.Sprintf("%d-of-%d-%t-%d.db", r.online, r.players, l.scattered, l.pageSize))
 	if _, err := os.Stat(r.path); err == nil {
 		return &r, nil
 	}
 	builder := r
-	return &r, builder.build()
+	builder.path += ".part" // so that one that was interrupted is not used
+	if l.pageSize == 0 {
+		err = builder.build()
+	} else {
+		err = t.repage(&builder, unloaded)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("building %s: %w", builder.path, err)
+	}
+	return &r, os.Rename(builder.path, r.path)
+}
+
+// repage makes a realm as a copy of the one with the default pages.
+func (t *trial) repage(r *realm, unloaded int) error {
+	original, err := t.closedRealm(unloaded, layout{scattered: r.scattered})
+	if err != nil {
+		return err
+	}
+	if err := r.open(store.Options{From: original.path, PageSize: r.pageSize}); err != nil {
+		return err
+	}
+	return r.Close()
 }
 
 func (r *realm) build() (err error) {
 	if err := r.open(store.Options{}); err != nil {
 		return err
+	}
+	if !r.Created() {
+		return errors.Join(errors.New("an earlier run left it unfinished; remove it"), r.Close())
 	}
 	const batch = 5000
 	for first := 0; first < r.players && err == nil; first += batch {

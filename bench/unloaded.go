@@ -15,14 +15,19 @@ import (
 
 const manyUnloaded = 10_000_000
 
+var scattered = layout{scattered: true}
+
 func unloadedRows() (rows []row) {
-	for _, scattered := range []bool{false, true} {
-		beside := " beside 10,000,000 unloaded / none"
-		if scattered {
-			beside = " scattered among 10,000,000 unloaded / none"
-		}
+	for _, among := range []struct {
+		name string
+		layout
+	}{
+		{" beside 10,000,000 unloaded / none", layout{}},
+		{" scattered among 10,000,000 unloaded / none", scattered},
+		{" scattered among 10,000,000 unloaded / none, 4 KiB pages", layout{scattered: true, pageSize: 4096}},
+	} {
 		add := func(name string, goal target, compare func(t *trial, large, small *realm) (result, error)) {
-			rows = append(rows, row{name + beside, goal, onRealms(scattered, 0, compare)})
+			rows = append(rows, row{name + among.name, goal, onRealms(among.layout, 0, compare)})
 		}
 		add("Open", atMost(1.5), compareRealmOpen)
 		add("Close", atMost(1.5), compareRealmClose)
@@ -32,19 +37,19 @@ func unloadedRows() (rows []row) {
 		add("1,000 saved despawns", atMost(3), compareRealmDespawns)
 	}
 	return slices.Concat(rows, []row{
-		{"login with 20 items among 10,000,000 unloaded / 100,000", atMost(3), onRealms(true, 100_000, compareLogins)},
-		{"login with 20 items among 10,000,000 unloaded / SELECTs by hand", atMost(2), onRealms(true, 0, compareLoginByHand)},
+		{"login with 20 items among 10,000,000 unloaded / 100,000", atMost(3), onRealms(scattered, 100_000, compareLogins)},
+		{"login with 20 items among 10,000,000 unloaded / SELECTs by hand", atMost(2), onRealms(scattered, 0, compareLoginByHand)},
 	}, peakRows())
 }
 
 // onRealms passes the large realm and its baseline to compare, closed. Those that it leaves open are closed afterwards.
-func onRealms(scattered bool, baseline int, compare func(t *trial, large, small *realm) (result, error)) func(*trial) (result, error) {
+func onRealms(l layout, baseline int, compare func(t *trial, large, small *realm) (result, error)) func(*trial) (result, error) {
 	return func(t *trial) (result, error) {
-		large, err := t.closedRealm(manyUnloaded, scattered)
+		large, err := t.closedRealm(manyUnloaded, l)
 		if err != nil {
 			return result{}, err
 		}
-		small, err := t.closedRealm(baseline, scattered)
+		small, err := t.closedRealm(baseline, l)
 		if err != nil {
 			return result{}, err
 		}

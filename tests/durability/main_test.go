@@ -43,8 +43,8 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	case "victim":
 		err = victim(os.Args[1], ways[os.Args[2]], os.Args[3])
-	case "roamer":
-		err = roamer(os.Args[1], ways[os.Args[2]])
+	case "traveller":
+		err = travel(os.Args[1], ways[os.Args[2]], os.Args[3])
 	case "holder":
 		err = holder(os.Args[1])
 	case "staller":

@@ -2,8 +2,6 @@ package durability
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -51,109 +49,6 @@ func (g *game) roam(tx *store.Tx, random *rand.Rand) error {
 		tx.Unload(here[random.IntN(len(here))])
 	}
 	return nil
-}
-
-// roamer plays for ever, and now and then goes back some ticks. It says each version once it is committed, and once it
-// is known to be saved.
-func roamer(path string, o store.Options) error {
-	go func() { waitForParent(); os.Exit(1) }()
-	for {
-		g, err := openRoaming(path, o)
-		if err != nil {
-			return err
-		}
-		for range 3 {
-			if err := g.stretch(path); err != nil {
-				return err
-			}
-		}
-		if err := g.Close(); err != nil {
-			return err
-		}
-		fmt.Println("saved", g.Stats().Version)
-	}
-}
-
-func (g *game) stretch(path string) error {
-	step := func() error {
-		err := g.step()
-		fmt.Println("committed", g.Stats().Version)
-		return err
-	}
-	rewind := func() error {
-		before := g.Snapshot()
-		defer before.Close()
-		if err := errors.Join(step(), step(), step(), g.Rewind(before)); err != nil {
-			return err
-		}
-		fmt.Println("committed", g.Stats().Version)
-		return nil
-	}
-	if err := errors.Join(step(), step(), rewind(), step(), step(), g.Backup(path+".bak"), step(), rewind(), g.Flush()); err != nil {
-		return err
-	}
-	fmt.Println("saved", g.Stats().Version)
-	return nil
-}
-
-func TestKillsAmongUnloadsAndRewinds(t *testing.T) {
-	o, random := oracle{roams: true}, newRandom()
-	for way, options := range ways {
-		t.Run(way, func(t *testing.T) {
-			var path string
-			var version int64
-			for n := range max(*kills/2/len(ways), 1) {
-				if n%10 == 0 {
-					path = newPath(t)
-					g := roaming(t, path, store.Options{}, 30)
-					version = g.Stats().Version
-					must(t, g.Close())
-				}
-				committed, saved := killRoamer(t, path, way, version, random)
-				if options.SaveEvery == 0 {
-					saved = committed
-				}
-				summary, err := store.Peek(path)
-				must(t, err)
-				version = summary.Version
-				if version < saved || version > committed+1 {
-					t.Fatalf("the file is at version %d, not from %d to %d", version, saved, committed+1)
-				}
-				o.expect(t, path, summary.Tick, summary.Tick)
-				if sizeOf(path+".bak") > 0 {
-					o.expect(t, path+".bak", 0, summary.Tick+20)
-				}
-			}
-			must(t, roaming(t, path, options, 5).Close())
-			o.expect(t, path, 35, math.MaxInt64)
-		})
-	}
-}
-
-// killRoamer kills a roamer on a world that is at a version, and returns the last that it reported of each kind.
-func killRoamer(t *testing.T, path, way string, from int64, random *rand.Rand) (committed, saved int64) {
-	t.Helper()
-	c := start(t, "roamer", path, way)
-	committed, saved = from, from
-	left := 1 + random.IntN(60)
-	for c.lines.Scan() {
-		var word string
-		_, err := fmt.Sscan(c.lines.Text(), &word, &committed)
-		must(t, err)
-		if word == "saved" {
-			saved = committed
-		}
-		left--
-		if left == 0 {
-			time.Sleep(time.Duration(random.Int64N(int64(5 * time.Millisecond))))
-			must(t, c.Process.Kill())
-		}
-	}
-	c.kill()
-	if left > 0 || c.stderr.Len() > 0 {
-		t.Fatalf("the game ended by itself: %s", &c.stderr)
-	}
-	return committed, saved
 }
 
 // One save may span any number of versions, in which an entity has come and gone several times.

@@ -32,7 +32,9 @@ func declare(table, name, rest string) string {
 	return fmt.Sprintf(`INSERT INTO %s VALUES ('%s', '{"name":"%[2]s",%s}');`, table, name, rest)
 }
 
-var wideFields = `"fields":[{"name":"f0","type":"float"}` + repeated(999, `,{"name":"f@","type":"float"}`) + "]"
+func wideFields() string {
+	return `"fields":[{"name":"f0","type":"float"}` + repeated(999, `,{"name":"f@","type":"float"}`) + "]"
+}
 
 // Each of these would run for ever, or take more memory than a machine has, if it were not refused.
 func TestAStrangersFileIsRefused(t *testing.T) {
@@ -74,13 +76,13 @@ func TestAStrangersFileIsRefused(t *testing.T) {
 			declare("ecs_templates", "a", `"parts":[{"component":"health","values":{"points":`+strings.Repeat("[", 20000)), "cannot be read",
 		},
 		"templates that multiply": {
-			declare("ecs_declarations", "wide", `"storage":"transient","multiple":true,`+wideFields) +
+			declare("ecs_declarations", "wide", `"storage":"transient","multiple":true,`+wideFields()) +
 				declare("ecs_templates", "t0", `"parts":[{"component":"wide","instances":[{}`+strings.Repeat(",{}", 50000)+"]}]") +
 				counting(2000) + `INSERT INTO ecs_templates SELECT 't' || i, json_object('name', 't' || i, 'parent', 't0') FROM n`,
 			"values in all",
 		},
 		"wide transient rows in scattered slots": {
-			declare("ecs_declarations", "wide", `"storage":"transient",`+wideFields) +
+			declare("ecs_declarations", "wide", `"storage":"transient",`+wideFields()) +
 				declare("ecs_templates", "t", `"parts":[{"component":"wide"}]`) +
 				counting(20000) + "INSERT INTO entity SELECT 1000 + i, 1024 + 256 * i, 't' FROM n",
 			"more memory than",

@@ -14,6 +14,7 @@ import (
 	"github.com/ecsql/ecsql/store/internal/file/load"
 	"github.com/ecsql/ecsql/store/internal/file/lock"
 	"github.com/ecsql/ecsql/store/internal/file/save"
+	"github.com/ecsql/ecsql/store/internal/state"
 )
 
 // Backup writes the newest version to a single file with exact tables, in one atomic step, and delays no transaction.
@@ -79,8 +80,13 @@ func writeTo(held *lock.Lock, write func(path string) error) error {
 	return save.Install(held)
 }
 
-// writeCopy starts from the world's file only if that holds more than memory does.
 func (w *World) writeCopy(path string) error {
+	return w.writeCopyTelling(path, func(*state.Version) {})
+}
+
+// writeCopyTelling starts from the world's file only if that holds more than memory does. A world that can be written
+// first tells which version it copies.
+func (w *World) writeCopyTelling(path string, tell func(*state.Version)) error {
 	var bulk format.Bulk
 	err := w.readFile(func(conn *sqlite.Conn) (err error) {
 		bulk, err = format.ReadBulk(conn)
@@ -88,7 +94,7 @@ func (w *World) writeCopy(path string) error {
 	})
 	switch {
 	case bulk.Any() && w.saver != nil:
-		return w.saver.copyFile(path)
+		return w.saver.copyFile(path, tell)
 	case bulk.Any():
 		return w.copySource(path)
 	case errors.Is(err, ErrClosed):
@@ -97,6 +103,7 @@ func (w *World) writeCopy(path string) error {
 	// Any other error leaves what is in memory, which may be all that is left of the world.
 	v := w.image.World.Latest()
 	defer v.Release()
+	tell(v)
 	return save.Write(path, &v.Snapshot, w.image.Extras, w.pageSize())
 }
 
@@ -111,7 +118,7 @@ func (w *World) pageSize() int {
 }
 
 // copyFile copies what has been saved, and adds to the copy what has not.
-func (s *saver) copyFile(path string) error {
+func (s *saver) copyFile(path string, tell func(*state.Version)) error {
 	s.saving.Lock()
 	resume := sync.OnceFunc(s.saving.Unlock)
 	defer resume()
@@ -122,6 +129,7 @@ func (s *saver) copyFile(path string) error {
 	defer saved.Release()
 	newest := s.world.Latest()
 	defer newest.Release()
+	tell(newest)
 	var also func(*sqlite.Conn) error
 	if newest != saved {
 		also = s.appendix.pending(&saved.Snapshot, &newest.Snapshot)

@@ -14,6 +14,8 @@ const (
 	Unloaded = "unloaded"
 	// History is that of a file whose every writer must record its past.
 	History = "history"
+	// Zone is that of a file with a ledger, some of whose handles may be above its next one.
+	Zone = "zone"
 )
 
 // Features returns the words of ecs_state.features.
@@ -25,7 +27,7 @@ func Features(conn *sqlite.Conn) ([]string, error) {
 
 // Unknown returns those of some features that this release lacks.
 func Unknown(features []string) []string {
-	known := append(schema.KnownFeatures(), Unloaded, History)
+	known := append(schema.KnownFeatures(), Unloaded, History, Zone)
 	return slices.DeleteFunc(slices.Clone(features), func(word string) bool { return slices.Contains(known, word) })
 }
 

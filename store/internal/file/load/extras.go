@@ -12,7 +12,7 @@ import (
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-var engineObjects = []string{"entity", "ecs_format", "ecs_state", "ecs_journal", format.LoadedIndex}
+var engineObjects = []string{"entity", "ecs_format", "ecs_state", "ecs_journal", format.LoadedIndex, format.LedgerTable}
 
 func (l *loader) readExtras() error {
 	var all format.Extras

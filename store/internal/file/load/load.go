@@ -123,7 +123,7 @@ func (l *loader) letGo(readers *reader.Pool) {
 func (l *loader) read(conn *reader.Conn) error {
 	l.conn = conn
 	l.Saves = conn.Saves
-	for _, step := range []func() error{l.screen, l.begin, l.readExtras, l.readState, l.readEntities, l.readTables, l.replayJournal} {
+	for _, step := range []func() error{l.screen, l.begin, l.readExtras, l.readState, l.readLedger, l.readEntities, l.readTables, l.replayJournal} {
 		if err := step(); err != nil {
 			return err
 		}

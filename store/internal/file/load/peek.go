@@ -3,6 +3,7 @@ package load
 import (
 	"database/sql/driver"
 	"errors"
+	"maps"
 
 	"github.com/ecsql/ecsql/internal/migrate"
 	"github.com/ecsql/ecsql/internal/sqlite"
@@ -22,6 +23,7 @@ type Glimpse struct {
 	Singletons map[string]schema.Values
 	Migrations []migrate.Record
 	ID         string
+	Ledger     map[string]string
 }
 
 // Peek reads a file through a connection that nobody else is using.
@@ -33,13 +35,14 @@ func Peek(conn *sqlite.Conn) (g Glimpse, err error) {
 }
 
 func (l *loader) peek(g *Glimpse) (err error) {
-	for _, step := range []func() error{l.screen, l.begin, l.readState} {
+	for _, step := range []func() error{l.screen, l.begin, l.readState, l.readLedger} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	g.Counters = l.draft.Counters
 	g.Schema = l.Declared
+	g.Ledger = maps.Collect(l.draft.LedgerEntries(""))
 	g.Singletons = map[string]schema.Values{}
 	for _, t := range format.Saved(l.draft.Catalog) {
 		if !t.Singleton {

@@ -36,8 +36,8 @@ func (l *loader) expectUnloaded() error {
 			return format.Damaged("it has unloaded entities, so it needs this index as it was made: %s", definition)
 		}
 	}
-	highest, err := l.conn.Integer("SELECT max(handle) FROM entity")
-	l.draft.NextHandle = max(l.draft.NextHandle, min(schema.Handle(highest), schema.MaxHandle)+1)
+	highest, err := l.conn.Integer("SELECT coalesce(max(handle), 0) FROM entity WHERE handle < ?", int64(l.draft.HandleLimit()))
+	l.draft.NextHandle = max(l.draft.NextHandle, schema.Handle(highest)+1)
 	return err
 }
 

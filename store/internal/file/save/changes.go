@@ -27,6 +27,9 @@ func (w *Writer) saveChanges(before, after *state.Snapshot, records []state.Reco
 			return err
 		}
 	}
+	if err := format.WriteLedger(w.conn, before, after); err != nil {
+		return err
+	}
 	return w.room.keep(w.conn, after)
 }
 

@@ -75,7 +75,7 @@ func copyIn(l *lock.Lock) (err error) {
 	}
 	defer func() { err = errors.Join(format.Classify(err), old.Conn.Close()) }()
 	saves, _ := format.ReadSaves(old.Conn) // What cannot be read cannot look newer than the WAL.
-	pageSize, err := old.Conn.PageSize() // In WAL mode it cannot take another.
+	pageSize, err := old.Conn.PageSize()   // In WAL mode it cannot take another.
 	if err != nil {
 		return err
 	}

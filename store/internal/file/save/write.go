@@ -75,9 +75,12 @@ func fill(conn *sqlite.Conn, s *state.Snapshot, extras format.Extras, pageSize i
 	)
 }
 
-// writeLoaded writes the declarations and every loaded entity.
+// writeLoaded writes the declarations, the ledger and every loaded entity.
 func (all *tables) writeLoaded(s *state.Snapshot) error {
 	if err := format.WriteDeclarations(all.conn, s.Schema); err != nil {
+		return err
+	}
+	if err := format.ReplaceLedger(all.conn, s); err != nil {
 		return err
 	}
 	if err := all.entities.write(s, s.Sorted(&s.Handles)); err != nil {

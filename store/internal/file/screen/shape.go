@@ -76,7 +76,8 @@ var (
 	Journal = Shape{
 		"ecs_journal", []string{"id INTEGER", "component TEXT", "layout TEXT", "checksum INTEGER", "data BLOB"}, [][]string{{"id"}},
 	}
-	State = Shape{"ecs_state", []string{
+	Ledger = Shape{format.LedgerTable, []string{"key TEXT", "value BLOB"}, [][]string{{"key"}}}
+	State  = Shape{"ecs_state", []string{
 		"id INTEGER", "version INTEGER", "tick INTEGER", "seed INTEGER", "next_handle INTEGER", "journal_rows INTEGER",
 		"saves INTEGER", "features TEXT",
 	}, [][]string{{"id"}}}

@@ -105,11 +105,7 @@ func (r *receiver) call(m clientMessage) error {
 // takes them out of the loop's queue.
 func (c *session) awaitAnswers() {
 	for next := range c.calls {
-		answer := c.answerTo(next)
-		select {
-		case c.answers <- answer:
-		case <-c.ctx.Done():
-		}
+		c.post(c.answerTo(next))
 	}
 }
 

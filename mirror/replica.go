@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -15,8 +16,8 @@ type replica struct {
 	served   json.RawMessage // the server's schema, if the world was made from that
 	follower *store.Follower // nil until the first hello
 
-	stage   stage
-	decoder store.PatchDecoder
+	stage  stage
+	decode func([]byte) (*store.Patch, error) // of this connection
 }
 
 // A stage is how far a connection has come.
@@ -28,10 +29,7 @@ const (
 	following
 )
 
-func (r *replica) restart() {
-	r.stage = connected
-	r.decoder = store.PatchDecoder{}
-}
+func (r *replica) restart() { r.stage = connected }
 
 // declare takes the schema of a hello.
 func (r *replica) declare(served json.RawMessage) error {
@@ -46,6 +44,7 @@ func (r *replica) declare(served json.RawMessage) error {
 		return errors.New("it now sends other components or fields; dial it again")
 	}
 	r.stage = greeted
+	r.decode = door.Open(r.follower.World()).NewFeedDecoder()
 	return nil
 }
 
@@ -66,7 +65,7 @@ func (r *replica) apply(data []byte) error {
 	if r.stage == connected {
 		return errors.New("it sent a patch before its hello")
 	}
-	patch, err := r.decoder.Decode(data)
+	patch, err := r.decode(data)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -19,11 +20,12 @@ var script []byte
 // A Server serves mirrors of a loop's world. Mount it at a path that ends in a slash, such as "/mirror/": clients
 // connect there, and a page imports "/mirror/client.js".
 type Server struct {
-	loop       *subsystems.Loop
-	options    Options
-	projection *store.Projection
-	schema     json.RawMessage // of the projection
-	unfollow   func()
+	loop     *subsystems.Loop
+	options  Options
+	newFeed  func() feed
+	schema   json.RawMessage // of what is listed
+	unfollow func()
+	buffers  sync.Pool // of *[]byte; clients take turns with them, so that they stay in the processor's cache
 
 	mu       sync.Mutex
 	sessions map[*session]struct{}
@@ -37,7 +39,7 @@ func NewServer(loop *subsystems.Loop, o Options) (*Server, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	projection, err := loop.World().Project(o.Public, o.Private)
+	projection, err := door.Open(loop.World()).Project(o.Public, o.Private)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,9 @@ func NewServer(loop *subsystems.Loop, o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{loop: loop, options: o, projection: projection, schema: declarations, sessions: map[*session]struct{}{}}
+	s := &Server{loop: loop, options: o, schema: declarations, sessions: map[*session]struct{}{}}
+	s.newFeed = func() feed { return projection.NewFeed() }
+	s.buffers.New = func() any { return new([]byte) }
 	s.unfollow = loop.World().Follow(func(store.Commit) { s.wakeAll() })
 	return s, nil
 }

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/store"
 )
 
 // grace is how long a client has to read why its connection ends.
@@ -19,8 +22,8 @@ const grace = time.Second
 // errGone ends a session whose connection is broken or was closed by the client.
 var errGone = errors.New("the client has gone")
 
-// A session is one connection, on the server. It has three goroutines: the handler's sends, one receives, and one waits
-// for the answers to commands.
+// A session is one connection, on the server. It has four goroutines: the handler's sends, one receives, one waits for
+// the answers to commands, and one keeps the time.
 type session struct {
 	*Server
 	conn    *websocket.Conn
@@ -32,9 +35,9 @@ type session struct {
 	viewer Viewer
 	epoch  int64
 
-	wake    chan struct{} // after a commit, or when the window has opened
-	calls   chan call
-	answers chan serverMessage
+	wake   chan struct{} // the one thing that the sender waits for, since a select at every tick is dear
+	calls  chan call
+	outbox chan serverMessage // answers and pings
 
 	sent, acked atomic.Int64 // messages
 	watchdog    *time.Timer
@@ -43,11 +46,11 @@ type session struct {
 func newSession(s *Server, conn *websocket.Conn, r *http.Request) *session {
 	conn.SetReadLimit(int64(s.options.MaxMessage))
 	c := &session{
-		Server:  s,
-		conn:    conn,
-		wake:    make(chan struct{}, 1),
-		calls:   make(chan call, maxCalls),
-		answers: make(chan serverMessage),
+		Server: s,
+		conn:   conn,
+		wake:   make(chan struct{}, 1),
+		calls:  make(chan call, maxCalls),
+		outbox: make(chan serverMessage, 1),
 	}
 	c.ctx, c.end = context.WithCancelCause(context.WithoutCancel(r.Context()))
 	c.request = r.WithContext(c.ctx)
@@ -71,15 +74,43 @@ func (c *session) serve() {
 		close(hungUp)
 	})
 	helpers.Go(c.awaitAnswers)
-	helpers.Go(func() { c.closeAtEnd(hungUp) })
+	helpers.Go(func() {
+		c.pingUntilEnd()
+		signal(c.wake)
+		c.closeAfterGrace(hungUp)
+	})
 
 	c.end(c.attend())
 	c.sayGoodbye()
 }
 
-// closeAtEnd also frees a sender that is stuck on a client that does not read.
-func (c *session) closeAtEnd(hungUp <-chan struct{}) {
-	<-c.ctx.Done()
+// pingUntilEnd asks a client that has been quiet for an acknowledgement.
+func (c *session) pingUntilEnd() {
+	pulse := time.NewTicker(c.options.Timeout / 4)
+	defer pulse.Stop()
+	for ackedAtPulse := int64(0); ; ackedAtPulse = c.acked.Load() {
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-pulse.C:
+			if c.acked.Load() == ackedAtPulse {
+				c.post(serverMessage{Type: typePing})
+			}
+		}
+	}
+}
+
+// post hands a message to the sender, unless the session ends first.
+func (c *session) post(m serverMessage) {
+	select {
+	case c.outbox <- m:
+		signal(c.wake)
+	case <-c.ctx.Done():
+	}
+}
+
+// closeAfterGrace also frees a sender that is stuck on a client that does not read.
+func (c *session) closeAfterGrace(hungUp <-chan struct{}) {
 	select {
 	case <-hungUp:
 	case <-time.After(grace):
@@ -105,7 +136,7 @@ func (c *session) sayGoodbye() {
 func (c *session) disclose(err error, command string) *Error {
 	told := disclose(err)
 	if told.Code == Failed || told.Code == Invalid {
-		c.loop.World().Logger().LogAttrs(c.ctx, slog.LevelDebug, "client was refused",
+		door.Open(c.loop.World()).Logger().LogAttrs(c.ctx, slog.LevelDebug, "client was refused",
 			slog.String("address", c.request.RemoteAddr), slog.String("command", command), slog.Any("error", err))
 	}
 	return told
@@ -116,32 +147,35 @@ func (c *session) attend() error {
 	if err := c.admit(); err != nil {
 		return err
 	}
-	sight := newSight(c.projection, c.viewer)
-	defer sight.close()
+	sight := newSight(c.newFeed(), c.viewer)
+	defer sight.feed.Close()
 	if err := c.greet(sight); err != nil {
 		return err
 	}
-	pulse := time.NewTicker(c.options.Timeout / 4)
-	defer pulse.Stop()
-	var err error
-	for ackedAtPulse := int64(0); err == nil; {
-		select {
-		case <-c.ctx.Done():
-			err = context.Cause(c.ctx)
-		case <-c.wake:
-			if c.sent.Load()-c.acked.Load() < window {
-				err = c.sendPatch(sight)
-			}
-		case answer := <-c.answers:
-			err = c.sendAnswer(sight, answer)
-		case <-pulse.C:
-			if c.acked.Load() == ackedAtPulse {
-				err = c.sendJSON(serverMessage{Type: typePing})
-			}
-			ackedAtPulse = c.acked.Load()
+	for {
+		<-c.wake
+		if err := c.sendDue(sight); err != nil {
+			return err
 		}
 	}
-	return err
+}
+
+// sendDue follows a commit, a post, the opening of the window or the session's end.
+func (c *session) sendDue(s *sight) error {
+	if c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	select {
+	case m := <-c.outbox:
+		if err := c.sendPosted(s, m); err != nil {
+			return err
+		}
+	default:
+	}
+	if c.sent.Load()-c.acked.Load() >= window {
+		return nil
+	}
+	return c.sendPatch(s)
 }
 
 func (c *session) admit() error {
@@ -179,27 +213,32 @@ func (c *session) greet(s *sight) error {
 
 // sendPatch brings the client to the newest version, unless nothing has changed for it.
 func (c *session) sendPatch(s *sight) error {
-	newest := c.loop.World().Snapshot()
-	if newest.Epoch() != c.epoch {
-		newest.Close()
-		return errRewound
-	}
-	patch, err := s.moveTo(newest)
-	if err != nil || patch == nil {
+	w := c.loop.World()
+	patch := c.buffers.Get().(*[]byte)
+	defer c.buffers.Put(patch)
+	err := w.View(func(tx *store.Tx) (err error) {
+		if w.Epoch() != c.epoch { // No epoch comes twice, so otherwise the view is of this one.
+			return errRewound
+		}
+		*patch, err = s.moveTo((*patch)[:0], tx)
+		return err
+	})
+	if err != nil || len(*patch) == 0 {
 		return err
 	}
 	c.sent.Add(1)
-	return gone(write(c.conn, websocket.MessageBinary, patch))
+	return gone(write(c.conn, websocket.MessageBinary, *patch))
 }
 
-// sendAnswer sends the command's effect first. That does not wait for the window, since commands have their own limit.
-func (c *session) sendAnswer(s *sight, answer serverMessage) error {
-	if answer.Error == nil || answer.Error.Code == Unknown {
+// sendPosted sends a command's effect ahead of its answer. That does not wait for the window, since commands have their
+// own limit.
+func (c *session) sendPosted(s *sight, m serverMessage) error {
+	if m.Type == typeAnswer && (m.Error == nil || m.Error.Code == Unknown) {
 		if err := c.sendPatch(s); err != nil {
 			return err
 		}
 	}
-	return c.sendJSON(answer)
+	return c.sendJSON(m)
 }
 
 func (c *session) sendJSON(m serverMessage) error {

@@ -6,99 +6,69 @@ import (
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-// A Projection is the part of a world's components that its clients may see. Package mirror builds on it.
-type Projection struct {
-	world      *World
-	projection *patch.Projection
-}
+// A projection is the part of a world's components that its clients may see. Package mirror builds on it.
+type projection struct{ projection *patch.Projection }
 
 // Project lists what clients may see of an entity: public for all who see it, and private for its owner alone. A name is
 // "component", "component.field" or "entity.template". A field that is listed as private is so in a public component too.
-func (w *World) Project(public, private []string) (*Projection, error) {
-	p, err := patch.NewProjection(w.image.World.Catalog, public, private)
-	if err != nil {
-		return nil, err
-	}
-	return &Projection{w, p}, nil
+func (in insideWorld) Project(public, private []string) (projection, error) {
+	p, err := patch.NewProjection(in.Of.image.World.Catalog, public, private)
+	return projection{p}, err
 }
 
 // Schema declares the listed fields for a client's [Follower], without their rules and defaults.
-func (p *Projection) Schema() *schema.Schema { return p.projection.Schema }
+func (p projection) Schema() *schema.Schema { return p.projection.Schema }
 
-// A Sight is what one client sees of a version. The zero Sight is nothing.
-type Sight struct {
-	Snapshot *Snapshot
-	Seen     []Handle // ascending; one that is not loaded counts as not seen
-	Owned    []Handle // ascending; those of them whose private fields it sees
-}
-
-// A Feed writes the patches for one connection, with each name spelled out once, so one [PatchDecoder] must read them all
-// in order. It is for one goroutine at a time, and allocates nothing once it has grown.
-type Feed struct {
-	world   *World
+// A feed writes the patches for one connection, with each name spelled out once, so one decoder must read them all in
+// order. It holds the version of its last patch until Close, and is for one goroutine at a time.
+type feed struct {
+	catalog *state.Catalog
 	feed    *patch.Feed
-	encoder patch.Encoder
+	last    *state.Version
 }
 
 // NewFeed returns a feed for a new connection.
-func (p *Projection) NewFeed() *Feed { return &Feed{world: p.world, feed: p.projection.NewFeed()} }
+func (p projection) NewFeed() *feed {
+	return &feed{catalog: p.projection.Catalog, feed: p.projection.NewFeed()}
+}
 
-// Append appends the forward-only patch from one sight to the next, at a cost that follows the entities seen. An entity
-// spawns when it comes into sight and despawns when it leaves. A private field reads as zero where it is not owned.
-// A patch that changed nothing has only its tick to tell, and need not be sent.
-func (f *Feed) Append(buf []byte, before, after Sight) (_ []byte, changed bool, err error) {
-	was, held, err := f.open(before)
+// Append appends the forward-only patch to what the client sees in a View: the entities that meet either condition, and
+// the private fields of those that it owns. An entity spawns when it comes into sight and despawns when it leaves.
+// The cost follows the entities seen. A patch that changed nothing has only its tick to tell, and need not be sent.
+func (f *feed) Append(buf []byte, tx *Tx, seen, owned Condition) (_ []byte, changed bool, err error) {
+	if tx.asking(seen) == nil || tx.asking(owned) == nil || tx.Err() != nil {
+		return buf, false, tx.Err()
+	}
+	if tx.view != &tx.base.Snapshot || tx.view.Catalog != f.catalog {
+		return buf, false, misuse("a feed needs a View of its own world")
+	}
+	buf, changed, err = f.feed.Append(buf, f.last, tx.base, seen.test, owned.test)
 	if err != nil {
 		return buf, false, err
 	}
-	if held != nil {
-		defer held.Release()
-	}
-	is, held, err := f.open(after)
-	if err != nil {
-		return buf, false, err
-	}
-	if held != nil {
-		defer held.Release()
-	}
-	p := f.feed.Diff(was, is)
-	return f.encoder.Append(buf, p), len(p.Entities)+len(p.Tables) > 0, nil
+	f.Close()
+	tx.base.Hold() // It cannot fail, since the transaction holds it too.
+	f.last = tx.base
+	return buf, changed, nil
 }
 
-// open also returns the sight's version, if it has one, which the caller must Release.
-func (f *Feed) open(s Sight) (patch.Sight, *state.Version, error) {
-	if s.Snapshot == nil && len(s.Seen) == 0 {
-		return patch.Sight{}, nil, nil
+// Close lets go of the version.
+func (f *feed) Close() {
+	if f.last != nil {
+		f.last.Release()
+		f.last = nil
 	}
-	if s.Snapshot == nil || s.Snapshot.world != f.world || !inOrder(s.Seen) || !inOrder(s.Owned) {
-		return patch.Sight{}, nil, misuse("a Sight needs a snapshot of the feed's world, and handles in ascending order")
-	}
-	v, err := s.Snapshot.version()
-	if err != nil {
-		return patch.Sight{}, nil, err
-	}
-	return patch.Sight{Snapshot: &v.Snapshot, Seen: s.Seen, Owned: s.Owned}, v, nil
 }
 
-func inOrder(handles []Handle) bool {
-	var previous Handle
-	for _, h := range handles {
-		if h <= previous || h > schema.MaxHandle {
-			return false
+// NewFeedDecoder returns what reads the patches of one feed, in order. It refuses anything else with [ErrBadPatch], and
+// the bytes may be a stranger's.
+func (insideWorld) NewFeedDecoder() func(data []byte) (*Patch, error) {
+	var decoder patch.Decoder
+	return func(data []byte) (*Patch, error) {
+		p, err := decoder.Decode(data)
+		if err != nil {
+			return nil, err
 		}
-		previous = h
+		return &Patch{patch: p}, nil
 	}
-	return true
-}
-
-// A PatchDecoder reads the patches of one [Feed], in order. The zero value is ready.
-type PatchDecoder struct{ decoder patch.Decoder }
-
-// Decode reads the next patch, and refuses anything else with [ErrBadPatch]. The bytes may be a stranger's.
-func (d *PatchDecoder) Decode(data []byte) (*Patch, error) {
-	p, err := d.decoder.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	return &Patch{patch: p}, nil
 }

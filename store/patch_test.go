@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -150,9 +151,9 @@ func TestAFeedSendsOnlyWhatIsListedAndSeen(t *testing.T) {
 		y.badge.Set(tx, 2, badge{"second secret"})
 		y.aim.Set(tx, 1, aim{4})
 	})
-	_, err := y.Project([]string{"hull.plate"}, nil)
+	_, err := door.Open(y.World).Project([]string{"hull.plate"}, nil)
 	y.fails(err, schema.ErrUnknown, `did you mean "plates"`)
-	projection, err := y.Project([]string{"position", "aim", "hull", "entity.template"}, []string{"badge", "hull.most"})
+	projection, err := door.Open(y.World).Project([]string{"position", "aim", "hull", "entity.template"}, []string{"badge", "hull.most"})
 	y.must(err)
 	mirror, err := store.OpenFollower(store.Memory, store.Options{Schema: projection.Schema()})
 	y.must(err)
@@ -160,15 +161,16 @@ func TestAFeedSendsOnlyWhatIsListedAndSeen(t *testing.T) {
 	y.fails(mirror.World().Update(body(func(*store.Tx) {})), store.ErrReadOnly, "follows another world")
 
 	feed := projection.NewFeed()
-	var decoder store.PatchDecoder
-	var last store.Sight
+	defer feed.Close()
+	decode := door.Open(mirror.World()).NewFeedDecoder()
+	var changed bool
 	show := func(seen, owned []store.Handle) (data []byte, text string) {
 		t.Helper()
-		next := store.Sight{Snapshot: y.Snapshot(), Seen: seen, Owned: owned}
-		data, _, err := feed.Append(nil, last, next)
-		y.must(err)
-		last = next
-		p, err := decoder.Decode(data)
+		y.must(y.View(func(tx *store.Tx) (err error) {
+			data, changed, err = feed.Append(nil, tx, store.Only(seen...), store.Only(owned...))
+			return err
+		}))
+		p, err := decode(data)
 		y.must(err)
 		y.must(mirror.Apply(p))
 		y.must(mirror.World().View(body(func(tx *store.Tx) { text = entitiesOf(tx) })))
@@ -186,14 +188,15 @@ func TestAFeedSendsOnlyWhatIsListedAndSeen(t *testing.T) {
 	y.prints("false false", bytes.Contains(data, []byte("position")), bytes.Contains(data, []byte("barge")))
 	y.fails(mirror.Promote(), store.ErrMisuse, "cannot be promoted")
 
-	before := last
-	y.commit(func(tx *store.Tx) { y.sql(tx, "UPDATE position SET y = 1") })
-	after := store.Sight{Snapshot: y.Snapshot(), Seen: before.Seen}
-	y.equal(testing.AllocsPerRun(10, func() { data, _, _ = feed.Append(data[:0], before, after) }), 0.0)
-	_, changed, err := feed.Append(nil, after, after)
-	y.prints("false <nil>", changed, err)
-	_, _, err = feed.Append(nil, after, store.Sight{Snapshot: after.Snapshot, Seen: []store.Handle{2, 1}})
-	y.fails(err, store.ErrMisuse, "ascending")
+	y.equal(changed, true)
+	y.commit(func(tx *store.Tx) { y.sql(tx, "UPDATE position SET y = 1 WHERE handle = 2") })
+	show([]store.Handle{1, 3}, nil)
+	y.equal(changed, false)
+
+	y.refuses(store.ErrMisuse, "needs a View", func(tx *store.Tx) {
+		_, _, err := feed.Append(nil, tx, store.Only(), store.Only())
+		tx.Fail(err)
+	})
 }
 
 func TestAFollowerRefusesAGapAndCanStartOver(t *testing.T) {

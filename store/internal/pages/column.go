@@ -2,6 +2,7 @@ package pages
 
 import (
 	"math"
+	"math/bits"
 	"reflect"
 	"unsafe"
 
@@ -93,5 +94,21 @@ func (l *Layout) Store(p *Page, f *Field, rows *Mask, values []int64) {
 			*(*uint8)(at) = uint8(v)
 		}
 		n++
+	}
+}
+
+// LoadRows reads a field of up to 64 rows that may lie anywhere: those that have a bit in which. Its loop is so short
+// that the processor waits for many of them at once.
+func LoadRows(dst *[64]uint64, f *Field, rows *[64]Row, which uint64) {
+	if !f.isWord() {
+		for ; which != 0; which &= which - 1 {
+			i := bits.TrailingZeros64(which)
+			dst[i] = rows[i].Cell(f).Bits
+		}
+		return
+	}
+	for offset := f.Offset; which != 0; which &= which - 1 {
+		i := bits.TrailingZeros64(which)
+		dst[i] = *(*uint64)(unsafe.Add(rows[i].p, offset))
 	}
 }

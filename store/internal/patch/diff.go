@@ -140,7 +140,7 @@ func Rows(s *state.Snapshot, t *state.Table, members []state.Member) Table {
 	for _, m := range state.ByHandle(members) {
 		d.entity(m.Handle, side{}, side{Rows: s.Rows(t, m.Slot)})
 	}
-	return d.Table
+	return d.finish()
 }
 
 func newComparison(before, after *state.Snapshot, form Form) *comparison {
@@ -311,7 +311,7 @@ func (c *comparison) table(t *state.Table, depth Depth) error {
 	for i := range visitors {
 		c.compareVisitor(d, &visitors[i], was.table, t, depth)
 	}
-	c.patch.add(d.Table)
+	c.patch.add(d.finish())
 	return nil
 }
 

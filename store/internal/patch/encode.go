@@ -35,7 +35,7 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(
 // An Encoder writes a series of patches, which one Decoder must read in the same order: it spells out each shape and
 // each template's name only once. A new one writes a patch that stands alone.
 type Encoder struct {
-	shapes    map[*Shape]int
+	shapes    []*Shape
 	templates map[string]int
 	buf       []byte
 }
@@ -140,16 +140,12 @@ func (e *Encoder) template(name string) {
 
 // shape writes a number from 0. The shape follows a number that is new.
 func (e *Encoder) shape(s *Shape) {
-	if n, known := e.shapes[s]; known {
+	if n := slices.Index(e.shapes, s); n >= 0 {
 		e.number(n)
 		return
 	}
-	if e.shapes == nil {
-		e.shapes = map[*Shape]int{}
-	}
-	n := len(e.shapes)
-	e.shapes[s] = n
-	e.number(n)
+	e.number(len(e.shapes))
+	e.shapes = append(e.shapes, s)
 	e.text(s.Name)
 	var flags byte
 	if s.Multiple {

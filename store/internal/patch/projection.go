@@ -3,21 +3,22 @@ package patch
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-// A Projection is the part of a world's components that clients may see. It never changes.
+// A Projection is the part of a world's components that clients may see. It is safe from any goroutine.
 type Projection struct {
 	Catalog *state.Catalog
 	Schema  *schema.Schema // of a mirror
 
-	tables    []projectedTable // by name
-	templates audience
+	tables     []projectedTable // by name
+	templates  audience
+	workspaces sync.Pool
 }
 
 type projectedTable struct {
@@ -116,117 +117,4 @@ func (p *projectedTable) declaration() schema.Component {
 		}
 	}
 	return c
-}
-
-// A Sight is what one client sees of a version. Its lists are in order, and the snapshot is nil for nothing.
-type Sight struct {
-	Snapshot    *state.Snapshot
-	Seen, Owned []schema.Handle
-}
-
-// A glimpse is how a sight has one entity.
-type glimpse struct {
-	slot        pages.Slot
-	seen, owned bool
-}
-
-// take returns how the sight has an entity, and drops what it has up to there.
-func (s *Sight) take(h schema.Handle) (g glimpse) {
-	if len(s.Seen) == 0 || s.Seen[0] != h {
-		return g
-	}
-	s.Seen = s.Seen[1:]
-	for len(s.Owned) > 0 && s.Owned[0] < h {
-		s.Owned = s.Owned[1:]
-	}
-	g.slot, g.seen = s.Snapshot.Slot(h)
-	g.owned = len(s.Owned) > 0 && s.Owned[0] == h
-	return g
-}
-
-// A Feed finds the patches for one client, in memory that it uses again.
-type Feed struct {
-	*Projection
-	differs []*rowDiffer // by table
-	patch   Patch
-}
-
-// NewFeed returns a feed of the projection.
-func (p *Projection) NewFeed() *Feed {
-	f := &Feed{Projection: p}
-	for _, t := range p.tables {
-		d := newRowDiffer(t.shape, t.binding, t.binding, ForwardOnly)
-		d.private = t.private
-		f.differs = append(f.differs, d)
-	}
-	return f
-}
-
-// Diff returns the patch from one sight to another, which is good until the next call.
-func (f *Feed) Diff(before, after Sight) *Patch {
-	p := &f.patch
-	*p = Patch{Form: ForwardOnly | Partial, Before: before.counters(), After: after.counters(), Entities: p.Entities[:0], Tables: p.Tables[:0]}
-	for _, d := range f.differs {
-		d.reset()
-	}
-	for len(before.Seen)+len(after.Seen) > 0 {
-		h := min(before.first(), after.first())
-		was, is := before.take(h), after.take(h)
-		f.entity(h, f.life(before.Snapshot, was), f.life(after.Snapshot, is))
-		if is.seen {
-			f.rows(h, before.Snapshot, after.Snapshot, was, is)
-		}
-	}
-	for _, d := range f.differs {
-		p.add(d.Table)
-	}
-	return p
-}
-
-func (s *Sight) first() schema.Handle {
-	if len(s.Seen) == 0 {
-		return schema.MaxHandle + 1
-	}
-	return s.Seen[0]
-}
-
-func (s *Sight) counters() state.Counters {
-	if s.Snapshot == nil {
-		return state.Counters{}
-	}
-	return state.Counters{Version: s.Snapshot.Version, Tick: s.Snapshot.Tick}
-}
-
-func (f *Feed) life(s *state.Snapshot, g glimpse) Life {
-	switch {
-	case !g.seen:
-		return Life{}
-	case f.templates.includes(g.owned):
-		return Life{Status: Loaded, Template: s.Template(g.slot)}
-	}
-	return Life{Status: Loaded}
-}
-
-func (f *Feed) entity(h schema.Handle, before, after Life) {
-	if before != after {
-		f.patch.Entities = append(f.patch.Entities, Entity{h, Life{Status: before.Status}, after})
-	}
-}
-
-func (f *Feed) rows(h schema.Handle, before, after *state.Snapshot, was, is glimpse) {
-	still := was == is
-	for i := range f.tables {
-		t := &f.tables[i]
-		if still && before.Map(t.table).Page(is.slot.Page()) == after.Map(t.table).Page(is.slot.Page()) {
-			continue
-		}
-		f.differs[i].entity(h, t.side(before, was), t.side(after, is))
-	}
-}
-
-func (p *projectedTable) side(s *state.Snapshot, g glimpse) side {
-	if !g.seen || !p.audience.includes(g.owned) {
-		return side{}
-	}
-	return side{Rows: s.Rows(p.table, g.slot), public: !g.owned}
 }

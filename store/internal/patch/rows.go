@@ -1,18 +1,46 @@
 package patch
 
 import (
+	"math/bits"
 	"slices"
 
-	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
 
 // A rowDiffer builds the changes to one table from what each entity had and has. Every patch's values come from it.
+//
+// It compares a batch of rows at a time, column by column. Where the rows lie far apart most of the cost is waiting for
+// memory, and so the processor fetches them while the batch fills.
 type rowDiffer struct {
-	Table
+	table   Table
 	was, is []*pages.Field // by column
 	private []bool         // by column; nil if none is
+
+	batch batch
+}
+
+// A batch is the rows that wait to be compared.
+type batch struct {
+	len           int
+	rows          [batchSize]Row
+	before, after [batchSize]pages.Row
+	had, has      rowSet // those that are on each side
+	hid, hiding   rowSet // those whose private columns read as zero there
+}
+
+const batchSize = 64
+
+// A rowSet has a bit for each row of a batch.
+type rowSet uint64
+
+func (s rowSet) first() int { return bits.TrailingZeros64(uint64(s)) % batchSize }
+
+func only(row int, included bool) (s rowSet) {
+	if included {
+		s = 1
+	}
+	return s << (uint(row) % batchSize)
 }
 
 // A side is what an entity has of a component in one version.
@@ -22,113 +50,199 @@ type side struct {
 }
 
 func newRowDiffer(shape *Shape, was, is binding, form Form) *rowDiffer {
-	d := &rowDiffer{Table: Table{Shape: shape, After: make([]Vector, len(shape.Columns))}, was: was.fields, is: is.fields}
+	d := &rowDiffer{table: Table{Shape: shape, After: make([]Vector, len(shape.Columns))}, was: was.fields, is: is.fields}
 	if !form.Has(ForwardOnly) {
-		d.Before = make([]Vector, len(shape.Columns))
+		d.table.Before = make([]Vector, len(shape.Columns))
 	}
 	return d
 }
 
+// finish returns the changes.
+func (d *rowDiffer) finish() Table {
+	if d.batch.len > 0 {
+		d.compareBatch()
+	}
+	return d.table
+}
+
 // reset forgets the changes, and keeps their memory.
 func (d *rowDiffer) reset() {
-	d.Rows = d.Rows[:0]
-	for i := range d.Before {
-		d.Before[i].reset()
+	t := &d.table
+	t.Rows = t.Rows[:0]
+	for i := range t.Before {
+		t.Before[i].reset()
 	}
-	for i := range d.After {
-		d.After[i].reset()
+	for i := range t.After {
+		t.After[i].reset()
 	}
 }
 
 // reserve makes room for the rest of a number of entities, if they change in the columns that those so far did.
 func (d *rowDiffer) reserve(more int) {
-	d.Rows = slices.Grow(d.Rows, more)
-	for _, vectors := range [][]Vector{d.Before, d.After} {
+	t := &d.table
+	more += d.batch.len
+	t.Rows = slices.Grow(t.Rows, more)
+	for _, vectors := range [][]Vector{t.Before, t.After} {
 		for i := range vectors {
-			if v := &vectors[i]; 2*len(v.numbers) > len(d.Rows) {
+			if v := &vectors[i]; 2*len(v.numbers) > len(t.Rows) {
 				v.numbers = slices.Grow(v.numbers, more)
 			}
 		}
 	}
 }
 
-// entity adds the changes to one entity, which must have a higher handle than those so far.
+// entity adds the changes to one entity, which must have a higher handle than those so far. Its rows must stay as they
+// are until finish.
 func (d *rowDiffer) entity(h schema.Handle, before, after side) {
+	b := &d.batch
 	for i := range max(before.Len, after.Len) {
-		row := Row{Handle: h, Instance: int32(i)}
-		switch {
-		case i >= before.Len:
-			row.Kind = Added
-			d.whole(d.After, d.is, after.At(i), after.public)
-		case i >= after.Len:
-			row.Kind = Removed
-			d.whole(d.Before, d.was, before.At(i), before.public)
-		case !d.changed(before.At(i), after.At(i), before.public, after.public):
-			continue
+		n, kind := uint(b.len)%batchSize, Changed
+		row := rowSet(1) << n
+		if i < before.Len {
+			b.before[n] = before.At(i)
+			b.had |= row
+		} else {
+			kind = Added
 		}
-		d.Rows = append(d.Rows, row)
+		if i < after.Len {
+			b.after[n] = after.At(i)
+			b.has |= row
+		} else {
+			kind = Removed
+		}
+		if before.public {
+			b.hid |= row
+		}
+		if after.public {
+			b.hiding |= row
+		}
+		b.rows[n] = Row{h, int32(i), kind}
+		b.len++
+		pages.Prefetch(b.before[n], b.after[n])
+		if b.len == batchSize {
+			d.compareBatch()
+		}
 	}
 }
 
-// whole adds the values of the next row that are not zero.
-func (d *rowDiffer) whole(vectors []Vector, fields []*pages.Field, row pages.Row, public bool) {
-	for i := range vectors {
-		c := &d.Columns[i]
-		if c.encoding == asGoValue {
-			if fields[i] != nil {
-				vectors[i].addGoValue(len(d.Rows), row.Value(fields[i]).Interface())
-			}
-		} else if value := d.read(i, row, fields[i], public); value != (cell.Cell{}) {
-			vectors[i].add(len(d.Rows), c, value)
+// compareBatch moves the rows that differ to the table. A row that is missing on one side is all zeros there.
+func (d *rowDiffer) compareBatch() {
+	t, b := &d.table, &d.batch
+	differing := make([]rowSet, 0, 32) // by column
+	kept := b.had ^ b.has
+	for i := range t.Columns {
+		differing = append(differing, d.compareColumn(i))
+		kept |= differing[i]
+	}
+	for i, rows := range differing {
+		t.After[i].markMany(len(t.Rows), (rows & b.has).among(kept))
+		if t.Before != nil {
+			t.Before[i].markMany(len(t.Rows), (rows & b.had).among(kept))
 		}
 	}
-}
-
-// changed adds the values of the next row that differ, and reports whether any does.
-func (d *rowDiffer) changed(before, after pages.Row, wasPublic, isPublic bool) (differs bool) {
-	for i := range d.Columns {
-		c := &d.Columns[i]
-		if c.encoding == asGoValue {
-			differs = d.changedGoValue(i, before, after) || differs
-			continue
-		}
-		old, current := d.read(i, before, d.was[i], wasPublic), d.read(i, after, d.is[i], isPublic)
-		if old.Bits == current.Bits && (c.encoding != asText || old.Text == current.Text) {
-			continue
-		}
-		differs = true
-		d.After[i].add(len(d.Rows), c, current)
-		if d.Before != nil {
-			d.Before[i].add(len(d.Rows), c, old)
-		}
+	rows := slices.Grow(t.Rows, bits.OnesCount64(uint64(kept)))
+	for ; kept != 0; kept &= kept - 1 {
+		rows = append(rows, b.rows[kept.first()])
 	}
-	return differs
+	t.Rows = rows
+	b.len = 0
+	b.had, b.has = 0, 0
+	b.hid, b.hiding = 0, 0
 }
 
-func (d *rowDiffer) changedGoValue(i int, before, after pages.Row) bool {
+// among numbers some of the kept rows as if there were no others.
+func (s rowSet) among(kept rowSet) (packed uint64) {
+	if s == 0 || kept&(kept+1) == 0 {
+		return uint64(s)
+	}
+	for n := 0; kept != 0; n++ {
+		packed |= uint64(only(n, s&kept&-kept != 0))
+		kept &= kept - 1
+	}
+	return packed
+}
+
+// compareColumn adds the values that differ to a column's vectors, and returns their rows.
+func (d *rowDiffer) compareColumn(i int) rowSet {
+	b := &d.batch
+	had, has := b.had, b.has
+	if d.private != nil && d.private[i] {
+		had &^= b.hid
+		has &^= b.hiding
+	}
+	switch d.table.Columns[i].encoding {
+	case asGoValue:
+		return d.compareGoValues(i)
+	case asText:
+		return d.compareTexts(i, had, has)
+	}
+	return d.compareNumbers(i, had, has)
+}
+
+func (d *rowDiffer) compareNumbers(i int, had, has rowSet) (differ rowSet) {
+	t, b := &d.table, &d.batch
+	var old, current [batchSize]uint64
+	pages.LoadRows(&old, d.was[i], &b.before, uint64(had))
+	pages.LoadRows(&current, d.is[i], &b.after, uint64(has))
+	if old == current {
+		return 0
+	}
+	for n, c := b.len-1, &t.Columns[i]; n >= 0; n-- {
+		old[n], current[n] = c.settle(old[n]), c.settle(current[n])
+		differ = differ<<1 | only(0, old[n] != current[n])
+	}
+	t.After[i].numbers = appendSome(t.After[i].numbers, &current, differ&b.has)
+	if t.Before != nil {
+		t.Before[i].numbers = appendSome(t.Before[i].numbers, &old, differ&b.had)
+	}
+	return differ
+}
+
+func (d *rowDiffer) compareTexts(i int, had, has rowSet) (differ rowSet) {
+	t, b := &d.table, &d.batch
+	var old, current [batchSize]string
+	for n := range b.len {
+		if had&only(n, true) != 0 {
+			old[n] = b.before[n].Cell(d.was[i]).Text
+		}
+		if has&only(n, true) != 0 {
+			current[n] = b.after[n].Cell(d.is[i]).Text
+		}
+		differ |= only(n, old[n] != current[n])
+	}
+	t.After[i].texts = appendSome(t.After[i].texts, &current, differ&b.has)
+	if t.Before != nil {
+		t.Before[i].texts = appendSome(t.Before[i].texts, &old, differ&b.had)
+	}
+	return differ
+}
+
+func appendSome[T uint64 | string](list []T, values *[batchSize]T, rows rowSet) []T {
+	if rows&(rows+1) == 0 {
+		return append(list, values[:bits.Len64(uint64(rows))]...)
+	}
+	for ; rows != 0; rows &= rows - 1 {
+		list = append(list, values[rows.first()])
+	}
+	return list
+}
+
+// compareGoValues has no zero to leave out, and passes over a row if a world that has it lacks the field.
+func (d *rowDiffer) compareGoValues(i int) (differ rowSet) {
+	t, b := &d.table, &d.batch
 	was, is := d.was[i], d.is[i]
-	if was == nil || is == nil || pages.Identical(before, was, after, is) {
-		return false
+	for n, p := range b.rows[:b.len] {
+		had, has := p.Kind != Added, p.Kind != Removed
+		if had && was == nil || has && is == nil || had && has && pages.Identical(b.before[n], was, b.after[n], is) {
+			continue
+		}
+		differ |= only(n, true)
+		if has {
+			t.After[i].goValues = append(t.After[i].goValues, b.after[n].Value(is).Interface())
+		}
+		if had && t.Before != nil {
+			t.Before[i].goValues = append(t.Before[i].goValues, b.before[n].Value(was).Interface())
+		}
 	}
-	d.After[i].addGoValue(len(d.Rows), after.Value(is).Interface())
-	if d.Before != nil {
-		d.Before[i].addGoValue(len(d.Rows), before.Value(was).Interface())
-	}
-	return true
-}
-
-func (d *rowDiffer) read(i int, row pages.Row, f *pages.Field, public bool) cell.Cell {
-	if public && d.private[i] {
-		return cell.Cell{}
-	}
-	return d.Columns[i].read(row, f)
-}
-
-// read returns a value as a commit leaves it: a draft may still hold -0.
-func (c *Column) read(row pages.Row, f *pages.Field) cell.Cell {
-	value := row.Cell(f)
-	if value.Bits == 1<<63 && c.encoding != asVarint {
-		value.Bits = 0
-	}
-	return value
+	return differ
 }

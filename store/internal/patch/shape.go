@@ -152,3 +152,18 @@ func (s *Shape) bind(catalog *state.Catalog) (binding, error) {
 func otherSchema(format string, args ...any) error {
 	return sentinel.Errorf(ErrBadPatch, "the patch is for another schema: "+format, args...)
 }
+
+// read returns a value as a commit leaves it.
+func (c *Column) read(row pages.Row, f *pages.Field) cell.Cell {
+	value := row.Cell(f)
+	value.Bits = c.settle(value.Bits)
+	return value
+}
+
+// settle turns -0, which a draft may still hold, into 0.
+func (c *Column) settle(bits uint64) uint64 {
+	if bits == 1<<63 && c.encoding != asVarint {
+		return 0
+	}
+	return bits
+}

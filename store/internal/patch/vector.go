@@ -49,6 +49,19 @@ func (v *Vector) mark(row int) {
 	v.rows[word] |= 1 << (uint(row) % 64)
 }
 
+// markMany is mark for up to 64 rows from the first on, which have a bit each.
+func (v *Vector) markMany(first int, rows uint64) {
+	if rows == 0 {
+		return
+	}
+	v.mark(first + bits.Len64(rows) - 1)
+	word, shift := first/64, first%64
+	v.rows[word] |= rows << shift
+	if beyond := rows >> (64 - shift); beyond != 0 {
+		v.rows[word+1] |= beyond
+	}
+}
+
 func (v *Vector) add(row int, c *Column, value cell.Cell) {
 	v.mark(row)
 	if c.encoding == asText {
@@ -56,11 +69,6 @@ func (v *Vector) add(row int, c *Column, value cell.Cell) {
 	} else {
 		v.numbers = append(v.numbers, value.Bits)
 	}
-}
-
-func (v *Vector) addGoValue(row int, value any) {
-	v.mark(row)
-	v.goValues = append(v.goValues, value)
 }
 
 // reset empties the vector, and keeps its memory.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
@@ -23,6 +24,9 @@ type space struct {
 	rev   uint64
 	pages []*placed
 	scans scans
+
+	drift  atomic.Pointer[drift] // the last that was measured from the tree
+	drifts int                   // how many were
 
 	remove, insert []spatial.Point
 	rebuild        bool // so many have moved that they are no longer listed
@@ -59,6 +63,8 @@ func (sp *space) catchUp(s *Snapshot, positions *pages.Map) (err error) {
 		return nil
 	}
 	sp.rev = positions.Rev
+	sp.drift.Store(nil)
+	sp.drifts = 0
 	sp.remove, sp.insert = sp.remove[:0], sp.insert[:0]
 	sp.rebuild = sp.tree == nil
 	if missing := positions.Pages() - len(sp.pages); missing > 0 {

@@ -47,6 +47,9 @@ func (p *Patch) Apply(d *state.Draft, mode Mode) error {
 	}
 	a := &applier{Patch: p, draft: d, mode: mode}
 	if mode != Refill {
+		if err := a.ledger(); err != nil {
+			return err
+		}
 		if err := a.templates(); err != nil {
 			return err
 		}
@@ -213,7 +216,7 @@ func (a *applier) admit(e Entity) (pages.Slot, error) {
 	d, slot := a.draft, e.After.Slot
 	switch taken := d.Handles.Has(slot); {
 	case !a.places():
-		return d.Spawn(e.Handle, "")
+		return d.Receive(e.Handle, "")
 	case e.After.Status != Loaded || taken && a.mode == Retrace:
 		slot = d.FreeSlot()
 	case taken:

@@ -74,13 +74,16 @@ func unwrap(data []byte) ([]byte, error) {
 func (d *Decoder) patch() *Patch {
 	flags := d.byte()
 	p := &Patch{Form: Form(flags) & (ForwardOnly | Placed | Partial)}
-	if flags&^hasTemplates != byte(p.Form) {
+	if flags&^(hasTemplates|hasLedger) != byte(p.Form) {
 		d.fail("it has the unknown flags %#x", flags)
 	}
 	p.Before = d.counters(p.Form)
 	p.After = d.counters(p.Form)
 	if flags&hasTemplates != 0 {
 		p.Templates = &Templates{Before: d.text(), After: d.text()}
+	}
+	if flags&hasLedger != 0 {
+		p.Ledger = d.ledger()
 	}
 	p.Entities = d.entities(p.Form)
 	for n := d.count(3, "components"); n > 0 && d.err == nil; n-- {

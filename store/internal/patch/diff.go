@@ -88,6 +88,7 @@ func Diff(before, after *state.Snapshot, scope Scope) (*Patch, error) {
 	c := newComparison(before, after, Placed)
 	var err error
 	if c.shared {
+		c.patch.Ledger = state.LedgerChanges(before, after)
 		err = c.findVisitors()
 	} else {
 		err = c.visitAll()

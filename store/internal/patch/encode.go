@@ -17,6 +17,7 @@ const (
 	formatVersion = 1
 
 	hasTemplates = 1 << 3 // beside the bits of a Form
+	hasLedger    = 1 << 4
 	shapeIsList  = 1 << 0
 	shapeIsPart  = 1 << 1
 	kindBits     = 2
@@ -82,6 +83,9 @@ func (e *Encoder) header(p *Patch) {
 	if p.Templates != nil {
 		flags |= hasTemplates
 	}
+	if len(p.Ledger) > 0 {
+		flags |= hasLedger
+	}
 	e.buf = append(e.buf, magic...)
 	e.buf = append(e.buf, formatVersion, flags)
 	e.counters(p.Before, p.Form)
@@ -89,6 +93,9 @@ func (e *Encoder) header(p *Patch) {
 	if p.Templates != nil {
 		e.text(p.Templates.Before)
 		e.text(p.Templates.After)
+	}
+	if len(p.Ledger) > 0 {
+		e.ledger(p.Ledger)
 	}
 }
 

@@ -24,9 +24,10 @@ var (
 type Patch struct {
 	Form          Form
 	Before, After state.Counters
-	Templates     *Templates // nil unless they changed
-	Entities      []Entity   // by handle
-	Tables        []Table    // by name; none is without rows
+	Templates     *Templates           // nil unless they changed
+	Ledger        []state.LedgerChange // of a zone
+	Entities      []Entity             // by handle
+	Tables        []Table              // by name; none is without rows
 }
 
 // A Form says what a patch has and leaves out.
@@ -109,7 +110,7 @@ const (
 // Empty reports whether the patch changes nothing but counters and slots.
 func (p *Patch) Empty() bool {
 	differs := func(e Entity) bool { return !e.onlyMoved() }
-	return len(p.Tables) == 0 && p.Templates == nil && !slices.ContainsFunc(p.Entities, differs)
+	return len(p.Tables) == 0 && p.Templates == nil && len(p.Ledger) == 0 && !slices.ContainsFunc(p.Entities, differs)
 }
 
 // Sound reports whether each new value is one that its type can hold, which in a draft it need not be.
@@ -128,7 +129,7 @@ func (p *Patch) Sound() bool {
 
 // Inverse returns the patch that leads back. The patch must not be ForwardOnly.
 func (p *Patch) Inverse() *Patch {
-	inverse := &Patch{Form: p.Form, Before: p.After, After: p.Before}
+	inverse := &Patch{Form: p.Form, Before: p.After, After: p.Before, Ledger: inverseLedger(p.Ledger)}
 	if t := p.Templates; t != nil && t.Before != "" {
 		inverse.Templates = &Templates{Before: t.After, After: t.Before}
 	}
@@ -150,6 +151,7 @@ func (p *Patch) Inverse() *Patch {
 // Forward returns the patch without its old values, and without the rows of the entities that it despawns.
 func (p *Patch) Forward() *Patch {
 	forward := &Patch{Form: p.Form | ForwardOnly, Before: p.Before, After: p.After, Entities: slices.Clone(p.Entities)}
+	forward.Ledger = forwardLedger(p.Ledger)
 	if p.Templates != nil {
 		forward.Templates = &Templates{After: p.Templates.After}
 	}

@@ -39,7 +39,7 @@ func (h *handler) update(ctx context.Context, m moment, fn func(*store.Tx) error
 		return errors.New("the past cannot be changed; go back to the present, or rewind the game to this tick")
 	}
 	return h.world().UpdateContext(ctx, func(tx *store.Tx) error {
-		return tx.TryAs(store.Cause{Kind: store.ByUpdate, Name: "explorer"}, fn)
+		return tx.TryAs(store.Cause{Name: "explorer"}, fn)
 	})
 }
 

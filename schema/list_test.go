@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/features"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -71,7 +72,7 @@ func TestEveryTypeHasItsGoTypes(t *testing.T) {
 			}
 			if f.ValueType() == nil {
 				t.Errorf("%s has no Go type", f.TypeName())
-			} else if back := schema.FieldOf(f.ValueType()); back.TypeName() != f.TypeName() && name != "enum" {
+			} else if back := door.Open(new(schema.Schema)).FieldOf(f.ValueType()); back.TypeName() != f.TypeName() && name != "enum" {
 				t.Errorf("the Go type of %s declares %s", f.TypeName(), back.TypeName())
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/schema"
@@ -170,7 +171,7 @@ func fits(goType reflect.Type, f schema.Field) (want string, ok bool) {
 		f.Type = schema.TypeFloat
 	}
 	own := f.Values[:len(f.Values)-len(f.ModValues)]
-	has := schema.FieldOf(goType)
+	has := door.Open(new(schema.Schema)).FieldOf(goType)
 	known := len(has.Values)
 	ok = has.TypeName() == f.TypeName() && known >= len(own) && known <= len(f.Values) && slices.Equal(has.Values, f.Values[:known])
 

@@ -1,6 +1,9 @@
 package store
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // A CauseKind says what sort of thing made a change.
 type CauseKind string
@@ -33,9 +36,10 @@ func (c Cause) String() string {
 }
 
 // TryAs is a [Tx.Try] whose writes have a cause of their own, which history records and followers are told if it
-// succeeds. The kind is ByUpdate, ByCommand or BySubmit. Inside another Try or a loop, history leaves its writes to the
-// enclosing cause.
+// succeeds. The kind is ByUpdate if it is left out, and may also be ByCommand or BySubmit. Inside another Try or a loop,
+// history leaves its writes to the enclosing cause.
 func (tx *Tx) TryAs(cause Cause, fn func(*Tx) error) error {
+	cause.Kind = cmp.Or(cause.Kind, ByUpdate)
 	if cause.Kind != ByUpdate && cause.Kind != ByCommand && cause.Kind != BySubmit {
 		tx.Fail(misuse("TryAs takes the kinds %s, %s and %s, and not %q", ByUpdate, ByCommand, BySubmit, cause.Kind))
 	}

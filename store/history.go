@@ -165,7 +165,7 @@ type Timeline struct {
 
 	Saved                     Span // in the file's history
 	SavedBytes, MaxSavedBytes int64
-	Keep, SampleEvery         time.Duration
+	History, SampleEvery      time.Duration // as in [Options]; zero without a history
 }
 
 // A Span is the lowest and the highest of some ticks, and the earliest and the latest of their times.
@@ -196,7 +196,7 @@ func (w *World) Timeline() (t Timeline, err error) {
 		ticks, err := db.Ticks(span)
 		t.Saved = Span{true, ticks.Min, ticks.Max, time.UnixMilli(span.First.Time), time.UnixMilli(span.Last.Time)}
 		t.SavedBytes, t.MaxSavedBytes = span.Bytes, span.MaxBytes
-		t.Keep, t.SampleEvery = span.Keep, span.SampleEvery
+		t.History, t.SampleEvery = span.Keep, span.SampleEvery
 		return err
 	})
 	return t, err

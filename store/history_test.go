@@ -172,7 +172,7 @@ func TestBackupsCarryHistoryOrLeaveItOut(t *testing.T) {
 		y.must(err)
 		timeline, err := y.beside(bare, store.Options{}).Timeline()
 		y.must(err)
-		y.prints("0s false", timeline.Keep, strings.Contains(string(data), "forgotten"))
+		y.prints("0s false", timeline.History, strings.Contains(string(data), "forgotten"))
 		y.equal(y.beside(old, store.Options{}).Snapshot().Counters(), past.Counters())
 	}
 }

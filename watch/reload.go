@@ -92,7 +92,7 @@ func (w *Watcher) setTemplates(templates []schema.Template) (rebalanced int, err
 		return nil
 	}
 	err = w.loop.World().Update(func(tx *store.Tx) error {
-		return tx.TryAs(store.Cause{Kind: store.ByUpdate, Name: "reload"}, change)
+		return tx.TryAs(store.Cause{Name: "reload"}, change)
 	})
 	if err != nil {
 		return 0, err

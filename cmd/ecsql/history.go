@@ -81,8 +81,8 @@ func (r *run) printHistory(w *store.World) error {
 	switch {
 	case err != nil:
 		return err
-	case t.Keep > 0:
-		fmt.Fprintf(os.Stderr, "%s keeps %v of history, in at most %d MiB\n", r.db, t.Keep, t.MaxSavedBytes>>20)
+	case t.History > 0:
+		fmt.Fprintf(os.Stderr, "%s keeps %v of history, in at most %d MiB\n", r.db, t.History, t.MaxSavedBytes>>20)
 	case r.historyMiB > 0:
 		fmt.Fprintf(os.Stderr, "warning: %s keeps no history, so --history-mib does nothing; --history turns it on\n", r.db)
 	}

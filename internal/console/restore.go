@@ -49,6 +49,6 @@ func (r restoration) apply(tx *store.Tx) (Outcome, error) {
 // Labelled returns fn with its writes put down to the shell, in the world's history.
 func Labelled(fn func(*store.Tx) error) func(*store.Tx) error {
 	return func(tx *store.Tx) error {
-		return tx.TryAs(store.Cause{Kind: store.ByUpdate, Name: "shell"}, fn)
+		return tx.TryAs(store.Cause{Name: "shell"}, fn)
 	}
 }

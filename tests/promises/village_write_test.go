@@ -76,7 +76,7 @@ func playVillage(t *testing.T, w *store.World, game *loader.Game) {
 	_, err := awarded.Wait(t.Context())
 	succeed(t, err)
 	succeed(t, w.Update(func(tx *store.Tx) error {
-		return tx.TryAs(store.Cause{Kind: store.ByUpdate, Name: "leave"}, func(tx *store.Tx) error {
+		return tx.TryAs(store.Cause{Name: "leave"}, func(tx *store.Tx) error {
 			_, err := tx.Exec(`INSERT INTO ecs_unload (handle) VALUES (2); UPDATE memory SET steps = json_remove(steps, '$[0]')`)
 			return err
 		})

@@ -29,7 +29,7 @@ func Example_undo() {
 		}
 	})
 	defer stop()
-	check(w.Update(func(tx *store.Tx) error { return tx.TryAs(store.Cause{Kind: store.ByUpdate, Name: "edit"}, buildWall) }))
+	check(w.Update(func(tx *store.Tx) error { return tx.TryAs(store.Cause{Name: "edit"}, buildWall) }))
 	check(loop.Step())
 	fmt.Println(ask(w, census))
 	check(w.Update(func(tx *store.Tx) error { return tx.Apply(undo[len(undo)-1]) }))

@@ -78,7 +78,7 @@ func (f Field) reshape(value any) any {
 	if value == nil {
 		return nil
 	}
-	was := fieldOf(reflect.TypeOf(value))
+	was := fieldOfType(reflect.TypeOf(value))
 	items := was.Items(value)
 	switch {
 	case f.Type == TypeList && was.Type != TypeList && was.Type != TypeGo:

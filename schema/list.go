@@ -151,7 +151,7 @@ func (l List[T]) With(i int, item T) List[T] {
 	return ListOf(items...)
 }
 
-func (List[T]) codec() (*cell.Codec, error) { return fieldOf(reflect.TypeFor[List[T]]()).codec() }
+func (List[T]) codec() (*cell.Codec, error) { return fieldOfType(reflect.TypeFor[List[T]]()).codec() }
 
 // String prints the list as SQL shows it.
 func (l List[T]) String() string {

@@ -80,7 +80,7 @@ func Of[T any](options ...Option) Component {
 }
 
 func fieldOf(field reflect.StructField) (Field, error) {
-	f := fieldOf(field.Type)
+	f := fieldOfType(field.Type)
 	f.Name = snakeCase(field.Name)
 	f.Description = field.Tag.Get("description")
 	for _, setting := range splitTag(field.Tag.Get("ecs"), f.Type == TypeList) {

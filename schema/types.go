@@ -87,8 +87,8 @@ func (f Field) ValueType() reflect.Type {
 	return f.GoType
 }
 
-// fieldOf returns the field, without a name, that a Go type declares in a struct. It is of [TypeGo] if no other fits.
-func fieldOf(t reflect.Type) Field {
+// fieldOfType returns the field, without a name, that a Go type declares in a struct. It is of [TypeGo] if no other fits.
+func fieldOfType(t reflect.Type) Field {
 	if t.Kind() == reflect.Uint16 {
 		if enum, ok := reflect.New(t).Interface().(interface{ Values() []string }); ok {
 			return Field{Type: TypeEnum, Values: enum.Values()}
@@ -108,12 +108,12 @@ func fieldOf(t reflect.Type) Field {
 	return Field{Type: TypeGo, GoType: t}
 }
 
-// FieldOf is fieldOf, which is the same for every schema.
-func (insideSchema) FieldOf(t reflect.Type) Field { return fieldOf(t) }
+// FieldOf is fieldOfType, which is the same for every schema.
+func (insideSchema) FieldOf(t reflect.Type) Field { return fieldOfType(t) }
 
 func listField(t reflect.Type) Field {
 	if list, ok := reflect.Zero(t).Interface().(interface{ itemType() reflect.Type }); ok {
-		if item := fieldOf(list.itemType()); item.Type != TypeGo {
+		if item := fieldOfType(list.itemType()); item.Type != TypeGo {
 			return Field{Type: TypeList, Of: item.Type, Values: item.Values}
 		}
 	}

@@ -86,6 +86,9 @@ func (p *planner) conditions(s *scope, e *sqlparse.Expr) []*Expr {
 func (p *planner) using(s *scope, t *sqlparse.Table, right *relation) (conditions []*Expr) {
 	for i := range right.columns {
 		c := &right.columns[i]
+		if t.Natural && c.name == "" {
+			sqlparse.Decline(t.From, "a NATURAL JOIN with a column that has no name of its own")
+		}
 		if !t.Natural && !slices.ContainsFunc(t.Using, func(n sqlparse.Name) bool { return sameName(n.Text, c.name) }) {
 			continue
 		}
@@ -189,6 +192,7 @@ func (p *planner) derive(u use, inside environment, def *sqlparse.CTE) (merged b
 	for i, name := range def.Columns {
 		names[i] = name.Text
 	}
+	forgetMadeUpNames(names)
 	outputs := sub.Outputs
 	merged = !def.Materialized && sub.mergeable(u.table.Left)
 	switch {
@@ -204,6 +208,17 @@ func (p *planner) derive(u use, inside environment, def *sqlparse.CTE) (merged b
 		u.relation.columns = append(u.relation.columns, column{name: name, expr: outputs[i]})
 	}
 	return merged
+}
+
+// forgetMadeUpNames blanks the names of a subquery's columns that SQLite replaces with its own: true, false, and any that
+// an earlier column has.
+func forgetMadeUpNames(names []string) {
+	for i, name := range names {
+		same := func(other string) bool { return sameName(name, other) }
+		if same("true") || same("false") || slices.ContainsFunc(names[:i], same) {
+			names[i] = ""
+		}
+	}
 }
 
 func (p *planner) cells(source *Source, columns []*Expr) (cells []*Expr) {

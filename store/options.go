@@ -113,6 +113,3 @@ func (o Options) logger() *slog.Logger {
 
 // Logger returns [Options.Logger], or a logger that discards if none was set.
 func (in insideWorld) Logger() *slog.Logger { return in.Of.options.logger() }
-
-// Logger is about to go.
-func (w *World) Logger() *slog.Logger { return w.options.logger() }

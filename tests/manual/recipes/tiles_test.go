@@ -1,6 +1,7 @@
 package recipes_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -30,8 +31,8 @@ type tiledMap struct {
 		Width   int
 		Data    []int64
 		Objects []struct {
-			Type string
-			X, Y float64
+			Type, Class string // Tiled 1.9 writes class
+			X, Y        float64
 		}
 	}
 }
@@ -48,7 +49,9 @@ func spawnLevel(tx *store.Tx, file []byte) error {
 			rows.Set(tx, tx.Spawn(), TileRow{Layer: layer.Name, Y: y, Tiles: schema.ListOf(tiles...)})
 		}
 		for _, o := range layer.Objects {
-			position.Set(tx, tx.SpawnFrom(o.Type), store.Position{X: o.X / level.TileWidth, Y: o.Y / level.TileHeight})
+			if template := cmp.Or(o.Type, o.Class); template != "" {
+				position.Set(tx, tx.SpawnFrom(template), store.Position{X: o.X / level.TileWidth, Y: o.Y / level.TileHeight})
+			}
 		}
 	}
 	return nil
@@ -56,7 +59,11 @@ func spawnLevel(tx *store.Tx, file []byte) error {
 
 const meadow = `{"type": "map", "width": 3, "height": 2, "tilewidth": 16, "tileheight": 16, "layers": [
 	{"type": "tilelayer", "name": "ground", "width": 3, "height": 2, "data": [1, 1, 2, 3, 2147483649, 1]},
-	{"type": "objectgroup", "name": "things", "objects": [{"id": 1, "type": "colonist", "point": true, "x": 40, "y": 8}]}
+	{"type": "objectgroup", "name": "things", "objects": [
+		{"id": 1, "type": "colonist", "point": true, "x": 40, "y": 8},
+		{"id": 2, "type": "", "name": "a note", "x": 0, "y": 0},
+		{"id": 3, "class": "colonist", "x": 16, "y": 16}
+	]}
 ]}`
 
 func Example_tileMap() {
@@ -69,8 +76,8 @@ func Example_tileMap() {
 		return nil
 	}))
 	fmt.Println(ask(w, `SELECT group_concat(tiles, ' ' ORDER BY y) FROM tile_row`))
-	fmt.Println(ask(w, `SELECT format('%s at %g, %g', template, x, y) FROM entity JOIN position USING (handle)`))
+	fmt.Println(ask(w, `SELECT group_concat(format('%s at %g, %g', template, x, y), '; ' ORDER BY handle) FROM entity JOIN position USING (handle)`))
 	// Output:
 	// [1,1,2] [3,2147483649,9]
-	// colonist at 2.5, 0.5
+	// colonist at 2.5, 0.5; colonist at 1, 1
 }

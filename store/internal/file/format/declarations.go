@@ -3,6 +3,7 @@ package format
 import (
 	"encoding/json"
 
+	"github.com/ecsql/ecsql/internal/features"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -31,7 +32,7 @@ func WriteDeclarations(conn *sqlite.Conn, s *schema.Schema) error {
 			return err
 		}
 	}
-	return changeFeatures(conn, schema.KnownFeatures(), s.Features())
+	return changeFeatures(conn, features.Known(), features.Used(s))
 }
 
 func (l List) write(conn *sqlite.Conn, items []json.RawMessage) error {

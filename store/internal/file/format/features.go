@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/features"
 	"github.com/ecsql/ecsql/internal/sqlite"
-	"github.com/ecsql/ecsql/schema"
 )
 
 // The features that a file has by what it holds, beside those that its declarations need.
@@ -26,9 +26,9 @@ func Features(conn *sqlite.Conn) ([]string, error) {
 }
 
 // Unknown returns those of some features that this release lacks.
-func Unknown(features []string) []string {
-	known := append(schema.KnownFeatures(), Unloaded, History, Zone)
-	return slices.DeleteFunc(slices.Clone(features), func(word string) bool { return slices.Contains(known, word) })
+func Unknown(words []string) []string {
+	known := append(features.Known(), Unloaded, History, Zone)
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(known, word) })
 }
 
 // SetFeature adds a word to the file's features, or removes it.

@@ -16,7 +16,11 @@ func Admit(conn *sqlite.Conn) (version int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if _, err := PlainColumns(conn, "ecs_format"); err != nil {
+	tables, err := ReadTables(conn)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := tables.columns("ecs_format"); err != nil {
 		return 0, err
 	}
 	if err := conn.Get(&version, "SELECT coalesce(max(version_id), 0) FROM ecs_format"); err != nil {
@@ -26,15 +30,15 @@ func Admit(conn *sqlite.Conn) (version int64, err error) {
 		return 0, fmt.Errorf("%w: its format is %d, and this one reads up to %d", format.ErrNewerFormat, version, migrations.FormatVersion)
 	}
 	if version == migrations.FormatVersion { // An older one's are checked when its upgraded copy is loaded.
-		if err := features(conn); err != nil {
+		if err := features(conn, tables); err != nil {
 			return 0, err
 		}
 	}
 	return version, code(objects)
 }
 
-func features(conn *sqlite.Conn) error {
-	if _, err := PlainColumns(conn, "ecs_state"); err != nil {
+func features(conn *sqlite.Conn, tables Tables) error {
+	if _, err := tables.columns("ecs_state"); err != nil {
 		return err
 	}
 	words, err := format.Features(conn)

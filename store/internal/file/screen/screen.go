@@ -43,11 +43,12 @@ func code(objects []format.Extra) error {
 		case e.SQL != "" && (len(sqltext.Split(e.SQL)) != 1 || !isPlainCreate(e.SQL)):
 			return format.Damaged("%s is not an ordinary table, view or index; a world cannot have virtual tables", e.Name)
 		case e.Type != "view":
-			if what := costly(e.SQL, e.Type == "index"); what != "" {
+			tokens := slices.Collect(sqltext.Tokens(e.SQL))
+			if what := costly(tokens, e.Type == "index"); what != "" {
 				return format.Damaged("the %s %s computes with %s; an index or a generated column may use only arithmetic, comparisons and %s",
 					e.Type, e.Name, what, cheapFunctions)
 			}
-			if name := chained(e.SQL); name != "" {
+			if name := chained(tokens); name != "" {
 				return format.Damaged("the table %s computes a column from another generated column, %s; write it in terms of stored ones", e.Name, name)
 			}
 		}
@@ -77,9 +78,8 @@ const cheapFunctions = "abs, coalesce, ifnull, iif, length, lower, max, min, nul
 
 // costly returns the first function or operator that could take long or make a value grow, among those that SQLite
 // runs for each row of a table or an index. CHECKs are never run, and a DEFAULT only for a column that is left out.
-func costly(sql string, index bool) string {
+func costly(tokens []sqltext.Token, index bool) string {
 	const keywords = "and, or, not, in, is, between, case, when, then, else, cast, where"
-	tokens := slices.Collect(sqltext.Tokens(sql))
 	depth := 0
 	from := -1 // the depth at which the expression that we are in began
 	for i := 1; i < len(tokens); i++ {
@@ -112,8 +112,10 @@ func costly(sql string, index bool) string {
 
 // chained returns a generated column that another is computed from. SQLite expands each use anew, so a chain of them
 // doubles the work at every link.
-func chained(sql string) string {
-	tokens := slices.Collect(sqltext.Tokens(sql))
+func chained(tokens []sqltext.Token) string {
+	if !slices.ContainsFunc(tokens, func(t sqltext.Token) bool { return t.Is("AS") }) {
+		return ""
+	}
 	generated := map[string]bool{}
 	var (
 		used      []string // the names in the expressions of generated columns

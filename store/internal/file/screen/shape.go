@@ -18,16 +18,6 @@ type Column struct {
 	Hidden, PK int
 }
 
-// PlainColumns returns the columns of a table that the engine reads, and refuses one that could run code when it is
-// read: a view, a virtual table, or a table with generated columns.
-func PlainColumns(db sqlx.Queryer, table string) ([]Column, error) {
-	tables, err := ReadTables(db)
-	if err != nil {
-		return nil, err
-	}
-	return tables.columns(table)
-}
-
 // Tables are the ordinary tables of a file. SQLite has no index of its schema, so they are listed once for all checks.
 type Tables struct {
 	db    sqlx.Queryer
@@ -48,6 +38,8 @@ func ReadTables(db sqlx.Queryer) (Tables, error) {
 // Has reports whether there is an ordinary table of this name.
 func (t Tables) Has(name string) bool { return t.names[Fold(name)] }
 
+// columns returns those of a table that the engine reads, and refuses one that could run code when it is read: a view,
+// a virtual table, or a table with generated columns.
 func (t Tables) columns(table string) (columns []Column, err error) {
 	if !t.Has(table) {
 		return nil, format.Damaged("the table %s is missing", table)

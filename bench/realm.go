@@ -31,8 +31,8 @@ const (
 	loadedInRealm = 10_000
 )
 
-// A layout is how a realm lies in its file.
-type layout struct {
+// An arrangement is how a realm lies in its file.
+type arrangement struct {
 	scattered bool // those online are spread evenly among the rest, so each is on pages of its own; else they are the newest
 	pageSize  int  // 0 for the default
 }
@@ -40,7 +40,7 @@ type layout struct {
 // A realm is a server's world, in which most players are offline.
 type realm struct {
 	*store.World
-	layout
+	arrangement
 	path     string
 	players  int
 	online   int
@@ -95,21 +95,21 @@ func removeRealms() {
 }
 
 // closedRealm returns a realm with so many entities unloaded. Whoever changes it must leave the same players online.
-func (t *trial) closedRealm(unloaded int, l layout) (*realm, error) {
+func (t *trial) closedRealm(unloaded int, a arrangement) (*realm, error) {
 	folder, err := realmFolder()
 	if err != nil {
 		return nil, err
 	}
-	r := realm{layout: l}
+	r := realm{arrangement: a}
 	r.online = t.size(loadedInRealm)/entitiesEach + 1
 	r.players = r.online + t.size(unloaded)/entitiesEach
-	r.path = filepath.Join(folder, fmt.Sprintf("%d-of-%d-%t-%d.db", r.online, r.players, l.scattered, l.pageSize))
+	r.path = filepath.Join(folder, fmt.Sprintf("%d-of-%d-%t-%d.db", r.online, r.players, a.scattered, a.pageSize))
 	if _, err := os.Stat(r.path); err == nil {
 		return &r, nil
 	}
 	builder := r
 	builder.path += ".part" // so that one that was interrupted is not used
-	if l.pageSize == 0 {
+	if a.pageSize == 0 {
 		err = builder.build()
 	} else {
 		err = t.repage(&builder, unloaded)
@@ -122,7 +122,7 @@ func (t *trial) closedRealm(unloaded int, l layout) (*realm, error) {
 
 // repage makes a realm as a copy of the one with the default pages.
 func (t *trial) repage(r *realm, unloaded int) error {
-	original, err := t.closedRealm(unloaded, layout{scattered: r.scattered})
+	original, err := t.closedRealm(unloaded, arrangement{scattered: r.scattered})
 	if err != nil {
 		return err
 	}

@@ -15,19 +15,19 @@ import (
 
 const manyUnloaded = 10_000_000
 
-var scattered = layout{scattered: true}
+var scattered = arrangement{scattered: true}
 
 func unloadedRows() (rows []row) {
 	for _, among := range []struct {
 		name string
-		layout
+		arrangement
 	}{
-		{" beside 10,000,000 unloaded / none", layout{}},
+		{" beside 10,000,000 unloaded / none", arrangement{}},
 		{" scattered among 10,000,000 unloaded / none", scattered},
-		{" scattered among 10,000,000 unloaded / none, 4 KiB pages", layout{scattered: true, pageSize: 4096}},
+		{" scattered among 10,000,000 unloaded / none, 4 KiB pages", arrangement{scattered: true, pageSize: 4096}},
 	} {
 		add := func(name string, goal target, compare func(t *trial, large, small *realm) (result, error)) {
-			rows = append(rows, row{name + among.name, goal, onRealms(among.layout, 0, compare)})
+			rows = append(rows, row{name + among.name, goal, onRealms(among.arrangement, 0, compare)})
 		}
 		add("Open", atMost(1.5), compareRealmOpen)
 		add("Close", atMost(1.5), compareRealmClose)
@@ -43,13 +43,13 @@ func unloadedRows() (rows []row) {
 }
 
 // onRealms passes the large realm and its baseline to compare, closed. Those that it leaves open are closed afterwards.
-func onRealms(l layout, baseline int, compare func(t *trial, large, small *realm) (result, error)) func(*trial) (result, error) {
+func onRealms(a arrangement, baseline int, compare func(t *trial, large, small *realm) (result, error)) func(*trial) (result, error) {
 	return func(t *trial) (result, error) {
-		large, err := t.closedRealm(manyUnloaded, l)
+		large, err := t.closedRealm(manyUnloaded, a)
 		if err != nil {
 			return result{}, err
 		}
-		small, err := t.closedRealm(baseline, l)
+		small, err := t.closedRealm(baseline, a)
 		if err != nil {
 			return result{}, err
 		}

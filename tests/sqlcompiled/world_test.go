@@ -60,6 +60,8 @@ CREATE INDEX price_tier ON price (tier);
 INSERT INTO price VALUES (5, 0.1, 'red'), (0, 2.5, 'b'), (2, NULL, 'red'), (3, 1e10, NULL), (1, 0.7, 'a'), (7, 3, 'blue');
 CREATE TABLE bonus (side TEXT, factor NUMERIC, rank INT);
 INSERT INTO bonus VALUES ('red', 1.5, 2), ('blue', 2, 1), ('a', NULL, 2), ('Green', -0.25, 0), ('b', 3, 4);
+CREATE TABLE ladder (rank INT, name TEXT, PRIMARY KEY (rank DESC, name)) WITHOUT ROWID;
+INSERT INTO ladder VALUES (1, 'a'), (1, 'b'), (2, 'c');
 CREATE VIEW mover AS SELECT handle, position.x AS px, velocity.x + velocity.y AS drift FROM position JOIN velocity USING (handle);
 CREATE VIEW load(handle, total, pieces) AS SELECT handle, sum(weight), count(*) FROM cargo GROUP BY handle;
 `

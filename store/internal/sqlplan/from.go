@@ -205,7 +205,7 @@ func (p *planner) derive(u use, inside environment, def *sqlparse.CTE) (merged b
 		u.query.where = append(u.query.where, sub.where...)
 	}
 	for i, name := range names {
-		u.relation.columns = append(u.relation.columns, column{name: name, expr: outputs[i]})
+		u.relation.columns = append(u.relation.columns, column{name: name, expr: outputs[i], computed: outputs[i].Source == nil})
 	}
 	return merged
 }

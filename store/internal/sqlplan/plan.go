@@ -31,6 +31,8 @@ type Lookup struct {
 	Name    string
 	Columns []LookupColumn
 	Values  []sqlvalue.Value // row by row
+
+	Descends bool // one of its keys or indexes has a DESC
 }
 
 // A LookupColumn is a column of a lookup table.
@@ -72,6 +74,7 @@ type Query struct {
 	where     []*Expr
 	unordered bool // whoever uses it does not mind the order of its rows
 	reverses  bool // it, or the query of its groups, has a DESC
+	sorted    bool // it, or the query of its groups, has an ORDER BY
 }
 
 // An Order is a term of an ORDER BY.

@@ -12,10 +12,14 @@ func (p *planner) query(env environment, written *sqlparse.Query, exists bool) (
 	crossings := p.crossings
 	s := &scope{environment: env.with(written.With)}
 	q := &Query{at: env.text.place(written.Text.From)}
+	s.aliases = unresolvedAliases(written.Results)
 	p.from(s, q, written.From)
+	s.aliases = nil
+	s.computed = 0
 	names := p.results(s, q, written.Results, exists)
-	q.where = append(q.where, p.conditions(s, written.Where)...)
 	having := p.conditions(s, written.Having)
+	showsComputed := s.computed > 0
+	q.where = append(q.where, p.conditions(s, written.Where)...)
 	var keys []*Expr
 	for _, key := range written.GroupBy {
 		keys = append(keys, p.term(s, q, key))
@@ -23,17 +27,31 @@ func (p *planner) query(env environment, written *sqlparse.Query, exists bool) (
 	for _, o := range written.OrderBy {
 		q.OrderBy = append(q.OrderBy, Order{p.orderTerm(s, q, o.Expr), o.Desc, o.NullsFirst})
 		q.reverses = q.reverses || o.Desc
+		q.sorted = true
 	}
 	q.Limit = p.count(s, written.Limit)
 	q.Offset = p.count(s, written.Offset)
 	q.Correlated = p.crossings != crossings
 	if keys != nil || having != nil || slices.ContainsFunc(q.Outputs, func(e *Expr) bool { return e.aggregates }) {
+		if keys == nil && showsComputed { // Over no rows it is NULL, unless SQLite happens to merge the subquery too.
+			sqlparse.Decline(q.at, "an expression of a subquery beside an aggregate, without GROUP BY")
+		}
 		q = p.group(q, keys, having)
 	}
 	if exists {
 		q.Outputs, q.OrderBy = nil, nil
 	}
 	return q, names
+}
+
+// unresolvedAliases stand for those of the results while the FROM is read, where they hide the columns of outer queries.
+func unresolvedAliases(results []sqlparse.Result) (aliases []column) {
+	for _, r := range results {
+		if r.Alias.Given() {
+			aliases = append(aliases, column{name: r.Alias.Text, what: "the name of a result in FROM"})
+		}
+	}
+	return aliases
 }
 
 func (p *planner) results(s *scope, q *Query, results []sqlparse.Result, exists bool) (names []string) {
@@ -72,7 +90,7 @@ func (p *planner) star(s *scope, q *Query, r sqlparse.Result, names []string, ex
 			if exists && c.expr == nil {
 				c.expr = p.null()
 			}
-			q.Outputs = append(q.Outputs, c.use(r.At))
+			q.Outputs = append(q.Outputs, s.take(&c, r.At))
 			names = append(names, c.name)
 			s.starred = append(s.starred, c)
 		}

@@ -17,6 +17,7 @@ type scope struct {
 	target    *relation // of an UPDATE, while its FROM is read
 	aliases   []column  // of the results
 	starred   []column  // the results that a * stands for
+	computed  int       // how often a computed column has been used outside an aggregate
 }
 
 // An environment is what surrounds a query.
@@ -44,6 +45,8 @@ type column struct {
 	expr   *Expr  // nil if it cannot be compiled
 	what   string // it then is
 	merged bool   // into an earlier one, by USING
+
+	computed bool // it is an expression of a subquery that was merged into the query
 }
 
 // sameName folds ASCII case alone, as SQLite does.
@@ -76,6 +79,14 @@ func (c *column) use(at int) *Expr {
 	return c.expr
 }
 
+// take returns one of the scope's columns for an expression to use.
+func (s *scope) take(c *column, at int) *Expr {
+	if c.computed {
+		s.computed++
+	}
+	return c.use(at)
+}
+
 // find looks for a column in the scope itself.
 func (s *scope) find(e *sqlparse.Expr, in *text) *Expr {
 	for _, r := range append(slices.Clip(s.relations), s.target) {
@@ -84,14 +95,14 @@ func (s *scope) find(e *sqlparse.Expr, in *text) *Expr {
 		}
 		if c := findColumn(r.columns, e.Text); c != nil {
 			in.requalify(e.Table, r.alias)
-			return c.use(e.At)
+			return s.take(c, e.At)
 		}
 	}
 	if sameName(e.Text, "rowid") || sameName(e.Text, "oid") || sameName(e.Text, "_rowid_") {
 		sqlparse.Decline(e.At, "a rowid")
 	}
 	if c := findColumn(s.aliases, e.Text); c != nil && !e.Table.Given() {
-		return c.expr
+		return c.use(e.At)
 	}
 	return nil
 }
@@ -148,7 +159,7 @@ func (p *planner) resolve(s *scope, e *sqlparse.Expr) *Expr {
 	case sqlparse.Operator:
 		return p.resolveOperator(s, e)
 	case sqlparse.Call:
-		return p.call(e.At, e.Text, p.resolveAll(s, e.Args))
+		return p.resolveCall(s, e)
 	case sqlparse.Cast:
 		return p.cast(e.At, p.resolve(s, e.Args[0]), e.Text)
 	case sqlparse.Case:
@@ -159,6 +170,15 @@ func (p *planner) resolve(s *scope, e *sqlparse.Expr) *Expr {
 		sqlparse.Decline(e.At, "a row value outside SET")
 	}
 	return p.subquery(s, e)
+}
+
+func (p *planner) resolveCall(s *scope, e *sqlparse.Expr) *Expr {
+	computed := s.computed
+	call := p.call(e.At, e.Text, p.resolveAll(s, e.Args))
+	if call.Op == Aggregate && call.Name == e.Text {
+		s.computed = computed
+	}
+	return call
 }
 
 func (p *planner) resolveColumn(s *scope, e *sqlparse.Expr) *Expr {

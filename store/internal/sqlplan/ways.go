@@ -197,7 +197,8 @@ func (n *nest) storedWay(source *Source, words string, conditions []*Expr) *Way 
 
 // checkForwards declines where SQLite may read a lookup table backwards, which its plan would not say.
 func (n *nest) checkForwards(source *Source) {
-	if n.reverses && (n.Group != nil || !n.sorts(n.parent, "ORDER BY")) && !n.sorts(n.parent, "GROUP BY") ||
+	reverses := n.reverses || n.sorted && source.Lookup.Descends
+	if reverses && (n.Group != nil || !n.sorts(n.parent, "ORDER BY")) && !n.sorts(n.parent, "GROUP BY") ||
 		n.Group != nil && len(n.Group.Bare) > 0 && n.Group.extremes() > 0 && len(n.Group.Keys) == 0 {
 		sqlparse.Decline(source.at, "a lookup table that SQLite may read backwards")
 	}

@@ -1,13 +1,11 @@
 package mirror_test
 
 import (
-	"context"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"hash/crc32"
-	"net/http"
-	"net/http/httptest"
-	"sync/atomic"
+	"slices"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -16,6 +14,11 @@ import (
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
+
+// The fuzzers use no socket and no goroutine, so an input is quick and covers the same code each time. Limit the
+// shrinking, which may otherwise spend a minute on each input that covers more:
+//
+//	go test -run '^$' -fuzz FuzzClient -fuzzminimizetime 20x
 
 // recordSession returns what a server sends of a short game that has every type of field and every kind of change.
 func recordSession(t testing.TB) (hello []byte, patches [][]byte) {
@@ -36,88 +39,98 @@ func recordSession(t testing.TB) (hello []byte, patches [][]byte) {
 	return hello, patches
 }
 
-// FuzzClient plays a server that sends anything. The client must follow it or refuse it, and stay readable.
+func kindOf(text bool) websocket.MessageType {
+	if text {
+		return websocket.MessageText
+	}
+	return websocket.MessageBinary
+}
+
+// FuzzClient puts any message in the place of one of a recorded session: the hello, or a patch without its checksum. The
+// client must follow the server or refuse it, and stay readable.
 func FuzzClient(f *testing.F) {
 	hello, patches := recordSession(f)
-	body := func(i int) []byte { return patches[i][:len(patches[i])-4] }
-	f.Add(hello, body(0), body(1), body(2))
-	f.Add(hello, body(0), body(2), body(1))
-	f.Add([]byte(`{"type": "hello", "timeout_ms": 1000, "schema": null}`), body(0), body(0), []byte{})
-	f.Add([]byte(`{"type": "bye"}`), body(1), []byte{}, []byte{})
+	for i, patch := range patches {
+		for place := range patches {
+			f.Add(uint8(1+(i+place)%len(patches)), patch[:len(patch)-4], false)
+		}
+	}
+	f.Add(uint8(0), hello, true)
+	f.Add(uint8(1), hello, true)
+	f.Add(uint8(0), patches[0][:len(patches[0])-4], false)
+	f.Add(uint8(0), []byte(`{"type": "hello", "timeout_ms": 1000, "schema": null}`), true)
+	f.Add(uint8(2), []byte(`{"type": "answer", "id": 1, "error": {"code": "failed"}}`), true)
+	f.Add(uint8(3), []byte(`{"type": "bye"}`), true)
 
-	var script atomic.Pointer[[][]byte]
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		conn, err := websocket.Accept(w, r, nil)
-		if err != nil {
-			return
-		}
-		defer func() { _ = conn.CloseNow() }()
-		messages := *script.Load()
-		_ = conn.Write(r.Context(), websocket.MessageText, messages[0])
-		for _, patch := range messages[1:] {
-			sum := crc32.Checksum(patch, crc32.MakeTable(crc32.Castagnoli))
-			_ = conn.Write(r.Context(), websocket.MessageBinary, binary.LittleEndian.AppendUint32(patch[:len(patch):len(patch)], sum))
-		}
-		_ = conn.Write(r.Context(), websocket.MessageText, []byte(`{"type": "bye", "error": {"code": "refused"}}`))
-		for err == nil {
-			_, _, err = conn.Read(context.Background())
-		}
-	}))
-	defer server.Close()
+	// Only another hello needs a world of its own, and to open one takes longer than all the rest.
+	var returning mirror.Reader
+	must(f, returning.Read(websocket.MessageText, hello))
+	defer returning.Close()
 
-	f.Fuzz(func(t *testing.T, hello, first, second, third []byte) {
-		script.Store(&[][]byte{hello, first, second, third})
-		c, err := mirror.Dial(t.Context(), server.URL, mirror.DialOptions{})
-		if err == nil {
-			<-c.Done()
-			err = c.Err()
-			must(t, c.World().View(func(tx *store.Tx) error { tx.Digest(); return nil }))
-			must(t, c.Close())
+	f.Fuzz(func(t *testing.T, place uint8, message []byte, text bool) {
+		if !text {
+			sum := crc32.Checksum(message, crc32.MakeTable(crc32.Castagnoli))
+			message = binary.LittleEndian.AppendUint32(slices.Clip(message), sum)
 		}
-		if _, told := errors.AsType[*mirror.Error](err); !told {
+		at, r := int(place)%(1+len(patches)), &returning
+		if at == 0 {
+			r = new(mirror.Reader)
+			defer r.Close()
+		} else {
+			r.Restart()
+			must(t, r.Greet())
+			for _, patch := range patches[:at-1] {
+				must(t, r.Read(websocket.MessageBinary, patch))
+			}
+		}
+		err := r.Read(kindOf(text), message)
+		for i := at; i < len(patches) && err == nil; i++ {
+			err = r.Read(websocket.MessageBinary, patches[i])
+		}
+		if _, told := errors.AsType[*mirror.Error](err); err != nil && !told {
 			t.Errorf("it ended with %v", err)
+		}
+		if w := r.World(); w != nil {
+			must(t, w.View(func(tx *store.Tx) error { tx.Digest(); return nil }))
 		}
 	})
 }
 
-// FuzzServer plays a client that sends anything. The server must answer it or send it away, and change nothing.
+// FuzzServer plays a client that sends anything. The server must take it or send it away, and change nothing.
 func FuzzServer(f *testing.F) {
 	for _, message := range []string{
-		`{"type": "ack", "count": 2}`, `{"type": "call", "id": -1, "name": "sql", "argument": {"a": [1e999]}}`,
+		`{"type": "ack", "count": 2}`, `{"type": "call", "id": -1, "name": "count", "argument": {"a": [1e999]}}`,
+		`{"type": "call", "id": 2, "name": "count", "argument": {"Items": [1, 2]}}`,
 		`{"type": "call", "name": "unlisted_sql", "argument": "DELETE FROM entity"}`, `[]`, `null`, "\xff",
 	} {
 		f.Add([]byte(message), true)
 	}
 	f.Add([]byte(`{"type": "ack", "count": 1}`), false)
 
-	var game *fixture
-	game = newFixture(f, mirror.Options{MaxMessage: 1 << 20, Admit: func(r *http.Request) (mirror.Viewer, error) {
-		viewer, err := game.admit(r)
-		viewer.Commands = []string{"count"}
-		return viewer, err
-	}})
+	game := newFixture(f, mirror.Options{})
 	must(f, game.Add(countCommand.Subsystem()))
-	f.Add([]byte(`{"type": "call", "id": 2, "name": "count", "argument": {"Items": [1, 2]}}`), true)
-	game.run()
-	url := game.newLine().url + "?as=1"
+	viewer := mirror.Viewer{Entity: 1, Commands: []string{"count"}}
+	digest := func(t testing.TB) (digest string) {
+		must(t, game.World().View(func(tx *store.Tx) error { digest = tx.Digest(); return nil }))
+		return digest
+	}
+	untouched := digest(f)
 
-	f.Fuzz(func(t *testing.T, message []byte, text bool) {
-		r := dialRaw(t, url)
-		r.until("patch")
-		kind := websocket.MessageBinary
-		if text {
-			kind = websocket.MessageText
+	f.Fuzz(func(t *testing.T, data []byte, text bool) {
+		answer, err := game.server.Receive(viewer, kindOf(text), data)
+		if err != nil {
+			wantCode(t, err, mirror.Invalid, "client")
 		}
-		must(t, r.Write(t.Context(), kind, message))
-		r.say(`{"type": "call", "id": 987654321, "name": "count"}`)
-		for m := r.next(); m.ID != 987654321; m = r.next() {
-			if m.Type == "bye" {
-				wantCode(t, m.Error, mirror.Invalid, "client")
-				break
-			}
+		if answer == nil {
+			return
 		}
-		if units := get[int](t, game.World(), "SELECT count(*) FROM unit"); units != 2 {
-			t.Errorf("%d units are left", units)
+		var m message
+		must(t, json.Unmarshal(answer, &m))
+		if m.Error != nil {
+			wantCode(t, m.Error, mirror.Invalid, "command")
+		}
+		if digest(t) != untouched {
+			t.Error("the world has changed")
 		}
 	})
 }

@@ -33,14 +33,18 @@ type receiver struct {
 	allowed, excess *rate.Limiter
 }
 
-// receive returns when the connection is closed. After the session's end it goes on reading, since a connection that is
-// closed with bytes unread may lose its last message.
-func (c *session) receive() {
-	r := receiver{
+func (c *session) newReceiver() *receiver {
+	return &receiver{
 		session: c,
 		allowed: rate.NewLimiter(rate.Limit(c.options.MaxCommandRate), c.options.MaxCommandRate),
 		excess:  rate.NewLimiter(excessRate, excessBurst),
 	}
+}
+
+// receive returns when the connection is closed. After the session's end it goes on reading, since a connection that is
+// closed with bytes unread may lose its last message.
+func (c *session) receive() {
+	r := c.newReceiver()
 	for {
 		kind, data, err := c.conn.Read(context.Background())
 		if err != nil {

@@ -78,6 +78,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // Accept has answered.
 	}
+	conn.SetReadLimit(int64(s.options.MaxMessage))
 	// A page cannot read the answer to a handshake, so from here on every refusal is a message.
 	newSession(s, conn, r).serve()
 }

@@ -44,7 +44,6 @@ type session struct {
 }
 
 func newSession(s *Server, conn *websocket.Conn, r *http.Request) *session {
-	conn.SetReadLimit(int64(s.options.MaxMessage))
 	c := &session{
 		Server: s,
 		conn:   conn,

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store"
 )
@@ -81,7 +82,7 @@ func (h *handler) frame(ctx context.Context, request frameRequest) (encoded []by
 		f := frame{
 			Stamp:       fmt.Sprint(loads, s.Epoch(), s.Counters()),
 			Sampled:     !s.Exact(),
-			WideHandles: s.Counters().NextHandle > math.MaxUint32,
+			WideHandles: door.Open(tx).HandleBound() > math.MaxUint32,
 		}
 		if f.Stamp == request.Have {
 			return nil

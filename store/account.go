@@ -22,6 +22,15 @@ type account struct {
 	level uint64      // of the draft outside any Try; 0 if steps are not recorded
 	start *state.Mark // of the running step; nil for the draft's base
 	steps []step
+
+	adopts  bool // the commit has no steps of its own, but those of a leader
+	adopted []history.Commit
+}
+
+func (a *account) adopt(commits []history.Commit) {
+	a.level = 0
+	a.adopts = true
+	a.adopted = commits
 }
 
 // A step is the writes of one cause.

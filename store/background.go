@@ -147,8 +147,8 @@ func (s *saver) failure() error {
 	return s.flush()
 }
 
-// Flush returns once all that was committed before it has been saved. Only [Options.SaveEvery] makes it needed.
-// Inside an Update it is [ErrMisuse], since what that writes is not committed yet.
+// Flush returns once all that was committed before it has been saved. Only [Options.SaveEvery] makes it needed,
+// and a zone, where it waits for the stream too. Inside an Update it is [ErrMisuse], since what that writes is not committed yet.
 func (w *World) Flush() error {
 	if w.closed.Load() {
 		return ErrClosed
@@ -156,18 +156,28 @@ func (w *World) Flush() error {
 	if w.turn.holds() {
 		return misuse("Flush was called inside an Update, which it cannot save; call it afterwards, or use a durable command")
 	}
-	return w.saver.flush()
+	version := w.newestVersion()
+	if err := w.saver.flush(); err != nil {
+		return err
+	}
+	return w.confirm(context.Background(), version)
 }
 
 // WaitSaved returns once the file holds a version that has been committed. Under [Options.SaveEvery] it starts a save,
 // which all who wait share and which delays no Update. If that fails, the version stays in memory, and a later save may
-// still succeed.
+// still succeed. In a zone, it also waits until the stream holds the version.
 func (w *World) WaitSaved(ctx context.Context, version int64) error {
-	v := w.image.World.Latest()
-	newest := v.Version
-	v.Release()
-	if version > newest {
+	if newest := w.newestVersion(); version > newest {
 		return misuse("version %d is not committed yet, so it cannot be waited for; the newest is %d", version, newest)
 	}
-	return w.saver.wait(ctx, version)
+	if err := w.saver.wait(ctx, version); err != nil {
+		return err
+	}
+	return w.confirm(ctx, version)
+}
+
+func (w *World) newestVersion() int64 {
+	v := w.image.World.Latest()
+	defer v.Release()
+	return v.Version
 }

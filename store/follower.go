@@ -11,7 +11,7 @@ import (
 // A Follower keeps a world up with another by applying its patches. To everybody else that world is read-only.
 //
 // A standby starts from a backup and applies whole patches, from [World.Follow] or [Diff]; it gets the same slots and
-// counters, so it can take over. A mirror is a [Memory] world that applies those of a [Feed]; it has only part of the
+// counters, so it can take over. A mirror is a [Memory] world that applies those that package mirror sends; it has only part of the
 // other, so no rule is checked in it and a ref may lead out of sight.
 type Follower struct{ world *World }
 
@@ -34,18 +34,14 @@ func (f *Follower) World() *World { return f.world }
 // Apply commits the next patch, with its tick. A whole patch must start at the world's version, and one of a feed must
 // find the entities that it expects; otherwise the error is [ErrConflict], and nothing has changed.
 func (f *Follower) Apply(p *Patch) error {
-	return f.follow(p, func(d *state.Draft) error {
-		if from := p.content().Before.Version; p.content().Form.Has(patch.Placed) && from != d.Version {
-			return sentinel.Errorf(ErrConflict, "the patch starts at version %d, and the world is at %d", from, d.Version)
-		}
-		return nil
-	})
+	return f.write(func(tx *Tx) error { return tx.followNext(p) })
 }
 
 // Replace is Apply for a patch from nothing, whose entities take the place of all that the world holds. Observers and
 // entity sets get the net difference, and the epoch is new.
 func (f *Follower) Replace(p *Patch) error {
-	return f.follow(p, func(d *state.Draft) error {
+	return f.write(func(tx *Tx) error {
+		d := tx.draft
 		everything, err := patch.Diff(nil, d.Base, func(*state.Table) patch.Depth { return patch.Nothing })
 		if err != nil {
 			return err
@@ -55,23 +51,31 @@ func (f *Follower) Replace(p *Patch) error {
 				return err
 			}
 		}
-		return nil
+		return tx.follow(p)
 	})
 }
 
-func (f *Follower) follow(p *Patch, prepare func(*state.Draft) error) error {
+func (f *Follower) write(fn func(*Tx) error) error {
 	return f.world.write(context.Background(), func(tx *Tx) error {
 		if !f.world.following.Load() {
 			return misuse("a Follower was used after its promotion")
 		}
-		if err := prepare(tx.draft); err != nil {
-			return err
-		}
-		if err := p.applyTo(tx.draft, patch.Follow); err != nil {
-			return err
-		}
-		return tx.takeCounters(p.content())
+		return fn(tx)
 	})
+}
+
+func (tx *Tx) followNext(p *Patch) error {
+	if from := p.content().Before.Version; p.content().Form.Has(patch.Placed) && from != tx.draft.Version {
+		return sentinel.Errorf(ErrConflict, "the patch starts at version %d, and the world is at %d", from, tx.draft.Version)
+	}
+	return tx.follow(p)
+}
+
+func (tx *Tx) follow(p *Patch) error {
+	if err := p.applyTo(tx.draft, patch.Follow); err != nil {
+		return err
+	}
+	return tx.takeCounters(p.content())
 }
 
 // takeCounters makes the transaction end with the counters of a patch that it has followed.
@@ -87,7 +91,7 @@ func (tx *Tx) takeCounters(p *patch.Patch) error {
 		return sentinel.Errorf(ErrConflict, "the patch leads to version %d, and the world is at %d already", p.After.Version, d.Version)
 	}
 	for _, e := range p.Entities {
-		if e.After.Status != patch.Absent && e.Handle >= p.After.NextHandle {
+		if e.After.Status != patch.Absent && e.Handle >= p.After.NextHandle && e.Handle < d.HandleLimit() {
 			return sentinel.Errorf(ErrBadPatch, "the patch has entity %d, and the next handle %d", e.Handle, p.After.NextHandle)
 		}
 	}

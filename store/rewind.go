@@ -8,7 +8,7 @@ import (
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-// ErrRewind is returned by a Rewind that would undo a durable command.
+// ErrRewind is returned by a Rewind that would undo a durable command, and for any in a zone.
 var ErrRewind = errors.New("world cannot be rewound that far")
 
 // Rewind commits the world as a snapshot has it: its entities in their slots, its transient components, its tick and its
@@ -24,6 +24,9 @@ func (w *World) Rewind(s *Snapshot) error {
 		return misuse("Rewind needs a snapshot of the same world")
 	}
 	return w.Update(func(tx *Tx) error {
+		if w.stream.Load() != nil {
+			return sentinel.Errorf(ErrRewind, "a zone cannot be rewound, since entities may have crossed its border")
+		}
 		if past.Version < w.durable {
 			return sentinel.Errorf(ErrRewind, "a rewind to tick %d would undo a durable command: the snapshot is of version %d, and the command of %d",
 				past.Tick, past.Version, w.durable)

@@ -21,6 +21,9 @@ func (w *World) UpdateContext(ctx context.Context, fn func(*Tx) error) error {
 	if w.following.Load() {
 		return sentinel.Errorf(ErrReadOnly, "%s follows another world, so it is read-only", w.path)
 	}
+	if err := w.admit(ctx); err != nil {
+		return err
+	}
 	return w.write(ctx, fn)
 }
 
@@ -66,6 +69,7 @@ func (w *World) update(ctx context.Context, fn func(*Tx) error) error {
 // commit makes a draft the newest version. All that follows from it, follows from its difference to the last.
 func (w *World) commit(tx *Tx) error {
 	d, a := tx.draft, tx.account
+	w.leaveTerm(d)
 	if err := tx.endSteps(); err != nil {
 		return err
 	}
@@ -95,6 +99,14 @@ func checkRules(d *state.Draft, unchecked bool) (fault error) {
 func (w *World) save(base *state.Version, d *state.Draft, a *account) error {
 	if w.recorder == nil {
 		return w.saver.writeThrough(d)
+	}
+	if a.adopts {
+		revoke := w.recorder.Adopt(a.adopted)
+		err := w.saver.writeThrough(d)
+		if err != nil {
+			revoke()
+		}
+		return err
 	}
 	entry, err := w.recorder.Record(base, &d.Snapshot, a.historySteps(), a.seconds)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ecsql/ecsql/internal/migrate"
+	"github.com/ecsql/ecsql/internal/zone"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/spatial"
 	"github.com/ecsql/ecsql/store/internal/file/load"
@@ -44,8 +45,9 @@ type World struct {
 	source *source    // of a read-only world
 
 	epoch     atomic.Pointer[epoch]
-	following atomic.Bool // only a Follower writes
-	history   atomic.Bool // the file has one
+	stream    atomic.Pointer[zone.Stream] // of a zone that it leads
+	following atomic.Bool                 // only a Follower writes
+	history   atomic.Bool                 // the file has one
 	kept      *keptTicks
 	present   *state.Version // what a world that was opened At a moment has loaded
 

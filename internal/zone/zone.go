@@ -7,6 +7,9 @@ import "context"
 // the cluster removes it.
 const TermKey = "term"
 
+// HandleLimitKey is the entry for the first handle, in decimal, that the world may not give out.
+const HandleLimitKey = "handle-limit"
+
 // A Stream is where a leader's commits go, as its world sees that.
 type Stream struct {
 	// Admit returns once an Update may start.

@@ -7,11 +7,9 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"github.com/ecsql/ecsql/internal/zone"
 	"github.com/ecsql/ecsql/schema"
 )
-
-// HandleLimitKey is the ledger's entry for the first handle, in decimal, that the world may not give out.
-const HandleLimitKey = "handle-limit"
 
 // A ledger is what a zone keeps beside its entities, as text by key: its name, its range of handles, its outbox and its
 // inbox. It never changes once a snapshot has it. A nil one is empty, as that of a world that was never a zone is.
@@ -60,7 +58,7 @@ func (d *Draft) SetLedgerEntry(key, value string) {
 	} else {
 		l.entries.Set(ledgerEntry{key, value})
 	}
-	if key == HandleLimitKey {
+	if key == zone.HandleLimitKey {
 		limit, _ := strconv.ParseInt(value, 10, 64) // What is no number is no limit.
 		l.handleLimit = schema.Handle(limit)
 	}

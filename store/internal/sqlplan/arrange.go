@@ -136,7 +136,7 @@ func (n *nest) readLoops() {
 
 // checkLeftOut allows a subquery that SQLite has merged into a query that does nothing but read it in order.
 func (n *nest) checkLeftOut(source *Source) {
-	if source.Class != Derived || len(n.sources) > 1 || source.Left || n.OrderBy != nil || n.Group != nil {
+	if source.Class != Derived || len(n.sources) > 1 || n.joinsRow || source.Left || n.OrderBy != nil || n.Group != nil {
 		sqlparse.Decline(source.at, "a table that SQLite's plan does not show")
 	}
 }

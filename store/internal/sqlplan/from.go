@@ -203,6 +203,7 @@ func (p *planner) derive(u use, inside environment, def *sqlparse.CTE) (merged b
 	default:
 		u.query.sources = append(u.query.sources, sub.sources...)
 		u.query.where = append(u.query.where, sub.where...)
+		u.query.joinsRow = u.query.joinsRow || sub.joinsRow || len(sub.sources) == 0
 	}
 	for i, name := range names {
 		u.relation.columns = append(u.relation.columns, column{name: name, expr: outputs[i], computed: outputs[i].Source == nil})

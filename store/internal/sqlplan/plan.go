@@ -75,6 +75,7 @@ type Query struct {
 	unordered bool // whoever uses it does not mind the order of its rows
 	reverses  bool // it, or the query of its groups, has a DESC
 	sorted    bool // it, or the query of its groups, has an ORDER BY
+	joinsRow  bool // a subquery without FROM has been merged into it, which to SQLite is one more table
 }
 
 // An Order is a term of an ORDER BY.

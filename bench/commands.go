@@ -89,8 +89,8 @@ func compareTransfers(t *trial, movers int) (result, error) {
 	}
 	got := result{quantile(ours, 0.5), quantile(theirs, 0.5), inSeconds}
 	if !t.quick {
-		fmt.Fprintf(os.Stderr, "bench: %.0f durable transfers a second against %.0f, at %.1f ticks a second\n",
-			1/got.ours, 1/got.baseline, float64(loop.Stats().Ticks)/ticking.Seconds())
+		fmt.Fprintf(os.Stderr, "bench: %.0f durable transfers a second against %.0f, at %.1f ticks and %.0f saves a second\n",
+			1/got.ours, 1/got.baseline, float64(loop.Stats().Ticks)/ticking.Seconds(), float64(g.Stats().Saves)/ticking.Seconds())
 	}
 	return got, errors.Join(plain.err, g.checkBalances(accounts))
 }

@@ -81,6 +81,9 @@ func (w *Writer) start(s *state.Snapshot, found *load.Found, fsync bool) (err er
 			return err
 		}
 	}
+	if fsync {
+		w.conn.WriteBackEarly()
+	}
 	w.wal, err = startCheckpointer(w.file.Path, w.conn, fsync)
 	return err
 }

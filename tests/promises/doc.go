@@ -5,7 +5,8 @@
 //
 //	go test ./tests/promises ./cmd/ecsql -run Released -add
 //
-// The first release's worlds are in testdata/worlds, and the second's in testdata/village and testdata/patches.
+// The first release's worlds are in testdata/worlds, and the second's in testdata/village, testdata/patches and
+// testdata/zones.zip.
 //
 // As in Go's own promise, a struct may gain fields, so users should name them in literals.
 package promises

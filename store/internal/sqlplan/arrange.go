@@ -46,6 +46,7 @@ func (a *arranger) query(q *Query) {
 		return
 	}
 	a.arranged[q] = true
+	q.checkAggregates()
 	n := &nest{arranger: a, Query: q, loops: map[*Source]*loop{}, parent: -1}
 	n.readLoops()
 	if g := q.Group; g != nil {
@@ -76,6 +77,20 @@ func (q *Query) expressions() []*Expr {
 		all = append(all, q.Group.columns...)
 	}
 	return all
+}
+
+// checkAggregates declines one that no group gives a value to. SQLite allows that where it never looks, as among the
+// results of an EXISTS.
+func (q *Query) checkAggregates() {
+	for _, e := range q.expressions() {
+		parts := []*Expr{e}
+		if q.Group != nil && slices.Contains(q.Group.Aggregates, e) {
+			parts = e.Args
+		}
+		if slices.ContainsFunc(parts, func(part *Expr) bool { return part != nil && part.aggregates }) {
+			sqlparse.Decline(q.at, "an aggregate outside the results and HAVING")
+		}
+	}
 }
 
 func (a *arranger) subqueries(exprs []*Expr) {

@@ -50,3 +50,7 @@ func TestAnExpressionOfASubqueryBesideAnAggregateOfNoRows(t *testing.T) {
 		`SELECT *, count(*) b FROM (SELECT 7 AS a FROM unit WHERE hp > 1e300)`,
 		`WITH k AS (SELECT ifnull(target, 7) AS n FROM unit WHERE hp > 1e300) SELECT p.n a, count(*) b FROM k p, k q`)
 }
+
+func TestTiesOfALookupTableThatIsKeptInDescendingOrder(t *testing.T) {
+	agree(t, `SELECT name a FROM ladder ORDER BY rank`, `SELECT name a FROM ladder ORDER BY rank LIMIT 1`)
+}

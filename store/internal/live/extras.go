@@ -75,7 +75,11 @@ func (s *Session) lookup(name, index string) *sqlplan.Lookup {
 	if err != nil {
 		return nil
 	}
-	table := &sqlplan.Lookup{Name: e.Name, Values: rows.values}
+	descending, err := s.ask(`SELECT 1 FROM pragma_index_list(`+sqltext.QuoteString(e.Name)+`) l, pragma_index_xinfo(l.name) WHERE "desc"`, nil)
+	if err != nil {
+		return nil
+	}
+	table := &sqlplan.Lookup{Name: e.Name, Values: rows.values, Descends: len(descending.values) > 0}
 	for c := range slices.Chunk(columns.values, 2) {
 		table.Columns = append(table.Columns, sqlplan.LookupColumn{Name: c[0].Text, Type: c[1].Text, Collated: e.collates})
 	}

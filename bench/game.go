@@ -50,19 +50,8 @@ func motion(i int) (store.Position, Velocity) {
 // newGame opens a world of n moving entities, which is closed at the end of the trial.
 func (t *trial) newGame(n int, o store.Options, fill filler) (g *game, err error) {
 	g = &game{path: filepath.Join(t.dir, strconv.Itoa(len(t.closers))+".db")}
-	if o.Schema, err = schema.New(schema.Of[Velocity](schema.Hot), schema.Of[Health](), schema.Of[Attack]()); err != nil {
+	if o, err = g.options(o, n, fill); err != nil {
 		return nil, err
-	}
-	o.Init = func(tx *store.Tx) error {
-		w := tx.World()
-		g.position, g.velocity = store.MustBind[store.Position](w), store.MustBind[Velocity](w)
-		g.health, g.attack = store.MustBind[Health](w), store.MustBind[Attack](w)
-		for i := range n {
-			if h := g.spawn(tx, i); fill != nil {
-				fill(g, tx, h, i)
-			}
-		}
-		return nil
 	}
 	if g.World, err = store.Open(g.path, o); err != nil {
 		return nil, err
@@ -73,6 +62,28 @@ func (t *trial) newGame(n int, o store.Options, fill filler) (g *game, err error
 		t.turn, t.settle = 2*o.SaveEvery, append(t.settle, g.Flush)
 	}
 	return g, nil
+}
+
+// options adds the declarations, and an Init that spawns n moving entities.
+func (g *game) options(o store.Options, n int, fill filler, more ...schema.Component) (_ store.Options, err error) {
+	o.Schema, err = schema.New(append(more, schema.Of[Velocity](schema.Hot), schema.Of[Health](), schema.Of[Attack]())...)
+	o.Init = func(tx *store.Tx) error {
+		g.bind(tx.World())
+		for i := range n {
+			if h := g.spawn(tx, i); fill != nil {
+				fill(g, tx, h, i)
+			}
+		}
+		return nil
+	}
+	return o, err
+}
+
+func (g *game) bind(w *store.World) *game {
+	g.World = w
+	g.position, g.velocity = store.MustBind[store.Position](w), store.MustBind[Velocity](w)
+	g.health, g.attack = store.MustBind[Health](w), store.MustBind[Attack](w)
+	return g
 }
 
 func (g *game) spawn(tx *store.Tx, i int) store.Handle {

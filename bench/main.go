@@ -38,6 +38,7 @@ func allRows() []row {
 		explorerRows(),
 		commandRows(),
 		mirrorRows(),
+		zoneRows(),
 	)
 }
 

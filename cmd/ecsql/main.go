@@ -29,6 +29,7 @@ func subcommands() []*cobra.Command {
 		initCommand(),
 		migrateCommand(),
 		replayCommand(),
+		restoreCommand(),
 		runCommand(),
 		serveCommand(),
 	}

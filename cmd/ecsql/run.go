@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,8 @@ type run struct {
 	rate             float64
 	store            store.Options
 	explorer         explorerFlags
+	zone             zoneFlags
+	lease, maxLag    time.Duration
 	given            func(flag string) bool
 }
 
@@ -37,13 +41,16 @@ func runCommand() *cobra.Command {
 		Short: "Run a game's SQL subsystems on its world",
 		Long: `Run opens the world, builds it from DIR if there is none, or upgrades it if it is old,
 and says which. It then runs DIR/subsystems/*.sql once a tick: in real time until
-Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary.`,
+Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary.
+
+With --nats and --zone it leads that zone, or stands by until its leader is gone.`,
 		Example: `  ecsql run pond --ticks 600
   ecsql run pond --serve --paused
   ecsql run pond --serve --writable --watch --rebalance
   ecsql run pond --history 24h
   ecsql run pond --mod mods/herons
-  ecsql run pond --db trial.db --fresh --seed 7 --save-every 1s`,
+  ecsql run pond --db trial.db --fresh --seed 7 --save-every 1s
+  ecsql run pond --nats nats://127.0.0.1:4222 --zone north --db north-1.db`,
 		Args:              arguments("DIR"),
 		ValidArgsFunction: completeArguments(cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -56,6 +63,12 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 			r.game, err = r.folder.load()
 			if err != nil {
 				return err
+			}
+			r.setOptions()
+			if r.given("nats") {
+				ctx, stop := untilTerminated(cmd.Context(), os.Interrupt)
+				defer stop()
+				return r.joinZone(ctx)
 			}
 			w, err := r.open()
 			if err != nil {
@@ -81,6 +94,9 @@ Ctrl-C, or with --ticks that many more, flat out. At the end it prints a summary
 	flags.BoolVar(&r.rebalance, "rebalance", false, "give a reloaded template's values to the entities that still had its old ones")
 	flags.BoolVar(&r.serve, "serve", false, "serve the explorer, and print its address")
 	flags.BoolVar(&r.paused, "paused", false, "run no tick until the explorer steps or resumes")
+	flags.DurationVar(&r.lease, "lease", 5*time.Second, "the `TIME` that a zone's leader may be silent before a standby takes over")
+	flags.DurationVar(&r.maxLag, "max-lag", time.Second, "the `TIME` that a leader may tick ahead of NATS, and a failover lose")
+	r.zone.addTo(cmd)
 	r.explorer.addTo(cmd)
 	r.folder.addModFlag(cmd)
 	return cmd
@@ -105,7 +121,7 @@ func (r *run) checkFlags() error {
 	case r.rebalance && !r.watch:
 		return usagef("--rebalance needs --watch")
 	}
-	return checkRate(r.rate)
+	return cmp.Or(checkRate(r.rate), r.checkZoneFlags())
 }
 
 func checkRate(rate float64) error {
@@ -115,8 +131,7 @@ func checkRate(rate float64) error {
 	return usagef("--rate is %v, but must be from 0.000001 to 1000000000", rate)
 }
 
-// open returns the world to play in, and says where it came from.
-func (r *run) open() (*store.World, error) {
+func (r *run) setOptions() {
 	if r.given("seed") {
 		r.game.Seed = &r.seed
 	}
@@ -128,6 +143,10 @@ func (r *run) open() (*store.World, error) {
 		r.store.KeepTicks = keptTicks(r.rate)
 		r.store.KeepBytes = keptBytes
 	}
+}
+
+// open returns the world to play in, and says where it came from.
+func (r *run) open() (*store.World, error) {
 	if _, err := os.Stat(r.db); r.fresh || r.db == store.Memory || errors.Is(err, fs.ErrNotExist) {
 		return r.build()
 	}

@@ -55,6 +55,10 @@ func (q *Cursor) check(code int32) {
 // Start runs the query from its beginning.
 func (q *Cursor) Start(args ...driver.Value) {
 	_ = q.Stop() // That error belongs to the run before.
+	q.bindAll(args)
+}
+
+func (q *Cursor) bindAll(args []driver.Value) {
 	for i, arg := range args {
 		q.check(q.bind(int32(i+1), arg))
 	}
@@ -146,9 +150,9 @@ func (q *Cursor) Stop() error {
 	return err
 }
 
-// Exec runs a statement that gives no rows.
+// Exec runs a statement that gives no rows. No run may be under way.
 func (q *Cursor) Exec(args ...driver.Value) error {
-	q.Start(args...)
+	q.bindAll(args)
 	q.Next()
 	return q.Stop()
 }

@@ -13,15 +13,18 @@ func TestWritingBackEarlyKeepsWhatIsWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer writer.Close()
-	if writer.WriteBackEarly() {
+	if writer.WriteBackEarly(WAL) {
 		t.Error("it took effect without a WAL")
 	}
 	_, err = writer.Exec("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0; CREATE TABLE t (data)")
-	if err != nil || !writer.WriteBackEarly() {
+	if err != nil || !writer.WriteBackEarly(WAL) || !writer.WriteBackEarly(Database) {
 		t.Fatalf("it took no effect: %v", err)
 	}
 	var written, read string
 	if err := writer.Get(&written, "INSERT INTO t VALUES (hex(randomblob(400000))) RETURNING data"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := writer.Exec("PRAGMA wal_checkpoint(TRUNCATE)"); err != nil {
 		t.Fatal(err)
 	}
 	reader, err := Open(nil, path, ReadOnly)

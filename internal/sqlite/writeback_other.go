@@ -2,5 +2,5 @@
 
 package sqlite
 
-// WriteBackEarly does nothing, since only Linux can start a file's writes without waiting for them.
-func (c *Conn) WriteBackEarly() (done bool) { return false }
+// Only Linux can start a file's writes without waiting for them.
+func (c *Conn) writeBackEarly(int32) (done bool) { return false }

@@ -13,7 +13,7 @@ const (
 	walStart = 4 << 20 // of the WAL that is not yet in the database, at which a checkpoint starts
 	// syncedWALStart is the same for a WAL that each save has synced. A checkpoint then waits only for the distinct pages,
 	// so fewer cost less in all, and leave the disk to the saves.
-	syncedWALStart = 24 << 20
+	syncedWALStart = 48 << 20
 	walCap         = 64 << 20 // of the WAL, at which a save waits for one
 )
 

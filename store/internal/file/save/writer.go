@@ -82,7 +82,7 @@ func (w *Writer) start(s *state.Snapshot, found *load.Found, fsync bool) (err er
 		}
 	}
 	if fsync {
-		w.conn.WriteBackEarly()
+		w.conn.WriteBackEarly(sqlite.WAL)
 	}
 	w.wal, err = startCheckpointer(w.file.Path, w.conn, fsync)
 	return err

@@ -29,6 +29,7 @@ const (
 type Player struct {
 	Name  string `ecs:"unique"`
 	Score int64
+	Falls int64
 }
 
 // Health is clamped, so neither a hit nor a potion need look at its bounds.

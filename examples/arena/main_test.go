@@ -203,6 +203,7 @@ func TestTwoTabsPlayThroughAKill(t *testing.T) {
 		}
 		return ann.holds("me().player.score === 3")
 	})
+	bob.Await(`text("#self h2") === "Score 0, falls 1"`)
 	bob.Await(`text("#ranks ol") === "ann3` + markup + `0"`)
 
 	eventually(t, "two items", func() bool {
@@ -241,6 +242,7 @@ func TestTwoTabsPlayThroughAKill(t *testing.T) {
 	was := browser.Evaluate[string](ann.Tab, kept)
 	ann.Do(chromedp.Navigate(server.url))
 	server.awaitSaved(t, "(SELECT count(*) FROM unloaded.player JOIN unloaded.carried ON carried.by = player.handle WHERE name = 'ann') > 0")
+	ann.Await(`document.querySelector("input").value === "ann"`)
 	ann.join(" ann ")
 	if is := browser.Evaluate[string](ann.Tab, kept); is != was || ann.holds(`text("#bag") === ""`) {
 		t.Errorf("Ann was %s, and is %s", was, ann.own())

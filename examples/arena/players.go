@@ -20,7 +20,7 @@ import (
 func (g *game) serveMirrors() (*mirror.Server, error) {
 	return mirror.NewServer(g.loop, mirror.Options{
 		Public:  []string{"position", "player.name", "health", "item", "bolt", "rank"},
-		Private: []string{"player.score", "carried"},
+		Private: []string{"player.score", "player.falls", "carried"},
 		Admit:   g.admit,
 	})
 }

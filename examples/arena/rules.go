@@ -37,6 +37,7 @@ func (g *game) hurt(t *subsystems.Tick, victim, by store.Handle) {
 	if t.Loaded(by) {
 		g.player.Edit(t.Tx, by, func(p *Player) { p.Score += 3 })
 	}
+	g.player.Edit(t.Tx, victim, func(p *Player) { p.Falls++ })
 	fell, _ := g.position.Get(t.Tx, victim)
 	for _, item := range g.bagOf(t.Tx, victim) {
 		g.carried.Remove(t.Tx, item)

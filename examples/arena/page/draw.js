@@ -39,11 +39,12 @@ export function draw(canvas, game) {
   pen.translate(-me.x, -me.y);
 
   drawFloor(pen);
-  for (const handle of glides.keys()) {
-    const { item, bolt, player, health } = game.entities.get(handle);
-    const at = placeOf(handle);
+  const scene = [...glides.keys()].map((handle) => ({ ...game.entities.get(handle), handle, at: placeOf(handle) }));
+  for (const { item, bolt, at } of scene) {
     if (item) disc(pen, at, 9, item.kind === "gem" ? "#ffd166" : "#ef6f9c");
     if (bolt) disc(pen, at, 5, "#ffffff");
+  }
+  for (const { player, health, handle, at } of scene) {
     if (player) drawPlayer(pen, at, player.name, health.points, handle === game.me);
   }
 }

@@ -10,10 +10,13 @@ const element = (tag, ...children) => {
 
 export let game = null;
 
+$("input").value = sessionStorage.name ?? "";
+
 $("form").onsubmit = (event) => {
   event.preventDefault();
   $("form").hidden = true;
-  game = connect({ name: $("input").value });
+  sessionStorage.name = $("input").value;
+  game = connect({ name: sessionStorage.name });
   game.addEventListener("open", () => {
     $("#status").textContent = "";
     $("#self").hidden = $("#ranks").hidden = false;
@@ -60,6 +63,7 @@ onblur = () => {
 $("canvas").onpointerdown = ({ clientX, clientY }) => order("shoot", { x: clientX - innerWidth / 2, y: clientY - innerHeight / 2 });
 
 let shown = "";
+let falls = Infinity;
 
 function showPanels() {
   const { player } = game.entities.get(game.me);
@@ -69,7 +73,9 @@ function showPanels() {
   if (content === shown) return; // A button that was replaced under the pointer would lose its click.
   shown = content;
 
-  $("#self h2").textContent = `${player.name}: ${player.score}`;
+  if (player.falls > falls) document.body.animate({ backgroundColor: ["#9d0208", "#0b0e14"] }, 1000);
+  falls = player.falls;
+  $("#self h2").textContent = `Score ${player.score}, falls ${falls}`;
   $("#bag").replaceChildren(...bag.map(([handle, kind], i) => {
     const button = element("button", `Use ${kind} (key ${i + 1})`);
     button.onclick = () => order("use", handle);

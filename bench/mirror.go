@@ -54,7 +54,7 @@ type plainOfMovers struct {
 
 func (t *trial) newPlainOfMovers() (*plainOfMovers, error) {
 	movers := t.size(50_000)
-	g, err := t.newGame(movers, store.Options{SaveEvery: time.Second}, nil)
+	g, err := t.newGame(movers, store.Options{SaveEvery: time.Hour}, nil) // play saves
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,8 @@ type tickSample struct {
 	steps            []float64
 }
 
-// play runs ticks at the rate, or more slowly if sending takes longer.
+// play runs ticks at the rate, or more slowly if sending takes longer. It saves by the count of ticks and not by the clock,
+// so that a server that falls behind does not pay for more saves.
 func (p *plainOfMovers) play(a *audience, length time.Duration, send func() error) (s tickSample, err error) {
 	ticks := int(length.Seconds() * mirrorRate)
 	if p.quick {
@@ -107,7 +108,7 @@ func (p *plainOfMovers) play(a *audience, length time.Duration, send func() erro
 	beat := time.NewTicker(time.Second / mirrorRate)
 	defer beat.Stop()
 	processor, bytes := processorTime(), a.bytes.Load()
-	for range ticks {
+	for tick := range ticks {
 		start := time.Now()
 		if err := p.loop.Step(); err != nil {
 			return s, err
@@ -115,6 +116,11 @@ func (p *plainOfMovers) play(a *audience, length time.Duration, send func() erro
 		s.steps = append(s.steps, time.Since(start).Seconds())
 		if err := send(); err != nil {
 			return s, err
+		}
+		if tick%mirrorRate == 0 {
+			if err := p.Flush(); err != nil {
+				return s, err
+			}
 		}
 		<-beat.C
 	}

@@ -1,6 +1,9 @@
 package pages
 
-// Prefetch starts to bring two rows into the cache, and does not wait for them. Either may be the zero Row.
-//
+import "unsafe"
+
 //go:noescape
-func Prefetch(a, b Row)
+func prefetchPair(a, b unsafe.Pointer, offset uintptr)
+
+//go:noescape
+func prefetchRange(data unsafe.Pointer, length uintptr)

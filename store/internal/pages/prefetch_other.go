@@ -2,5 +2,8 @@
 
 package pages
 
-// Prefetch is only a hint.
-func Prefetch(_, _ Row) {}
+import "unsafe"
+
+func prefetchPair(_, _ unsafe.Pointer, _ uintptr) {}
+
+func prefetchRange(unsafe.Pointer, uintptr) {}

@@ -1,6 +1,9 @@
 package patch
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -52,6 +55,7 @@ func (p *Projection) takeWorkspace() *workspace {
 // Append appends the patch to what the client sees of a version: the entities that meet either of two valid conditions.
 // Before is the version of the last call that succeeded, or nil. It reports whether the patch has more than its counters.
 func (f *Feed) Append(buf []byte, before, after *state.Version, seen, owned *state.Condition) (_ []byte, changed bool, err error) {
+	pages.PrefetchSlice(f.glimpses)
 	w := f.projection.takeWorkspace()
 	defer f.projection.workspaces.Put(w)
 	w.seen, err = f.seen.Gather(w.seen, after, seen)
@@ -69,16 +73,20 @@ func (f *Feed) Append(buf []byte, before, after *state.Version, seen, owned *sta
 }
 
 func unite(glimpses []glimpse, seen, owned []state.Member) []glimpse {
-	for _, m := range seen {
-		for ; len(owned) > 0 && owned[0].Handle < m.Handle; owned = owned[1:] {
-			glimpses = append(glimpses, glimpse{owned[0].Handle, owned[0].Slot, true})
-		}
-		if len(owned) == 0 || owned[0].Handle != m.Handle {
-			glimpses = append(glimpses, glimpse{m.Handle, m.Slot, false})
+	for _, m := range owned {
+		before, found := slices.BinarySearchFunc(seen, m.Handle, func(s state.Member, h schema.Handle) int { return cmp.Compare(s.Handle, h) })
+		glimpses = append(appendPublic(glimpses, seen[:before]), glimpse{m.Handle, m.Slot, true})
+		seen = seen[before:]
+		if found {
+			seen = seen[1:]
 		}
 	}
-	for _, m := range owned {
-		glimpses = append(glimpses, glimpse{m.Handle, m.Slot, true})
+	return appendPublic(glimpses, seen)
+}
+
+func appendPublic(glimpses []glimpse, members []state.Member) []glimpse {
+	for _, m := range members {
+		glimpses = append(glimpses, glimpse{m.Handle, m.Slot, false})
 	}
 	return glimpses
 }

@@ -16,6 +16,7 @@ type rowDiffer struct {
 	table   Table
 	was, is []*pages.Field // by column
 	private []bool         // by column; nil if none is
+	extent  uintptr        // the offset of the last field that is compared
 
 	batch batch
 }
@@ -51,6 +52,11 @@ type side struct {
 
 func newRowDiffer(shape *Shape, was, is binding, form Form) *rowDiffer {
 	d := &rowDiffer{table: Table{Shape: shape, After: make([]Vector, len(shape.Columns))}, was: was.fields, is: is.fields}
+	for _, f := range is.fields {
+		if f != nil {
+			d.extent = max(d.extent, f.Offset)
+		}
+	}
 	if !form.Has(ForwardOnly) {
 		d.table.Before = make([]Vector, len(shape.Columns))
 	}
@@ -118,7 +124,7 @@ func (d *rowDiffer) entity(h schema.Handle, before, after side) {
 		}
 		b.rows[n] = Row{h, int32(i), kind}
 		b.len++
-		pages.Prefetch(b.before[n], b.after[n])
+		pages.Prefetch(b.before[n], b.after[n], d.extent)
 		if b.len == batchSize {
 			d.compareBatch()
 		}

@@ -22,10 +22,6 @@ type drift struct {
 	strays   *spatial.Tree // the entities that have come or strayed, where they are now
 }
 
-func (d *drift) isVoid(slot pages.Slot) bool {
-	return d.void != nil && d.void[slot.Page()].Has(uint8(slot))
-}
-
 // drift returns nil if the version's own tree is the better choice. The first to ask says how far an entity may have
 // moved before it counts as a stray.
 func (v *Version) drift(limit float64) *drift {

@@ -25,8 +25,9 @@ type space struct {
 	pages []*placed
 	scans scans
 
-	drift  atomic.Pointer[drift] // the last that was measured from the tree
-	drifts int                   // how many were
+	drift    atomic.Pointer[drift] // the last that was measured from the tree
+	drifts   int                   // how many were
+	fillings sync.Pool
 
 	remove, insert []spatial.Point
 	rebuild        bool // so many have moved that they are no longer listed

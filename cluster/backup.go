@@ -42,14 +42,9 @@ func (m message) backup() (*backup, error) {
 
 // newestBackup returns nil if the zone has none yet.
 func (l *link) newestBackup(ctx context.Context) (*backup, error) {
-	ctx, cancel := l.patiently(ctx)
-	defer cancel()
-	raw, err := l.stream.GetLastMsgForSubject(ctx, subjectPrefix(l.zone)+string(backupKind))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, unreachable("looking for the newest backup", err)
+	raw, err := l.newest(ctx, backupKind)
+	if raw == nil {
+		return nil, err
 	}
 	m, err := unseal(raw.Sequence, raw.Subject, raw.Header, raw.Data)
 	if err != nil {
@@ -59,7 +54,7 @@ func (l *link) newestBackup(ctx context.Context) (*backup, error) {
 }
 
 func (l *link) awaitNewestBackup(ctx context.Context) (b *backup, err error) {
-	err = l.retry(ctx, func() (err error) {
+	err = l.insist(ctx, func() (err error) {
 		b, err = l.newestBackup(ctx)
 		return err
 	})
@@ -90,7 +85,11 @@ func (l *link) upload(ctx context.Context, b *backup, path string) error {
 		return err
 	}
 	defer f.Close()
-	b.Floor, err = l.lastSequence(ctx, l.objectStream())
+	err = l.retry(ctx, func() error {
+		state, err := l.state(ctx, l.objectStream())
+		b.Floor = state.LastSeq
+		return err
+	})
 	if err != nil {
 		return err
 	}

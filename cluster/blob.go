@@ -73,10 +73,9 @@ func (l *link) getPiece(ctx context.Context, b blob, n int) (piece []byte, err e
 func (l *link) getBlob(ctx context.Context, b blob, to io.Writer) error {
 	for n := range b.Pieces {
 		var piece []byte
-		var lost doubt
-		err := l.retry(ctx, func() (err error) {
+		err := l.insist(ctx, func() (err error) {
 			piece, err = l.getPiece(ctx, b, n)
-			return lost.weigh(l, err)
+			return err
 		})
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -132,7 +133,7 @@ func (c courier) deliver(b batch) (r receipt, err error) {
 		defer cancel()
 		answer, err := c.link.conn.RequestWithContext(ctx, inboxSubject(c.to), request)
 		if err != nil {
-			return unreachable("asking the leader of the zone "+c.to+" to take entities", err)
+			return sentinel.Errorf(ErrUnreachable, "entities wait for the zone %s, whose leader does not answer: %w", c.to, err)
 		}
 		return json.Unmarshal(answer.Data, &r)
 	})

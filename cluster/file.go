@@ -63,7 +63,7 @@ func (l *link) search(ctx context.Context, f *localFile, newest *backup) (s sear
 	if f.ledger[termKey] == start.Term {
 		s.reached = start.Version
 	}
-	last, err := l.lastSequence(ctx, streamName(l.zone))
+	last, err := l.awaitLastSequence(ctx)
 	if err != nil {
 		return s, err
 	}

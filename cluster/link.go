@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -24,6 +25,7 @@ type link struct {
 	zone     string
 	lease    time.Duration
 	replicas int
+	doubting time.Duration // see [doubt]
 	logger   *slog.Logger
 
 	stream  jetstream.Stream
@@ -39,9 +41,10 @@ func newLink(conn *nats.Conn, o Options) (*link, error) {
 		return nil, sentinel.Errorf(ErrUnreachable, "NATS cannot be reached: the connection is %v", conn.Status())
 	}
 	js, err := jetstream.New(conn)
-	l := &link{conn: conn, js: js, zone: o.Zone, lease: o.Lease, replicas: o.Replicas, logger: o.Store.Logger}
-	if l.replicas == 0 && conn.ConnectedClusterName() != "" {
-		l.replicas = 3
+	l := &link{conn: conn, js: js, zone: o.Zone, lease: o.Lease, replicas: o.Replicas, doubting: time.Second, logger: o.Store.Logger}
+	if conn.ConnectedClusterName() != "" {
+		l.replicas = cmp.Or(l.replicas, 3)
+		l.doubting = electionTime
 	}
 	return l, err
 }
@@ -101,8 +104,7 @@ func (l *link) openOnce(ctx context.Context, create bool) (err error) {
 	return nil
 }
 
-// state returns the first and the last sequence of a stream. It asks anew, since a jetstream.Stream's own Info is not
-// safe beside its other methods.
+// state returns that of a stream, which may be old.
 func (l *link) state(ctx context.Context, stream string) (jetstream.StreamState, error) {
 	ctx, cancel := l.patiently(ctx)
 	defer cancel()
@@ -112,78 +114,3 @@ func (l *link) state(ctx context.Context, stream string) (jetstream.StreamState,
 	}
 	return s.CachedInfo().State, nil
 }
-
-// retry runs attempt until it returns anything but [ErrUnreachable], or the context ends.
-func (l *link) retry(ctx context.Context, attempt func() error) error {
-	for {
-		err := attempt()
-		if !errors.Is(err, ErrUnreachable) {
-			l.noteSuccess()
-			return err
-		}
-		if ctx.Err() == nil {
-			l.noteTrouble(err)
-		}
-		if !l.rest(ctx) {
-			return errors.Join(context.Cause(ctx), err)
-		}
-	}
-}
-
-// rest waits between two attempts, and reports whether the context has lasted.
-func (l *link) rest(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(min(l.lease/10, 250*time.Millisecond)):
-		return true
-	}
-}
-
-// noteTrouble logs a failed attempt, unless one was logged a moment ago.
-func (l *link) noteTrouble(err error) {
-	const quiet = 10 * time.Second
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if time.Since(l.loggedAt) >= quiet || l.trouble == nil && time.Since(l.loggedAt) >= l.lease {
-		l.logger.Warn("waiting for NATS", "error", err)
-		l.loggedAt = time.Now()
-	}
-	l.trouble = err
-}
-
-func (l *link) noteSuccess() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.trouble = nil
-}
-
-// lastTrouble returns why the last attempt failed, or nil.
-func (l *link) lastTrouble() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.trouble
-}
-
-// A doubt holds back the finding that something is missing, since a server that has just been replaced as a stream's
-// leader may still answer from what it had.
-type doubt struct{ since time.Time }
-
-// weigh returns what was found once it has been so for a while, and until then an error that calls for another attempt.
-func (d *doubt) weigh(l *link, finding error) error {
-	if !errors.Is(finding, errMissing) {
-		d.since = time.Time{}
-		return finding
-	}
-	if d.since.IsZero() {
-		d.since = time.Now()
-	}
-	if time.Since(d.since) < 2*l.patience() {
-		return sentinel.Errorf(ErrUnreachable, "%v", finding)
-	}
-	return damaged("%v", finding)
-}
-
-var errMissing = errors.New("NATS lacks what it had acknowledged")
-
-func missing(format string, args ...any) error { return sentinel.Errorf(errMissing, format, args...) }

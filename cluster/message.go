@@ -1,16 +1,13 @@
 package cluster
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"hash/crc32"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store"
@@ -89,41 +86,4 @@ func unseal(sequence uint64, subject string, fields nats.Header, data []byte) (m
 		return m, damaged("message %d of the stream has a wrong checksum", sequence)
 	}
 	return m, nil
-}
-
-// fetch returns the message after a position. Without one it returns errQuiet or errBehind, or finds something missing.
-func (l *link) fetch(ctx context.Context, after position) (message, error) {
-	name, wanted := streamName(l.zone), after.Sequence+1
-	state, err := l.state(ctx, name)
-	switch {
-	case errors.Is(err, jetstream.ErrStreamNotFound):
-		return message{}, missing("the stream %s is gone", name)
-	case err != nil:
-		return message{}, err
-	case state.LastSeq == after.Sequence:
-		return message{}, errQuiet
-	case state.LastSeq < after.Sequence:
-		return message{}, missing("the stream has a gap at its end: it had message %d, and now ends at %d", after.Sequence, state.LastSeq)
-	}
-	asking, cancel := l.patiently(ctx)
-	defer cancel()
-	raw, err := l.stream.GetMsg(asking, wanted)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return message{}, l.explainAbsence(ctx, wanted)
-	}
-	if err != nil {
-		return message{}, unreachable("reading the stream", err)
-	}
-	return unseal(raw.Sequence, raw.Subject, raw.Header, raw.Data)
-}
-
-func (l *link) explainAbsence(ctx context.Context, sequence uint64) error {
-	b, err := l.newestBackup(ctx)
-	switch {
-	case err != nil:
-		return err
-	case b != nil && sequence <= b.oldest().At.Sequence:
-		return errBehind
-	}
-	return missing("the stream has a gap: message %d is missing", sequence)
 }

@@ -100,13 +100,3 @@ func (r *reader) readUpTo(ctx context.Context, last uint64, fn func(message) err
 	}
 	return nil
 }
-
-// lastSequence returns that of the newest message.
-func (l *link) lastSequence(ctx context.Context, stream string) (last uint64, err error) {
-	err = l.retry(ctx, func() error {
-		state, err := l.state(ctx, stream)
-		last = state.LastSeq
-		return err
-	})
-	return last, err
-}

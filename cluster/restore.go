@@ -44,7 +44,7 @@ func (l *link) restore(ctx context.Context, path string) error {
 	if err := l.download(ctx, b, path); err != nil {
 		return err
 	}
-	last, err := l.lastSequence(ctx, streamName(l.zone))
+	last, err := l.awaitLastSequence(ctx)
 	if err != nil {
 		return err
 	}

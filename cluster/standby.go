@@ -26,7 +26,7 @@ type standby struct {
 func (n *node) join(ctx context.Context) (*standby, error) {
 	s := &standby{node: n, reader: reader{link: n.link}}
 	var err error
-	s.joined, err = n.link.lastSequence(ctx, streamName(n.Zone))
+	s.joined, err = n.link.awaitLastSequence(ctx)
 	if err != nil {
 		return nil, err
 	}

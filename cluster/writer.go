@@ -39,8 +39,7 @@ func (w *writer) append(ctx context.Context, m message) error {
 	if err != nil {
 		return err
 	}
-	var lost doubt
-	if err := w.link.retry(ctx, func() error { return lost.weigh(w.link, w.publish(ctx, m, msg)) }); err != nil {
+	if err := w.link.insist(ctx, func() error { return w.publish(ctx, m, msg) }); err != nil {
 		return err
 	}
 	w.at = m.at

@@ -45,6 +45,7 @@ func (e *Error) passing() bool { return e.Code == Limited || e.Code == Unavailab
 var (
 	errRewound = errorf(Unavailable, "the world was rewound")
 	errClosing = errorf(Unavailable, "the server is closing")
+	errStopped = errorf(Unavailable, "the game is not running")
 	errSilent  = errorf(Unavailable, "the client has stopped answering")
 )
 
@@ -69,8 +70,9 @@ func disclose(err error) *Error {
 	case errors.Is(err, subsystems.ErrEpoch):
 		return errRewound
 	case errors.Is(err, subsystems.ErrStopped), errors.Is(err, store.ErrClosed),
+		errors.Is(err, store.ErrReadOnly), // as is the world of a leader that has been deposed
 		errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return errorf(Unavailable, "the game is not running")
+		return errStopped
 	}
 	return errorf(Failed, "it failed, and the server's log says why")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -63,14 +64,33 @@ type fixture struct {
 	t      testing.TB
 	server *mirror.Server
 	left   atomic.Int64 // viewers
+	log    *lockedBuffer
+}
+
+type lockedBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *lockedBuffer) Write(data []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(data)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }
 
 func newFixture(t testing.TB, o mirror.Options) *fixture {
 	t.Helper()
-	w, err := store.Open(store.Memory, store.Options{Schema: declare(t)})
+	log := new(lockedBuffer)
+	w, err := store.Open(store.Memory, store.Options{Schema: declare(t), Logger: slog.New(slog.NewTextHandler(log, nil))})
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })
-	f := &fixture{Loop: subsystems.NewLoop(w, subsystems.Options{Rate: 200}), t: t}
+	f := &fixture{Loop: subsystems.NewLoop(w, subsystems.Options{Rate: 200}), t: t, log: log}
 	f.exec(`INSERT INTO entity(x, y) VALUES (0, 0), (0, 0); INSERT INTO unit(handle, name) VALUES (1, 'ann'), (2, 'bob')`)
 	// The command "sql" lets a test do anything on a client's behalf.
 	sql := func(t *subsystems.Tick, by store.Handle, text string) (store.Handle, error) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/coder/websocket"
+	"golang.org/x/time/rate"
 
 	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
@@ -17,6 +18,12 @@ import (
 //go:embed client.js
 var script []byte
 
+// Of the errors that clients cause, so many are logged as warnings: in one burst, and in each second.
+const (
+	warningBurst = 20
+	warningRate  = 1
+)
+
 // A Server serves mirrors of a loop's world. Mount it at a path that ends in a slash, such as "/mirror/": clients
 // connect there, and a page imports "/mirror/client.js".
 type Server struct {
@@ -25,6 +32,7 @@ type Server struct {
 	newFeed  func() feed
 	schema   json.RawMessage // of what is listed
 	unfollow func()
+	warnings *rate.Limiter
 	buffers  sync.Pool // of *[]byte; clients take turns with them, so that they stay in the processor's cache
 
 	mu       sync.Mutex
@@ -49,6 +57,7 @@ func NewServer(loop *subsystems.Loop, o Options) (*Server, error) {
 	}
 	s := &Server{loop: loop, options: o, schema: declarations, sessions: map[*session]struct{}{}}
 	s.newFeed = func() feed { return projection.NewFeed() }
+	s.warnings = rate.NewLimiter(warningRate, warningBurst)
 	s.buffers.New = func() any { return new([]byte) }
 	s.unfollow = loop.World().Follow(func(store.Commit) { s.wakeAll() })
 	return s, nil

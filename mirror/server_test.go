@@ -18,6 +18,7 @@ import (
 	"github.com/ecsql/ecsql/mirror"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
 )
 
 // A raw is a client that does only what its test says.
@@ -323,6 +324,27 @@ func TestSeesCanSendAClientAwayForGood(t *testing.T) {
 	must(t, f.Step())
 	<-c.Done()
 	wantCode(t, c.Err(), mirror.Refused, "time is up")
+}
+
+func TestAClientComesAgainIfAdmitMeetsAFailover(t *testing.T) {
+	for _, trouble := range []error{subsystems.ErrUnconfirmed, store.ErrReadOnly, subsystems.ErrStopped} {
+		f := newFixture(t, mirror.Options{Admit: func(*http.Request) (mirror.Viewer, error) { return mirror.Viewer{}, trouble }})
+		_, err := mirror.Dial(t.Context(), f.newLine().url, mirror.DialOptions{})
+		wantCode(t, err, mirror.Unavailable, "not running")
+	}
+}
+
+func TestAFewFailuresAreWarningsInTheLog(t *testing.T) {
+	f := newFixture(t, mirror.Options{MaxCommandRate: 1000})
+	f.run()
+	c := f.dial(1)
+	const calls = 100
+	for range calls {
+		wantCode(t, c.Call(t.Context(), "sql", "SELECT nonsense", nil), mirror.Failed, "log")
+	}
+	if n := strings.Count(f.log.String(), "no such column: nonsense"); n < 20 || n == calls {
+		t.Errorf("%d of %d are in the log:\n%s", n, calls, f.log)
+	}
 }
 
 func TestCloseWaitsForEveryLeave(t *testing.T) {

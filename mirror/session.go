@@ -126,18 +126,28 @@ func (c *session) leave() {
 
 func (c *session) sayGoodbye() {
 	why := context.Cause(c.ctx)
-	if !errors.Is(why, errGone) {
-		_ = c.sendJSON(serverMessage{Type: typeBye, Error: c.disclose(why, "")}) // It may have gone meanwhile.
+	if errors.Is(why, errGone) {
+		return
 	}
+	told := c.disclose(why, "")
+	if told.Code == Unknown { // Admit's own command was cut short, as by a failover. The client must come again.
+		told = errStopped
+	}
+	_ = c.sendJSON(serverMessage{Type: typeBye, Error: told}) // It may have gone meanwhile.
 }
 
-// disclose logs an error that it cannot pass on. That is at the level Debug, since any client can cause many.
+// disclose logs an error that it cannot pass on. Any client can cause many, so only a few are warnings.
 func (c *session) disclose(err error, command string) *Error {
 	told := disclose(err)
-	if told.Code == Failed || told.Code == Invalid {
-		door.Open(c.loop.World()).Logger().LogAttrs(c.ctx, slog.LevelDebug, "client was refused",
-			slog.String("address", c.request.RemoteAddr), slog.String("command", command), slog.Any("error", err))
+	if told.Code != Failed && told.Code != Invalid && !errors.Is(err, store.ErrReadOnly) {
+		return told
 	}
+	level := slog.LevelDebug
+	if c.warnings.Allow() {
+		level = slog.LevelWarn
+	}
+	door.Open(c.loop.World()).Logger().LogAttrs(c.ctx, level, "client was refused",
+		slog.String("address", c.request.RemoteAddr), slog.String("command", command), slog.Any("error", err))
 	return told
 }
 

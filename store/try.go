@@ -39,6 +39,7 @@ func (tx *Tx) Try(fn func(*Tx) error) error {
 			return err
 		}
 		tx.draft.Keep(mark)
+		tx.draft.Recycle(mark)
 	}
 	kept = true
 	return nil

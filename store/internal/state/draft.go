@@ -22,6 +22,8 @@ type Draft struct {
 	moved   []pages.Slot    // positions that the fork in located has yet to get
 	guard   guard
 
+	spareMark *Mark
+
 	ownOverlay *overlay            // the overlay, while no snapshot shares it
 	soundLists map[pages.Rows]bool // lists that break no rule, whoever has them
 }

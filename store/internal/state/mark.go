@@ -15,10 +15,18 @@ type Mark struct {
 func (d *Draft) Mark() *Mark {
 	d.relocate()
 	d.ownOverlay = nil
-	m := &Mark{d.clone(), d.editor.Mark(), len(d.gone)}
+	m := d.spareMark
+	if m == nil {
+		m = &Mark{}
+	}
+	d.spareMark = nil
+	*m = Mark{d.cloneInto(m.maps), d.editor.Mark(), len(d.gone)}
 	d.eachLent(func(rows *pages.Map, index int) { d.editor.Lent(&m.pages, rows, index) })
 	return m
 }
+
+// Recycle gives the next Mark the memory of one that has been undone or kept, and that nothing refers to.
+func (d *Draft) Recycle(m *Mark) { d.spareMark = m }
 
 // Check clamps what was written since a mark, and returns the first rule that it breaks.
 func (d *Draft) Check(m *Mark) (fault error) {

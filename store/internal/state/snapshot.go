@@ -3,7 +3,6 @@ package state
 import (
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"sync/atomic"
 
 	"github.com/ecsql/ecsql/schema"
@@ -102,9 +101,12 @@ func (w *World) Latest() *Version {
 }
 
 // clone shares the list of indexes.
-func (s *Snapshot) clone() Snapshot {
+func (s *Snapshot) clone() Snapshot { return s.cloneInto(nil) }
+
+// cloneInto reuses the memory of some maps.
+func (s *Snapshot) cloneInto(maps []pages.Map) Snapshot {
 	c := *s
-	c.maps = slices.Clone(s.maps)
+	c.maps = append(maps[:0], s.maps...)
 	c.draft = nil
 	return c
 }

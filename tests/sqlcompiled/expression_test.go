@@ -50,6 +50,7 @@ var (
 		{table: "weather", columns: []column{{"handle", handle}, {"rain", float}, {"day", integer}}},
 		{table: "price", columns: []column{{"level", integer}, {"gold", float}, {"tier", text}}},
 		{table: "bonus", columns: []column{{"side", text}, {"factor", float}, {"rank", integer}}},
+		{table: "ladder", columns: []column{{"rank", integer}, {"name", text}}},
 		{table: "mover", columns: []column{{"handle", handle}, {"px", float}, {"drift", float}}},
 		{table: "load", columns: []column{{"handle", handle}, {"total", float}, {"pieces", integer}}},
 	}
@@ -59,9 +60,10 @@ var (
 type generator struct {
 	dice
 	aliases int
-	nesting int     // how many more subqueries the statement may have
-	budget  float64 // of rows that its joins may make
-	rows    float64 // in a table of the world
+	nesting int      // how many more subqueries the statement may have
+	budget  float64  // of rows that its joins may make
+	rows    float64  // in a table of the world
+	results []column // of the query whose FROM is being written, if that may use their names
 	ctes    []string
 	args    []any
 }
@@ -125,6 +127,9 @@ func (g *generator) constant(k kind) string {
 }
 
 func (g *generator) leaf(scope []source, k kind) string {
+	if name := g.bareName(scope, k); name != "" {
+		return name
+	}
 	if c := g.column(scope, k); c != "" && !g.oneIn(4) {
 		return c
 	}

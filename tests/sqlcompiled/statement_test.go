@@ -21,6 +21,7 @@ func (g *generator) statement() statement {
 		st.text = pick(g.dice, g.update, g.update, g.updateFrom, g.updateFrom, g.insert, g.spawn, g.remove)()
 	} else {
 		st.text, _ = g.query(nil)
+		st.text = fmt.Sprintf(pick(g.dice, "%s", "%s", "%s", "%s", "SELECT * FROM (%s)", "SELECT q.* FROM (%s) q WHERE b > 0"), st.text)
 	}
 	if g.ctes != nil {
 		st.text = "WITH " + strings.Join(g.ctes, ", ") + " " + st.text
@@ -31,14 +32,22 @@ func (g *generator) statement() statement {
 
 // query returns a SELECT, and its columns.
 func (g *generator) query(outer []source) (string, []column) {
-	from, scope := g.from(outer, false)
 	columns := []column{{"a", pick(g.dice, handle, handle, integer, text)}, {"b", pick(g.dice, integer, float)}, {"c", pick(g.dice, float, float, text)}}
+	shape := g.IntN(6)
+	enclosing := g.results
+	defer func() { g.results = enclosing }()
+	g.results = nil
+	if shape > 2 && g.oneIn(4) {
+		g.results = columns
+	}
+	from, scope := g.from(outer, false)
+	g.results = nil
 	values := make([]any, len(columns))
 	for i, c := range columns {
 		values[i] = g.value(scope, c.kind, g.IntN(3))
 	}
 	tail := ""
-	switch g.IntN(6) {
+	switch shape {
 	case 0:
 		for i, c := range columns {
 			values[i] = g.aggregate(scope, c.kind)
@@ -72,6 +81,12 @@ func (g *generator) orderBy(scope []source) string {
 
 // table returns any item of a FROM clause but a search.
 func (g *generator) table(outer []source) source {
+	switch {
+	case g.oneIn(8):
+		return g.starred()
+	case g.oneIn(50):
+		return g.constants()
+	}
 	if g.nesting == 0 || !g.oneIn(4) {
 		return g.aliased(pick(g.dice, pick(g.dice, written, written, others)...))
 	}
@@ -130,11 +145,19 @@ func (g *generator) tables(outer []source, joins int) (text string, where []stri
 		if g.oneIn(4) {
 			on += " AND " + pick(g.dice, g.indexable(s, scope), "("+g.condition(append(scope, s), 1)+")")
 		}
+		if g.results != nil {
+			c := pick(g.dice, g.results...)
+			on += fmt.Sprintf(" AND %s %s %s", c.name, pick(g.dice, ">", "<=", "IS NOT"), g.leaf(scope, c.kind))
+		}
+		shared := g.sharedNames(s, scope)
 		switch {
 		case join == ",":
 			where, on = append(where, on), ""
-		case len(scope) == 1 && first.columns[0].name == "handle" && s.columns[0].name == "handle" && g.oneIn(3):
-			on = "USING (handle)"
+		case len(shared) > 0 && g.oneIn(3):
+			on = "USING (" + strings.Join(shared[:1+g.IntN(len(shared))], ", ") + ")"
+		case len(shared) > 0 && g.oneIn(6):
+			join = "NATURAL " + join
+			on = ""
 		default:
 			on = "ON " + on
 		}

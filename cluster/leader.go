@@ -103,7 +103,7 @@ func (l *leader) openWorld(ctx context.Context, s *standby) (continues bool, err
 	if s.follower == nil {
 		return false, l.found(ctx)
 	}
-	l.world = s.world()
+	l.world = s.follower
 	changes, err := l.changesHistory()
 	if err != nil || !changes && !s.upgrade.Needed() {
 		return true, err

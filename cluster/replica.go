@@ -9,7 +9,7 @@ import (
 
 // A replica is a world that is kept up with a stream.
 type replica struct {
-	follower *store.Follower // nil while the zone has no backup
+	follower *store.World // nil while the zone has no backup
 	newest   *backup
 	grown    int64 // bytes of messages since that
 
@@ -17,13 +17,19 @@ type replica struct {
 	parts    int
 }
 
-func (r *replica) world() *store.World { return r.follower.World() }
+func (r *replica) open(path string, o store.Options) (err error) {
+	r.follower, err = store.Open(path, o)
+	if err == nil {
+		door.Open(r.follower).StartFollowing()
+	}
+	return err
+}
 
 func (r *replica) close() error {
 	if r.follower == nil {
 		return nil
 	}
-	return r.world().Close()
+	return r.follower.Close()
 }
 
 // take applies a message. It returns errBehind for a backup that the replica must start from.
@@ -71,10 +77,10 @@ func (r *replica) takePart(m message) error {
 	if !m.endsPatch() {
 		return nil
 	}
-	err := door.Open(r.world()).Receive(r.shipment, func(tx *store.Tx) { ledger{tx}.set(roleKey, standbyRole) })
+	err := door.Open(r.follower).Receive(r.shipment, func(tx *store.Tx) { ledger{tx}.set(roleKey, standbyRole) })
 	r.shipment = nil
 	if errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrBadPatch) {
-		return damaged("the patch in message %d of the stream does not fit %s, which may have been edited: %w", m.at.Sequence, r.world().Path(), err)
+		return damaged("the patch in message %d of the stream does not fit %s, which may have been edited: %w", m.at.Sequence, r.follower.Path(), err)
 	}
 	return err
 }

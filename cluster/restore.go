@@ -48,11 +48,10 @@ func (l *link) restore(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	follower, err := store.OpenFollower(path, store.Options{SaveEvery: time.Second})
-	if err != nil {
+	copied := replica{newest: b}
+	if err := copied.open(path, store.Options{SaveEvery: time.Second}); err != nil {
 		return err
 	}
-	copied := replica{follower: follower, newest: b}
 	r := reader{link: l, at: b.At}
 	defer r.close()
 	return errors.Join(r.readUpTo(ctx, last, copied.take), copied.close())

@@ -42,8 +42,7 @@ func (n *node) join(ctx context.Context) (*standby, error) {
 	if err != nil {
 		return nil, sentinel.Errorf(ErrSchema, "this process's declarations or migrations do not fit the zone's: %w", err)
 	}
-	s.follower, err = store.OpenFollower(n.Path, s.storeOptions())
-	return s, err
+	return s, s.open(n.Path, s.storeOptions())
 }
 
 // storeOptions leave the file's tables and history as the leader has them.
@@ -64,7 +63,7 @@ func (s *standby) standBy(ctx context.Context) (won *writer, err error) {
 	playing, stop := context.WithCancel(watching)
 	if s.follower != nil && !s.upgrade.Needed() {
 		s.link.logger.Info("standing by", "path", s.Path)
-		group.Go(func() error { return play(playing, s.StandBy, s.world()) })
+		group.Go(func() error { return play(playing, s.StandBy, s.follower) })
 	}
 	group.Go(func() (err error) {
 		defer stop()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/sentinel"
 	"github.com/ecsql/ecsql/store"
 )
@@ -34,7 +35,7 @@ func (l *leader) upgrade(ctx context.Context, s *standby) error {
 	}
 	if err == nil && len(s.upgrade.Pending) > 0 {
 		// A migration gives what it inserts the handles above all that the world has, which only a new range makes ours.
-		err = errors.Join(s.follower.Promote(), l.renewHandles(ctx))
+		err = errors.Join(door.Open(l.world).Promote(), l.renewHandles(ctx))
 	}
 	if err := errors.Join(err, l.world.Close()); err != nil {
 		return err

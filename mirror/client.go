@@ -63,7 +63,7 @@ func Dial(ctx context.Context, url string, o DialOptions) (*Client, error) {
 // World returns the mirror, which is read-only, and the same world for the client's whole life. Each patch is one commit,
 // with the server's tick. Its observers run on the goroutine that reads the connection, so they must not wait for Call
 // or Close.
-func (c *Client) World() *store.World { return c.replica.follower.World() }
+func (c *Client) World() *store.World { return c.replica.world }
 
 // Entity returns the one that the client acts as, or 0. It may be another after the client has connected again.
 func (c *Client) Entity() store.Handle {

@@ -25,10 +25,7 @@ func (r *Reader) Read(kind websocket.MessageType, data []byte) error {
 
 // World is nil before the first hello.
 func (r *Reader) World() *store.World {
-	if r.replica.follower == nil {
-		return nil
-	}
-	return r.replica.follower.World()
+	return r.replica.world
 }
 
 func (r *Reader) Close() error { return r.replica.close() }

@@ -14,7 +14,7 @@ import (
 type replica struct {
 	declared *schema.Schema  // by the caller, or nil
 	served   json.RawMessage // the server's schema, if the world was made from that
-	follower *store.Follower // nil until the first hello
+	world    *store.World    // nil until the first hello
 
 	stage  stage
 	decode func([]byte) (*store.Patch, error) // of this connection
@@ -36,7 +36,7 @@ func (r *replica) declare(served json.RawMessage) error {
 	switch {
 	case r.stage != connected:
 		return errors.New("it said hello twice")
-	case r.follower == nil:
+	case r.world == nil:
 		if err := r.open(served); err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (r *replica) declare(served json.RawMessage) error {
 		return errors.New("it now sends other components or fields; dial it again")
 	}
 	r.stage = greeted
-	r.decode = door.Open(r.follower.World()).NewFeedDecoder()
+	r.decode = door.Open(r.world).NewFeedDecoder()
 	return nil
 }
 
@@ -57,8 +57,12 @@ func (r *replica) open(served json.RawMessage) (err error) {
 		}
 	}
 	r.served = served
-	r.follower, err = store.OpenFollower(store.Memory, store.Options{Schema: s})
-	return err
+	r.world, err = store.Open(store.Memory, store.Options{Schema: s})
+	if err != nil {
+		return err
+	}
+	door.Open(r.world).StartFollowing()
+	return nil
 }
 
 func (r *replica) apply(data []byte) error {
@@ -70,15 +74,15 @@ func (r *replica) apply(data []byte) error {
 		return err
 	}
 	if r.stage == following {
-		return r.follower.Apply(patch)
+		return door.Open(r.world).ApplyNext(patch)
 	}
 	r.stage = following
-	return r.follower.Replace(patch)
+	return door.Open(r.world).ReplaceAll(patch)
 }
 
 func (r *replica) close() error {
-	if r.follower == nil {
+	if r.world == nil {
 		return nil
 	}
-	return r.follower.World().Close()
+	return r.world.Close()
 }

@@ -16,7 +16,7 @@ func (in insideWorld) Project(public, private []string) (projection, error) {
 	return projection{p}, err
 }
 
-// Schema declares the listed fields for a client's [Follower], without their rules and defaults.
+// Schema declares the listed fields for a client's mirror, without their rules and defaults.
 func (p projection) Schema() *schema.Schema { return p.projection.Schema }
 
 // A feed writes the patches for one connection, with each name spelled out once, so one decoder must read them all in

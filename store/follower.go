@@ -8,39 +8,25 @@ import (
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
-// A Follower keeps a world up with another by applying its patches. To everybody else that world is read-only.
+// A follower is a world that applies another's patches, and is read-only to everybody else.
 //
-// A standby starts from a backup and applies whole patches, from [World.Follow] or [Diff]; it gets the same slots and
-// counters, so it can take over. A mirror is a [Memory] world that applies those that package mirror sends; it has only part of the
-// other, so no rule is checked in it and a ref may lead out of sight.
-type Follower struct{ world *World }
+// A standby starts from a backup and applies whole patches; it gets the same slots and counters, so it can take over. A
+// mirror is a [Memory] world that applies those of a feed. It has only part of the other, so no rule is checked in it and
+// a ref may lead out of sight.
 
-// OpenFollower is [Open] for a world that only the follower writes to.
-func OpenFollower(path string, o Options) (*Follower, error) {
-	if o.implied().ReadOnly {
-		return nil, misuse("a follower writes to its world, so it does not go with ReadOnly")
-	}
-	w, err := Open(path, o)
-	if err != nil {
-		return nil, err
-	}
-	w.following.Store(true)
-	return &Follower{w}, nil
-}
+// StartFollowing makes a world that has just been opened a follower.
+func (in insideWorld) StartFollowing() { in.Of.following.Store(true) }
 
-// World returns the world, for reading and for Close.
-func (f *Follower) World() *World { return f.world }
-
-// Apply commits the next patch, with its tick. A whole patch must start at the world's version, and one of a feed must
+// ApplyNext commits the next patch, with its tick. A whole patch must start at the world's version, and one of a feed must
 // find the entities that it expects; otherwise the error is [ErrConflict], and nothing has changed.
-func (f *Follower) Apply(p *Patch) error {
-	return f.write(func(tx *Tx) error { return tx.followNext(p) })
+func (in insideWorld) ApplyNext(p *Patch) error {
+	return in.Of.writeFollowing(func(tx *Tx) error { return tx.followNext(p) })
 }
 
-// Replace is Apply for a patch from nothing, whose entities take the place of all that the world holds. Observers and
+// ReplaceAll is ApplyNext for a patch from nothing, whose entities take the place of all that the world holds. Observers and
 // entity sets get the net difference, and the epoch is new.
-func (f *Follower) Replace(p *Patch) error {
-	return f.write(func(tx *Tx) error {
+func (in insideWorld) ReplaceAll(p *Patch) error {
+	return in.Of.writeFollowing(func(tx *Tx) error {
 		d := tx.draft
 		everything, err := patch.Diff(nil, d.Base, func(*state.Table) patch.Depth { return patch.Nothing })
 		if err != nil {
@@ -55,10 +41,10 @@ func (f *Follower) Replace(p *Patch) error {
 	})
 }
 
-func (f *Follower) write(fn func(*Tx) error) error {
-	return f.world.write(context.Background(), func(tx *Tx) error {
-		if !f.world.following.Load() {
-			return misuse("a Follower was used after its promotion")
+func (w *World) writeFollowing(fn func(*Tx) error) error {
+	return w.write(context.Background(), func(tx *Tx) error {
+		if !w.following.Load() {
+			return misuse("a follower was used after its promotion")
 		}
 		return fn(tx)
 	})
@@ -103,8 +89,8 @@ func (tx *Tx) takeCounters(p *patch.Patch) error {
 }
 
 // Promote ends the following, and makes the world an ordinary one, with a new epoch.
-func (f *Follower) Promote() error {
-	w := f.world
+func (in insideWorld) Promote() error {
+	w := in.Of
 	if err := w.takeTurn(context.Background()); err != nil {
 		return err
 	}

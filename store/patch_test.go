@@ -155,14 +155,15 @@ func TestAFeedSendsOnlyWhatIsListedAndSeen(t *testing.T) {
 	y.fails(err, schema.ErrUnknown, `did you mean "plates"`)
 	projection, err := door.Open(y.World).Project([]string{"position", "aim", "hull", "entity.template"}, []string{"badge", "hull.most"})
 	y.must(err)
-	mirror, err := store.OpenFollower(store.Memory, store.Options{Schema: projection.Schema()})
+	mirror, err := store.Open(store.Memory, store.Options{Schema: projection.Schema()})
 	y.must(err)
-	defer mirror.World().Close()
-	y.fails(mirror.World().Update(body(func(*store.Tx) {})), store.ErrReadOnly, "follows another world")
+	defer mirror.Close()
+	door.Open(mirror).StartFollowing()
+	y.fails(mirror.Update(body(func(*store.Tx) {})), store.ErrReadOnly, "follows another world")
 
 	feed := projection.NewFeed()
 	defer feed.Close()
-	decode := door.Open(mirror.World()).NewFeedDecoder()
+	decode := door.Open(mirror).NewFeedDecoder()
 	var changed bool
 	show := func(seen, owned []store.Handle) (data []byte, text string) {
 		t.Helper()
@@ -172,8 +173,8 @@ func TestAFeedSendsOnlyWhatIsListedAndSeen(t *testing.T) {
 		}))
 		p, err := decode(data)
 		y.must(err)
-		y.must(mirror.Apply(p))
-		y.must(mirror.World().View(body(func(tx *store.Tx) { text = entitiesOf(tx) })))
+		y.must(door.Open(mirror).ApplyNext(p))
+		y.must(mirror.View(body(func(tx *store.Tx) { text = entitiesOf(tx) })))
 		return data, text
 	}
 	data, text := show([]store.Handle{1, 2, 9}, []store.Handle{1})
@@ -186,7 +187,7 @@ func TestAFeedSendsOnlyWhatIsListedAndSeen(t *testing.T) {
 	y.equal(text, "\n1 barge aim[map[at:4]] hull[map[most:0 plates:10]] position[map[position:{7 0 0}]]"+
 		"\n3 barge hull[map[most:0 plates:10]] position[map[position:{3 0 0}]]")
 	y.prints("false false", bytes.Contains(data, []byte("position")), bytes.Contains(data, []byte("barge")))
-	y.fails(mirror.Promote(), store.ErrMisuse, "cannot be promoted")
+	y.fails(door.Open(mirror).Promote(), store.ErrMisuse, "cannot be promoted")
 
 	y.equal(changed, true)
 	y.commit(func(tx *store.Tx) { y.sql(tx, "UPDATE position SET y = 1 WHERE handle = 2") })
@@ -201,21 +202,22 @@ func TestAFeedSendsOnlyWhatIsListedAndSeen(t *testing.T) {
 
 func TestAFollowerRefusesAGapAndCanStartOver(t *testing.T) {
 	y := newYard(t, 3)
-	f, err := store.OpenFollower(store.Memory, store.Options{Schema: y.Schema()})
+	f, err := store.Open(store.Memory, store.Options{Schema: y.Schema()})
 	y.must(err)
-	defer f.World().Close()
+	defer f.Close()
+	door.Open(f).StartFollowing()
 	var events []string
-	f.World().Observe(func(c store.Change[store.Entity]) { events = append(events, fmt.Sprint(c.Handle, " ", c.Kind)) })
-	y.must(f.Replace(store.Diff(nil, y.Snapshot())))
+	f.Observe(func(c store.Change[store.Entity]) { events = append(events, fmt.Sprint(c.Handle, " ", c.Kind)) })
+	y.must(door.Open(f).ReplaceAll(store.Diff(nil, y.Snapshot())))
 	y.commit(func(tx *store.Tx) { tx.Despawn(1) })
-	y.fails(f.Apply(y.patchOf(func(tx *store.Tx) { tx.Spawn() })), store.ErrConflict, "starts at version 3, and the world is at 2")
-	epoch := f.World().Epoch()
-	y.must(f.Replace(store.Diff(nil, y.Snapshot())))
+	y.fails(door.Open(f).ApplyNext(y.patchOf(func(tx *store.Tx) { tx.Spawn() })), store.ErrConflict, "starts at version 3, and the world is at 2")
+	epoch := f.Epoch()
+	y.must(door.Open(f).ReplaceAll(store.Diff(nil, y.Snapshot())))
 	y.equal(events, []string{"1 spawned", "2 spawned", "3 spawned", "4 spawned", "1 despawned"})
-	y.prints("true", f.World().Epoch() != epoch)
-	y.equal(f.World().Snapshot().Counters(), y.Snapshot().Counters())
-	y.must(f.Promote())
-	y.fails(f.Apply(new(store.Patch)), store.ErrMisuse, "after its promotion")
+	y.prints("true", f.Epoch() != epoch)
+	y.equal(f.Snapshot().Counters(), y.Snapshot().Counters())
+	y.must(door.Open(f).Promote())
+	y.fails(door.Open(f).ApplyNext(new(store.Patch)), store.ErrMisuse, "after its promotion")
 }
 
 func TestAnEntityThatChangesItsSlotRaisesNoEvent(t *testing.T) {

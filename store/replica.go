@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -72,7 +71,7 @@ func (in insideWorld) Receive(shipment []byte, also func(*Tx)) error {
 	if err != nil {
 		return err
 	}
-	return in.Of.write(context.Background(), func(tx *Tx) error {
+	return in.Of.writeFollowing(func(tx *Tx) error {
 		tx.account.adopt(commits)
 		tx.draft.ClearTransients()
 		if err := tx.followNext(p); err != nil {

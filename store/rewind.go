@@ -63,8 +63,8 @@ type Commit struct {
 	delivery *delivery
 }
 
-// Patch returns the difference, with slots and counters, so that a [Follower] can apply it. It is worked out once for
-// all who ask, and only until the function that was given the commit returns.
+// Patch returns the difference. It is worked out once for all who ask, and
+// only until the function that was given the commit returns.
 func (c Commit) Patch() *Patch {
 	if c.delivery == nil {
 		return Diff(c.Before, c.After)

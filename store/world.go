@@ -46,7 +46,7 @@ type World struct {
 
 	epoch     atomic.Pointer[epoch]
 	stream    atomic.Pointer[zone.Stream] // of a zone that it leads
-	following atomic.Bool                 // only a Follower writes
+	following atomic.Bool                 // only a leader's patches are written
 	history   atomic.Bool                 // the file has one
 	kept      *keptTicks
 	present   *state.Version // what a world that was opened At a moment has loaded
@@ -77,7 +77,7 @@ func (w *World) Schema() *schema.Schema {
 // Path returns the path that the world was opened with.
 func (w *World) Path() string { return w.path }
 
-// ReadOnly reports whether the world was opened with [Options.ReadOnly] or [Options.At], or is a [Follower]'s.
+// ReadOnly reports whether the world was opened with [Options.ReadOnly] or [Options.At], or is a mirror or a standby.
 func (w *World) ReadOnly() bool { return w.options.ReadOnly || w.following.Load() }
 
 // TreeCapacity returns the number of entities above which a node of the quad tree splits.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -205,10 +206,11 @@ func TestAFollowerIsTheSameWorldAndCanTakeOver(t *testing.T) {
 		g.populate()
 		path := filepath.Join(t.TempDir(), "standby.db")
 		must(t, g.Backup(path))
-		f, err := store.OpenFollower(path, store.Options{Schema: newSchema(t)})
+		f, err := store.Open(path, store.Options{Schema: newSchema(t)})
 		must(t, err)
-		defer f.World().Close()
-		standby := gameOf(t, f.World(), seed)
+		defer f.Close()
+		door.Open(f).StartFollowing()
+		standby := gameOf(t, f, seed)
 		w := standby.witness()
 		var patches []*store.Patch
 		stop := g.Follow(func(c store.Commit) { patches = append(patches, marshalled(t, c.Patch().Forward())) })
@@ -228,7 +230,7 @@ func TestAFollowerIsTheSameWorldAndCanTakeOver(t *testing.T) {
 			}
 			var got picture
 			for _, p := range patches {
-				got = w.during("a followed patch", func() error { return f.Apply(p) })
+				got = w.during("a followed patch", func() error { return door.Open(f).ApplyNext(p) })
 			}
 			sameWorld(t, "the standby", got, now.picture, transient...)
 			if got.Version != now.Version {
@@ -238,7 +240,7 @@ func TestAFollowerIsTheSameWorldAndCanTakeOver(t *testing.T) {
 			versions = append(versions, now)
 		}
 		stop()
-		must(t, f.Promote())
+		must(t, door.Open(f).Promote())
 		for _, each := range []*game{gameOf(t, g.World, seed), standby} {
 			for range 5 {
 				each.commit()

@@ -44,14 +44,14 @@ type closerFunc func() error
 
 func (f closerFunc) Close() error { return f() }
 
-// A site is the NATS servers of a trial, and the members of its zones.
+// A site is the NATS servers of a trial, and the nodes of its zones.
 type site struct {
 	*trial
-	url     string
-	members []*member
+	url   string
+	nodes []*node
 }
 
-type member struct {
+type node struct {
 	conn           *nats.Conn
 	leads, follows chan *game
 	stop           context.CancelFunc
@@ -76,10 +76,10 @@ func (t *trial) newSite() (*site, error) {
 }
 
 func (s *site) stop() (err error) {
-	for _, m := range s.members {
+	for _, m := range s.nodes {
 		m.stop()
 	}
-	for _, m := range s.members {
+	for _, m := range s.nodes {
 		if failure := <-m.ended; !m.conn.IsClosed() {
 			err = errors.Join(err, failure)
 		}
@@ -95,13 +95,13 @@ func (s *site) lease() time.Duration {
 	return zoneLease
 }
 
-func (s *site) join(zone string, movers int) (*member, error) {
+func (s *site) join(zone string, movers int) (*node, error) {
 	conn, err := nats.Connect(s.url)
 	if err != nil {
 		return nil, err
 	}
-	m := &member{conn: conn, leads: make(chan *game, 8), follows: make(chan *game, 8), ended: make(chan error, 1)}
-	path := filepath.Join(s.dir, fmt.Sprint(zone, len(s.members), ".db"))
+	m := &node{conn: conn, leads: make(chan *game, 8), follows: make(chan *game, 8), ended: make(chan error, 1)}
+	path := filepath.Join(s.dir, fmt.Sprint(zone, len(s.nodes), ".db"))
 	tell := func(to chan *game) func(context.Context, *store.World) error {
 		return func(ctx context.Context, w *store.World) error {
 			to <- new(game).bind(w)
@@ -117,11 +117,11 @@ func (s *site) join(zone string, movers int) (*member, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	m.stop = stop
 	go func() { m.ended <- cluster.Run(ctx, conn, o) }()
-	s.members = append(s.members, m)
+	s.nodes = append(s.nodes, m)
 	return m, nil
 }
 
-func (m *member) await(role chan *game) (*game, error) {
+func (m *node) await(role chan *game) (*game, error) {
 	select {
 	case g := <-role:
 		return g, nil
@@ -134,7 +134,7 @@ func (m *member) await(role chan *game) (*game, error) {
 // A pair is a zone's leader and its standby.
 type pair struct {
 	*site
-	first, second   *member
+	first, second   *node
 	leader, standby *game
 }
 

@@ -25,7 +25,7 @@ func (l *leader) found(ctx context.Context) error {
 	if err := f.checkZone(l.Zone, false); err != nil {
 		return err
 	}
-	g, err := l.link.claim(ctx, func(r *registry) grant { return r.grantFounder(l.Zone, f) })
+	g, err := l.link.claim(ctx, func(r *registry) (grant, error) { return r.grantFounder(l.Zone, f), nil })
 	if err != nil {
 		return err
 	}
@@ -48,6 +48,10 @@ func (l *leader) enrol(tx *store.Tx, g grant, init func(*store.Tx) error) error 
 		if err := init(tx); err != nil {
 			return err
 		}
+	}
+	if next := tx.Counters().NextHandle; next > g.limit {
+		return misuse("its world's next handle is %d, past the zone's range, which ends at %d; only the first zone keeps its handles, "+
+			"and only if it starts from a file", next, g.limit-1)
 	}
 	if h := lowestHandle(tx); h != 0 && h < g.first && !g.keepsHandles {
 		return misuse("its world has entity %d, and another zone may have that handle; only the first zone keeps its handles. "+

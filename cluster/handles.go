@@ -63,15 +63,18 @@ func (r *registry) grantFounder(name string, f *localFile) grant {
 }
 
 // claim changes the registry, if nobody else has meanwhile. A range whose claim was not acknowledged stays unused.
-func (l *link) claim(ctx context.Context, choose func(*registry) grant) (g grant, err error) {
-	err = l.retry(ctx, func() error {
+func (l *link) claim(ctx context.Context, choose func(*registry) (grant, error)) (g grant, err error) {
+	err = l.insist(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, 2*l.patience())
 		defer cancel()
 		bucket, r, revision, err := l.readRegistry(ctx)
 		if err != nil {
 			return unreachable("reading the registry of handles", err)
 		}
-		g = choose(&r)
+		g, err = choose(&r)
+		if err != nil {
+			return err
+		}
 		text, err := json.Marshal(r)
 		if err != nil {
 			return err
@@ -103,33 +106,49 @@ func (l *link) readRegistry(ctx context.Context) (bucket jetstream.KeyValue, r r
 	return bucket, r, entry.Revision(), err
 }
 
-// keepHandles claims a new range before the world's runs out.
+// keepHandles sees to it that the world's range does not run out.
 func (l *leader) keepHandles() error {
 	for {
-		var left store.Handle
-		err := l.world.View(func(tx *store.Tx) error {
-			left = door.Open(tx).HandleLimit() - tx.Counters().NextHandle
-			return nil
-		})
-		if err == nil && (left < rangeReserve || left > rangeSize) { // A migration outside the cluster may have voided it.
-			err = l.renewHandles(l.serving)
-		}
-		if err != nil {
-			return err
-		}
 		select {
 		case <-l.serving.Done():
 			return nil
 		case <-time.After(l.Lease):
 		}
+		if err := l.ensureHandles(l.serving); err != nil {
+			return err
+		}
 	}
 }
 
+// ensureHandles claims a new range if little is left, or if a migration outside the cluster has voided it.
+func (l *leader) ensureHandles(ctx context.Context) error {
+	var left store.Handle
+	err := l.world.View(func(tx *store.Tx) error {
+		left = door.Open(tx).HandleLimit() - tx.Counters().NextHandle
+		return nil
+	})
+	if err != nil || left >= rangeReserve && left <= rangeSize {
+		return err
+	}
+	return l.renewHandles(ctx)
+}
+
 func (l *leader) renewHandles(ctx context.Context) error {
-	next := l.world.Stats().NextHandle
-	g, err := l.link.claim(ctx, func(r *registry) grant {
+	var cluster string
+	var next store.Handle
+	err := l.world.View(func(tx *store.Tx) error {
+		cluster, next = ledger{tx}.get(clusterKey), tx.Counters().NextHandle
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	g, err := l.link.claim(ctx, func(r *registry) (grant, error) {
+		if r.Cluster != cluster {
+			return grant{}, missing("the bucket %s has lost the registry of handles, so the zone can get no more; found the zones again", registryBucket)
+		}
 		r.Next = max(r.Next, next)
-		return r.grantNext()
+		return r.grantNext(), nil
 	})
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/nats-io/nats.go"
@@ -24,7 +23,7 @@ func (l *leader) serveInbox(requests *nats.Subscription) error {
 	for {
 		request, err := requests.NextMsgWithContext(l.serving)
 		if !requests.IsValid() || l.serving.Err() != nil {
-			return err
+			return unreachable("waiting for other zones", err)
 		}
 		if err == nil {
 			err = l.answer(request)
@@ -38,15 +37,11 @@ func (l *leader) answer(request *nats.Msg) error {
 	if err != nil {
 		return fmt.Errorf("a batch from another zone cannot be read: %w", err)
 	}
-	r := receipt{Refused: map[int64]string{}}
+	var r receipt
 	var version int64
 	err = l.world.UpdateContext(l.serving, func(tx *store.Tx) error {
 		version = tx.Counters().Version + 1
-		for _, p := range b.Parcels {
-			if reason := l.judge(tx, b, p); reason != "" {
-				r.Refused[p.Number] = reason
-			}
-		}
+		r = l.judge(tx, b)
 		return nil
 	})
 	if err == nil {
@@ -78,21 +73,42 @@ func (l *leader) readBatch(request []byte) (b batch, err error) {
 	return b, err
 }
 
-// judge lets a parcel in, unless it has its verdict already, and returns why it is refused or "".
-func (l *leader) judge(tx *store.Tx, b batch, p parcel) string {
-	key := inboxPrefix + p.Founding
-	in := readEntry[inbox](ledger{tx}, key)
-	if p.Number <= in.Last {
-		return in.Refused[p.Number]
+// judge lets in or refuses each parcel that has no verdict yet.
+func (l *leader) judge(tx *store.Tx, b batch) receipt {
+	r := receipt{Refused: map[int64]string{}}
+	inboxes := map[string]*inbox{}
+	for _, p := range b.Parcels {
+		key := inboxPrefix + p.Founding
+		if inboxes[key] == nil {
+			inboxes[key] = openInbox(tx, key, p.Number)
+		}
+		in := inboxes[key]
+		if p.Number > in.Last {
+			in.Last = p.Number
+			if err := l.welcome(tx, b, p); err != nil {
+				in.Refused[p.Number] = fmt.Sprintf("the zone %s refused them: %.200v", l.Zone, err)
+			}
+		}
+		if reason := in.Refused[p.Number]; reason != "" {
+			r.Refused[p.Number] = reason
+		}
 	}
-	refused := map[int64]string{}
-	maps.Copy(refused, in.Refused)
-	maps.DeleteFunc(refused, func(number int64, _ string) bool { return number < b.Parcels[0].Number })
-	if err := l.welcome(tx, b, p); err != nil {
-		refused[p.Number] = fmt.Sprintf("the zone %s refused them: %.200v", l.Zone, err)
+	for key, in := range inboxes {
+		writeEntry(ledger{tx}, key, in)
 	}
-	writeEntry(ledger{tx}, key, inbox{p.Number, refused})
-	return refused[p.Number]
+	return r
+}
+
+// openInbox forgets the refusals before the oldest parcel that the sender still has.
+func openInbox(tx *store.Tx, key string, oldest int64) *inbox {
+	stored := readEntry[inbox](ledger{tx}, key)
+	in := &inbox{stored.Last, map[int64]string{}}
+	for number, reason := range stored.Refused {
+		if number >= oldest {
+			in.Refused[number] = reason
+		}
+	}
+	return in
 }
 
 func (l *leader) welcome(tx *store.Tx, b batch, p parcel) error {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,19 +43,29 @@ func lead(ctx context.Context, s *standby, w *writer) error {
 		err = play(leading, l.Lead, l.world)
 	}
 	if l.term.Err() != nil {
-		err = context.Cause(l.term)
+		err = l.afterTerm(err)
 	}
-	if errors.Is(err, ErrDeposed) {
-		l.link.logger.Warn("another process has taken over the zone")
+	failure := l.resign()
+	if l.world != nil {
+		failure = errors.Join(failure, l.world.Close())
 	}
-	l.resign()
-	if l.world == nil {
-		return err
-	}
-	if failure := l.world.Close(); failure != nil {
+	if failure != nil && !errors.Is(err, ErrDeposed) {
 		return errors.Join(failure, withoutCancelling(ctx, err))
 	}
-	return err
+	return cmp.Or(failure, err)
+}
+
+// afterTerm returns why the term has ended. What the game then returned mostly follows from that.
+func (l *leader) afterTerm(played error) error {
+	cause := context.Cause(l.term)
+	if errors.Is(cause, ErrDeposed) {
+		l.link.logger.Warn("another process has taken over the zone", "game", played)
+		return cause
+	}
+	if played == nil || errors.Is(played, ErrDeposed) {
+		return cause
+	}
+	return errors.Join(cause, played)
 }
 
 // do runs a duty beside the game. If it fails, the term ends.
@@ -95,7 +106,7 @@ func (l *leader) takeOffice(ctx context.Context, s *standby) error {
 	l.do(func() error { return l.serveInbox(inbox) })
 	l.do(l.serveOutbox)
 	l.do(l.keepHandles)
-	return nil
+	return l.ensureHandles(ctx)
 }
 
 // openWorld reports whether the stream's patches lead to the world that it has opened.
@@ -112,16 +123,14 @@ func (l *leader) openWorld(ctx context.Context, s *standby) (continues bool, err
 }
 
 // resign gives the outbox and then the stream a lease each to catch up, and lets a standby take over at once.
-func (l *leader) resign() {
+func (l *leader) resign() (err error) {
 	if l.publisher != nil {
 		l.drainOutbox()
 	}
 	tooLate := time.AfterFunc(l.Lease+l.link.patience(), func() { l.end(ErrDeposed) })
 	defer tooLate.Stop()
 	if l.publisher != nil && l.term.Err() == nil {
-		if err := l.publishAll(); err != nil {
-			l.link.logger.Warn("the stream may lack this leader's last commits", "error", err)
-		}
+		err = l.publishAll()
 	}
 	l.retire()
 	l.duties.Wait()
@@ -129,20 +138,20 @@ func (l *leader) resign() {
 		_ = l.writer.renew(l.term, 0) // Otherwise the lease runs out by itself.
 	}
 	l.end(ErrDeposed)
+	return err
 }
 
 // publishAll ends with a commit which says that the file has nothing of its own.
 func (l *leader) publishAll() error {
 	l.publisher.closeGate()
 	if err := l.world.Flush(); err != nil {
-		return fmt.Errorf("flushing: %w", err)
+		return fmt.Errorf("the stream may lack the last commits in %s: %s", l.Path, cmp.Or(l.link.lastTrouble(), err).Error())
 	}
-	err := door.Open(l.world).Force(func(tx *store.Tx) error {
+	// If the mark does not get through, the worst is a file that is set aside for nothing.
+	_ = door.Open(l.world).Force(func(tx *store.Tx) error {
 		ledger{tx}.set(roleKey, resignedRole)
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return l.world.Flush()
+	_ = l.world.Flush()
+	return nil
 }

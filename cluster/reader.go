@@ -84,13 +84,13 @@ func (r *reader) close() {
 func (r *reader) readUpTo(ctx context.Context, last uint64, fn func(message) error) error {
 	for r.at.Sequence < last {
 		var m message
-		err := r.link.retry(ctx, func() (err error) {
+		err := r.link.insist(ctx, func() (err error) {
 			m, err = r.next(ctx, r.link.patience())
+			if errors.Is(err, errQuiet) {
+				return missing("the stream has a gap at its end: it had message %d, and now ends at %d", last, r.at.Sequence)
+			}
 			return err
 		})
-		if errors.Is(err, errQuiet) {
-			return nil
-		}
 		if err == nil {
 			err = fn(m)
 		}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -8,13 +9,16 @@ import (
 	"github.com/ecsql/ecsql/internal/sentinel"
 )
 
-// retry runs attempt until it returns anything but [ErrUnreachable], or the context ends.
+// retry runs attempt until it returns anything but [ErrUnreachable], or the context or the connection ends.
 func (l *link) retry(ctx context.Context, attempt func() error) error {
 	for {
 		err := attempt()
 		if !errors.Is(err, ErrUnreachable) {
 			l.noteSuccess()
 			return err
+		}
+		if l.conn.IsClosed() {
+			return sentinel.Errorf(ErrUnreachable, "the connection to NATS is closed: %w", cmp.Or(l.conn.LastError(), err))
 		}
 		if ctx.Err() == nil {
 			l.noteTrouble(err)

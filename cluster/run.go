@@ -13,8 +13,8 @@ import (
 // Run takes part in a zone, as its leader or as a standby, and founds it if it does not exist. It returns nil when the
 // context ends or Lead returns nil; a leader first hands the zone over. It closes every World that it has opened.
 //
-// Once it has begun, it outlasts any outage of NATS, if the connection was made with nats.MaxReconnects(-1). A leader that
-// is deposed sets aside what it alone had, and stands by.
+// Once it has begun, it waits out any outage of NATS for as long as the connection does, so make that with
+// nats.MaxReconnects(-1). A leader that is deposed sets aside what it alone had, and stands by.
 func Run(ctx context.Context, conn *nats.Conn, o Options) error {
 	o = o.withDefaults()
 	if err := o.check(); err != nil {

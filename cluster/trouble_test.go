@@ -5,12 +5,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/ecsql/ecsql/cluster"
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/embedded"
 	"github.com/ecsql/ecsql/store"
 )
@@ -214,6 +216,12 @@ func TestAnotherWorldsFileIsRefused(t *testing.T) {
 			return nil
 		}
 	}).result(), store.ErrMisuse, "its world has entity 5")
+	fail(t, s.start("west", "w.db", func(o *cluster.Options) {
+		o.Store.Init = func(tx *store.Tx) error {
+			tx.SetCounters(store.Counters{NextHandle: 1 << 40})
+			return nil
+		}
+	}).result(), store.ErrMisuse, "past the zone's range")
 	open(t, s.path("lone.db"), store.Options{}).want("SELECT handle FROM player", "1")
 }
 
@@ -228,4 +236,36 @@ func TestAFileThatWasWrittenOutsideTheClusterIsSetAside(t *testing.T) {
 		t.Fatalf("%v were set aside", files)
 	}
 	open(t, files[0], store.Options{}).want("SELECT name FROM player", "ann eve")
+}
+
+func TestAClosedConnectionEndsLeaderAndStandby(t *testing.T) {
+	s := newSite(t)
+	a := s.start("north", "a.db")
+	a.leading()
+	b := s.start("north", "b.db")
+	b.standingBy()
+	s.conn.Close()
+	fail(t, b.result(), cluster.ErrUnreachable, "closed")
+	fail(t, a.result(), cluster.ErrUnreachable, "closed")
+}
+
+func TestALeaderThatStopsWithCommitsOfItsOwnSaysSo(t *testing.T) {
+	s := newSite(t)
+	a := s.start("north", "a.db")
+	leader := a.leading()
+	s.servers.Stop()
+	leader.spawn("ann")
+	a.cancel()
+	if err := a.result(); err == nil || !strings.Contains(err.Error(), "the stream may lack the last commits") {
+		t.Errorf("Run returned %v", err)
+	}
+}
+
+func TestALostRegistryGivesNoHandles(t *testing.T) {
+	s := newSite(t)
+	a := s.start("north", "a.db")
+	leader := a.leading()
+	succeed(t, s.js.DeleteKeyValue(t.Context(), "ecsql"))
+	leader.update(func(tx *store.Tx) { door.Open(tx).SetHandles(1, 3) })
+	fail(t, a.result(), cluster.ErrDamaged, "has lost the registry of handles")
 }

@@ -20,8 +20,8 @@ func (d *Draft) Spawn(h schema.Handle, template string) (pages.Slot, error) {
 // checkRange refuses a handle that another zone may give out.
 func (d *Draft) checkRange(h schema.Handle) error {
 	if limit := d.HandleLimit(); h >= limit && h <= schema.MaxHandle {
-		return sentinel.Errorf(ErrValue, "entity %d cannot be spawned: this zone's range of handles ends at %d, and only a leader "+
-			"that reaches NATS gets another", h, limit-1)
+		return sentinel.Errorf(ErrValue, "entity %d cannot be spawned: this zone's range of handles ends at %d, and the later ones "+
+			"may be other zones'", h, limit-1)
 	}
 	return nil
 }

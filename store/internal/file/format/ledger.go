@@ -1,7 +1,10 @@
 package format
 
 import (
+	"slices"
+
 	"github.com/ecsql/ecsql/internal/sqlite"
+	"github.com/ecsql/ecsql/internal/zone"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -44,4 +47,13 @@ func ReplaceLedger(conn *sqlite.Conn, s *state.Snapshot) error {
 		return err
 	}
 	return WriteLedger(conn, &state.Snapshot{}, s)
+}
+
+// LeaveTerm marks a zone's file as changed outside its stream, as a commit there does. It does nothing to another file.
+func LeaveTerm(conn *sqlite.Conn) error {
+	words, err := Features(conn)
+	if err != nil || !slices.Contains(words, Zone) {
+		return err
+	}
+	return writeLedgerEntry(conn, zone.TermKey, "")
 }

@@ -44,7 +44,7 @@ func (b *Bench) prepare(progress migrate.Progress) (*schema.Schema, error) {
 	if err := restate(b.Conn, found.Declared); err != nil {
 		return nil, format.Damaged("its tables cannot be made as they are declared: %w", err)
 	}
-	return found.Declared, nil
+	return found.Declared, format.LeaveTerm(b.Conn) // It keeps its version, but will not be what a zone's stream has there.
 }
 
 // Replay loads what an upgrade makes of a database that has no components yet.

@@ -80,3 +80,71 @@ func (g *generator) bareName(scope []source, k kind) string {
 	}
 	return pick(g.dice, names...)
 }
+
+// The statements below are small, and have little but such shapes, which in a large one seldom decide the result.
+
+// plain returns a component that has a ref.
+func (g *generator) plain() source { return g.aliased(pick(g.dice, written[2:]...)) }
+
+// layered returns a component under some subqueries.
+func (g *generator) layered(depth int) source {
+	switch {
+	case depth == 0:
+		return g.plain()
+	case g.oneIn(6):
+		return g.constants()
+	case g.oneIn(3):
+		holder, target := g.plain(), g.aliased(pick(g.dice, written...))
+		table := fmt.Sprintf("(SELECT * FROM %s %s JOIN %s %s ON %[4]s.handle = %[2]s.%[5]s)",
+			holder.table, holder.alias, target.table, target.alias, holder.columns[len(holder.columns)-1].name)
+		return g.aliased(source{table: table, columns: columnsOf([]source{holder, target})})
+	}
+	inner := g.layered(depth - 1)
+	scope := []source{inner}
+	results, columns := g.projection(scope)
+	tail := pick(g.dice, "", "", g.orderBy(scope), g.orderBy(scope), g.orderBy(scope)+" LIMIT 9")
+	return g.aliased(source{table: fmt.Sprintf("(SELECT %s FROM %s %s%s)", results, inner.table, inner.alias, tail), columns: columns})
+}
+
+// projection returns a star, or results whose names may repeat, be missing, or be those of a component's columns.
+func (g *generator) projection(scope []source) (string, []column) {
+	if g.oneIn(3) {
+		return "*", columnsOf(scope)
+	}
+	var (
+		results []string
+		named   source
+	)
+	for i := range 1 + g.IntN(3) {
+		c := pick(g.dice, column{"handle", handle}, column{"handle", handle}, column{"level", integer}, column{"amount", integer})
+		result := g.value(scope, c.kind, g.IntN(2))
+		if i == 0 || !g.oneIn(3) {
+			result += " AS " + c.name
+			named.columns = append(named.columns, c)
+		}
+		results = append(results, result)
+	}
+	return strings.Join(results, ", "), columnsOf([]source{named})
+}
+
+func (g *generator) joinByName() string {
+	g.nesting = 0
+	left, right := g.layered(g.IntN(3)), g.layered(1+g.IntN(2))
+	scope := []source{left, right}
+	join := fmt.Sprintf("%s %s NATURAL %s %s %s", left.table, left.alias, pick(g.dice, "JOIN", "JOIN", "LEFT JOIN"), right.table, right.alias)
+	if shared := g.sharedNames(right, scope[:1]); shared != nil && g.oneIn(2) {
+		join = fmt.Sprintf("%s %s JOIN %s %s USING (%s)", left.table, left.alias, right.table, right.alias, shared[0])
+	}
+	c := pick(g.dice, g.leaf(scope, integer), g.leaf(scope, integer), "count(*)")
+	where := pick(g.dice, "", "", " WHERE "+g.column(scope, handle, integer)+" > 1e300")
+	return fmt.Sprintf("SELECT %s a, %s b, %s c FROM %s%s LIMIT 40", g.leaf(scope, handle), g.leaf(scope, integer), c, join, where)
+}
+
+// shadowing returns a query in which a result of a subquery has the name of an outer column, and its FROM uses that name.
+func (g *generator) shadowing() string {
+	inner := g.plain()
+	name := pick(g.dice, "x", "y", "q")
+	join := fmt.Sprintf(pick(g.dice, "JOIN price ON price.level < %s", "LEFT JOIN price ON price.level = %s", "JOIN near(%s, 0, 2)", "WHERE %s > 1"), name)
+	return fmt.Sprintf("SELECT handle a, (SELECT count(*) FROM (SELECT %s AS %s FROM %s %s %s)) b, x c FROM (SELECT *, x AS q FROM position) LIMIT 4",
+		g.leaf([]source{inner}, integer), name, inner.table, inner.alias, join)
+}

@@ -17,9 +17,12 @@ func (g *generator) statement() statement {
 	*g = generator{dice: g.dice, rows: g.rows, budget: 20_000 / g.rows}
 	g.nesting = min(pick(g.dice, 0, 0, 1, 1, 2), int(g.budget/g.rows)+g.IntN(4)/3)
 	st := statement{writes: g.oneIn(2)}
-	if st.writes {
+	switch {
+	case st.writes:
 		st.text = pick(g.dice, g.update, g.update, g.updateFrom, g.updateFrom, g.insert, g.spawn, g.remove)()
-	} else {
+	case g.oneIn(3):
+		st.text = pick(g.dice, g.joinByName, g.joinByName, g.joinByName, g.shadowing)()
+	default:
 		st.text, _ = g.query(nil)
 		st.text = fmt.Sprintf(pick(g.dice, "%s", "%s", "%s", "%s", "SELECT * FROM (%s)", "SELECT q.* FROM (%s) q WHERE b > 0"), st.text)
 	}

@@ -6,3 +6,6 @@ import "github.com/ecsql/ecsql/internal/door"
 type insideGame struct{ Of *Game }
 
 type gameDoor = door.To[insideGame]
+
+// A search for dead code looks at one package, and would not see that others use the door.
+var _ = new(Game).gameDoor

@@ -6,3 +6,6 @@ import "github.com/ecsql/ecsql/internal/door"
 type insideSchema struct{ Of *Schema }
 
 type schemaDoor = door.To[insideSchema]
+
+// A search for dead code looks at one package, and would not see that others use the door.
+var _ = new(Schema).schemaDoor

@@ -4,11 +4,12 @@ import "github.com/ecsql/ecsql/internal/door"
 
 // The methods of these are for this module's other packages, which reach them by [door.Open].
 type (
-	insideWorld    struct{ Of *World }
-	insideTx       struct{ Of *Tx }
-	insideSnapshot struct{ Of *Snapshot }
+	insideWorld struct{ Of *World }
+	insideTx    struct{ Of *Tx }
 
-	worldDoor    = door.To[insideWorld]
-	txDoor       = door.To[insideTx]
-	snapshotDoor = door.To[insideSnapshot]
+	worldDoor = door.To[insideWorld]
+	txDoor    = door.To[insideTx]
 )
+
+// A search for dead code looks at one package, and would not see that others use the door.
+var _, _ = new(World).worldDoor, new(Tx).txDoor

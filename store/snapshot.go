@@ -12,8 +12,6 @@ import (
 // A Snapshot holds one version of a world, which stays as it is until Close. It costs the pages that later commits
 // replace, and delays nobody. Its methods are safe from any goroutine.
 type Snapshot struct {
-	snapshotDoor
-
 	world    *World
 	held     *hold // apart from the snapshot, so that it can be let go when the snapshot is collected
 	counters Counters

@@ -6,3 +6,6 @@ import "github.com/ecsql/ecsql/internal/door"
 type insideLoop struct{ Of *Loop }
 
 type loopDoor = door.To[insideLoop]
+
+// A search for dead code looks at one package, and would not see that others use the door.
+var _ = new(Loop).loopDoor

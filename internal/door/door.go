@@ -15,6 +15,9 @@ type To[Inside any] struct{}
 
 func (To[Inside]) leadsTo(Inside) {}
 
+// Only the compiler needs that method, so a search for dead code would report it.
+var _ = To[struct{}].leadsTo
+
 // Open returns the hidden methods of a value.
 func Open[Public interface{ leadsTo(Inside) }, Inside ~struct{ Of Public }](value Public) Inside {
 	return Inside{Of: value}

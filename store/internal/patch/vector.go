@@ -62,15 +62,6 @@ func (v *Vector) markMany(first int, rows uint64) {
 	}
 }
 
-func (v *Vector) add(row int, c *Column, value cell.Cell) {
-	v.mark(row)
-	if c.encoding == asText {
-		v.texts = append(v.texts, value.Text)
-	} else {
-		v.numbers = append(v.numbers, value.Bits)
-	}
-}
-
 // reset empties the vector, and keeps its memory.
 func (v *Vector) reset() {
 	clear(v.texts)

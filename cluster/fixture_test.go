@@ -70,12 +70,13 @@ func fail(t *testing.T, err, want error, words string) {
 	}
 }
 
-const longEnough = time.Minute
+// longEnough is how long a test waits before it takes a process for hung.
+func longEnough() time.Duration { return time.Minute + time.Duration(*backupMB)*time.Second/2 }
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > longEnough {
+		if time.Since(start) > longEnough() {
 			t.Fatalf("waited in vain until %s", what)
 		}
 	}
@@ -185,7 +186,7 @@ func (p *process) await(role chan *store.World) world {
 		return world{p.T, w}
 	case <-p.ended:
 		p.Fatalf("Run returned %v", p.err)
-	case <-time.After(longEnough):
+	case <-time.After(longEnough()):
 		p.Fatal("the process did not get its role")
 	}
 	return world{}
@@ -195,7 +196,7 @@ func (p *process) result() error {
 	p.Helper()
 	select {
 	case <-p.ended:
-	case <-time.After(longEnough):
+	case <-time.After(longEnough()):
 		p.Fatal("Run did not return")
 	}
 	return p.err

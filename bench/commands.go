@@ -11,17 +11,23 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
 
 func commandRows() []row {
-	beside := func(movers int) func(*trial) (result, error) {
-		return func(t *trial) (result, error) { return compareTransfers(t, t.size(movers)) }
+	beside := func(movers int, accounts schema.Storage) func(*trial) (result, error) {
+		return func(t *trial) (result, error) {
+			t.healthStorage = accounts
+			return compareTransfers(t, t.size(movers))
+		}
 	}
 	return []row{
-		{"durable transfer, 10,000 moving / a transaction each", faster(20), beside(10_000)},
-		{"durable transfer, 100,000 moving / a transaction each", faster(20), beside(100_000)},
+		{"durable transfer, 10,000 moving / a transaction each", faster(20), beside(10_000, schema.Persistent)},
+		{"durable transfer, 100,000 moving / a transaction each", faster(20), beside(100_000, schema.Persistent)},
+		{"durable transfer, hot accounts, 10,000 moving / a transaction each", faster(20), beside(10_000, schema.Hot)},
+		{"durable transfer, hot accounts, 100,000 moving / a transaction each", faster(20), beside(100_000, schema.Hot)},
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"path/filepath"
@@ -50,7 +51,7 @@ func motion(i int) (store.Position, Velocity) {
 // newGame opens a world of n moving entities, which is closed at the end of the trial.
 func (t *trial) newGame(n int, o store.Options, fill filler) (g *game, err error) {
 	g = &game{path: filepath.Join(t.dir, strconv.Itoa(len(t.closers))+".db")}
-	if o, err = g.options(o, n, fill); err != nil {
+	if o, err = t.gameOptions(g, o, n, fill); err != nil {
 		return nil, err
 	}
 	if g.World, err = store.Open(g.path, o); err != nil {
@@ -64,9 +65,10 @@ func (t *trial) newGame(n int, o store.Options, fill filler) (g *game, err error
 	return g, nil
 }
 
-// options adds the declarations, and an Init that spawns n moving entities.
-func (g *game) options(o store.Options, n int, fill filler, more ...schema.Component) (_ store.Options, err error) {
-	o.Schema, err = schema.New(append(more, schema.Of[Velocity](schema.Hot), schema.Of[Health](), schema.Of[Attack]())...)
+// gameOptions adds the declarations, and an Init that spawns n moving entities.
+func (t *trial) gameOptions(g *game, o store.Options, n int, fill filler, more ...schema.Component) (_ store.Options, err error) {
+	health := schema.Of[Health](cmp.Or(t.healthStorage, schema.Persistent))
+	o.Schema, err = schema.New(append(more, schema.Of[Velocity](schema.Hot), health, schema.Of[Attack]())...)
 	o.Init = func(tx *store.Tx) error {
 		g.bind(tx.World())
 		for i := range n {

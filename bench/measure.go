@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/ecsql/ecsql/schema"
 )
 
 // row is one line of the table. Its measure sets up, and usually ends in [trial.compare].
@@ -40,6 +42,8 @@ func (r row) run(e effort) (result, error) {
 type trial struct {
 	effort
 	dir string // empty at first, and removed afterwards
+
+	healthStorage schema.Storage // if it is not persistent
 
 	turn    time.Duration // for which one work is repeated, if the usual is too short
 	settle  []work        // runs before each turn, untimed

@@ -110,7 +110,7 @@ func (s *site) join(zone string, movers int) (*node, error) {
 		}
 	}
 	o := cluster.Options{Zone: zone, Path: path, Lease: s.lease(), MaxLag: zoneMaxLag, Lead: tell(m.leads), StandBy: tell(m.follows)}
-	o.Store, err = new(game).options(o.Store, movers, nil, schema.Of[Luggage]())
+	o.Store, err = s.gameOptions(new(game), o.Store, movers, nil, schema.Of[Luggage]())
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 // called once those are fixed. Adjust then makes it a world with exact tables.
 func Copy(path string, readers *reader.Pool, begun func(), adjust func(*sqlite.Conn) error) error {
 	return Create(path, func(conn *sqlite.Conn) error {
-		conn.WriteBackEarly(sqlite.Database)
 		return steps(
 			exec(conn, unjournalled),
 			func() error {

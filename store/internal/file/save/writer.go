@@ -81,9 +81,6 @@ func (w *Writer) start(s *state.Snapshot, found *load.Found, fsync bool) (err er
 			return err
 		}
 	}
-	if fsync {
-		w.conn.WriteBackEarly(sqlite.WAL)
-	}
 	w.wal, err = startCheckpointer(w.file.Path, w.conn, fsync)
 	return err
 }

@@ -49,9 +49,6 @@ func newBench(path string) (*Bench, error) {
 		return nil, err
 	}
 	b.Conn = conn
-	if path != sqlite.Temporary {
-		conn.WriteBackEarly(sqlite.Database)
-	}
 	_, err = conn.Exec(fmt.Sprintf("PRAGMA page_size = %d; %s", format.PageSize, benchSettings))
 	if err := errors.Join(err, conn.DisableTriggers()); err != nil { // A migration's TEMP triggers still fire.
 		return nil, errors.Join(err, b.Discard())

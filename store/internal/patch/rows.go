@@ -28,6 +28,9 @@ type batch struct {
 	before, after [batchSize]pages.Row
 	had, has      rowSet // those that are on each side
 	hid, hiding   rowSet // those whose private columns read as zero there
+
+	// One column of each side. On the stack they would be in cold memory, since each client has a goroutine.
+	old, current [batchSize]uint64
 }
 
 const batchSize = 64
@@ -187,19 +190,21 @@ func (d *rowDiffer) compareColumn(i int) rowSet {
 
 func (d *rowDiffer) compareNumbers(i int, had, has rowSet) (differ rowSet) {
 	t, b := &d.table, &d.batch
-	var old, current [batchSize]uint64
-	pages.LoadRows(&old, d.was[i], &b.before, uint64(had))
-	pages.LoadRows(&current, d.is[i], &b.after, uint64(has))
-	if old == current {
+	old, current := &b.old, &b.current
+	clear(old[:])
+	clear(current[:])
+	pages.LoadRows(old, d.was[i], &b.before, uint64(had))
+	pages.LoadRows(current, d.is[i], &b.after, uint64(has))
+	if *old == *current {
 		return 0
 	}
 	for n, c := b.len-1, &t.Columns[i]; n >= 0; n-- {
 		old[n], current[n] = c.settle(old[n]), c.settle(current[n])
 		differ = differ<<1 | only(0, old[n] != current[n])
 	}
-	t.After[i].numbers = appendSome(t.After[i].numbers, &current, differ&b.has)
+	t.After[i].numbers = appendSome(t.After[i].numbers, current, differ&b.has)
 	if t.Before != nil {
-		t.Before[i].numbers = appendSome(t.Before[i].numbers, &old, differ&b.had)
+		t.Before[i].numbers = appendSome(t.Before[i].numbers, old, differ&b.had)
 	}
 	return differ
 }

@@ -56,7 +56,7 @@ func listen(conn *websocket.Conn, greetings int) {
 		}
 		_, err = io.Copy(io.Discard, message)
 		received++
-		if err != nil || kind != websocket.MessageBinary || received%4 != 0 {
+		if err != nil || kind != websocket.MessageBinary || received%8 != 0 {
 			return err
 		}
 		return conn.Write(context.Background(), websocket.MessageText, fmt.Appendf(nil, `{"type":"ack","count":%d}`, received))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -143,24 +144,47 @@ func compareMirrorCosts(t *trial) (costs [2]result, err error) {
 	if err != nil {
 		return costs, err
 	}
+	rounds := min(t.rounds, 5)
+	if t.quick {
+		rounds = 1
+	}
+	var processor, bytes [2][]float64
+	for range rounds {
+		for side, turn := range []func() (tickSample, error){p.mirrorTurn, p.scanningTurn} {
+			s, err := turn()
+			if err != nil {
+				return costs, err
+			}
+			processor[side] = append(processor[side], s.processor)
+			bytes[side] = append(bytes[side], s.bytes)
+		}
+	}
+	costs[0] = result{quantile(processor[0], 0.5), quantile(processor[1], 0.5), inSeconds}
+	costs[1] = result{quantile(bytes[0], 0.5), quantile(bytes[1], 0.5), inBytes}
+	return costs, nil
+}
+
+const mirrorTurn = 4 * time.Second
+
+func (p *plainOfMovers) mirrorTurn() (tickSample, error) {
 	a, err := p.serveMirrors()
 	if err != nil {
-		return costs, err
+		return tickSample{}, err
 	}
-	ours, err := p.playMirrors(a, 10*time.Second)
-	if err := errors.Join(err, a.Close()); err != nil {
-		return costs, err
-	}
+	runtime.GC() // so that it does not pay for the other side's garbage
+	s, err := p.playMirrors(a, mirrorTurn)
+	return s, errors.Join(err, a.Close())
+}
 
+func (p *plainOfMovers) scanningTurn() (tickSample, error) {
 	scanner := &scanningServer{plainOfMovers: p}
-	a, err = newAudience(scanner, p.clients, 0)
+	a, err := newAudience(scanner, p.clients, 0)
 	if err != nil {
-		return costs, err
+		return tickSample{}, err
 	}
-	theirs, err := p.play(a, 10*time.Second, scanner.send)
-	costs[0] = result{ours.processor, theirs.processor, inSeconds}
-	costs[1] = result{ours.bytes, theirs.bytes, inBytes}
-	return costs, errors.Join(err, a.Close())
+	runtime.GC()
+	s, err := p.play(a, mirrorTurn, scanner.send)
+	return s, errors.Join(err, a.Close())
 }
 
 func measureStillBytes(t *trial) (result, error) {

@@ -2,7 +2,7 @@
 // the bytes of a patch.
 
 const protocol = "ecsql.mirror.1";
-const ackEvery = 4;
+const ackEvery = 8;
 const firstRetry = 100;
 const lastRetry = 3000;
 const dialTimeout = 60000;

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -235,6 +236,9 @@ func (c *session) sendPatch(s *sight) error {
 	if err != nil || len(*patch) == 0 {
 		return err
 	}
+	// The other sessions work out their patches first, while the world's pages are in the processor's cache. A write
+	// runs enough of the kernel to push those out.
+	runtime.Gosched()
 	c.sent.Add(1)
 	return gone(write(c.conn, websocket.MessageBinary, *patch))
 }

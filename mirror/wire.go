@@ -16,8 +16,9 @@ const (
 
 	// A client acknowledges after ackEvery messages, and gets no patch of a tick while window are unacknowledged. TCP
 	// cannot do this job: its buffers hold minutes of patches, and a browser empties them however slow its page is.
-	ackEvery = 4
-	window   = 8
+	// At 60 ticks a second, the difference lets a client be 130 ms away and still get every tick.
+	ackEvery = 8
+	window   = 16
 )
 
 // The types of the text messages.

@@ -47,6 +47,7 @@ func (p *Projection) takeWorkspace() *workspace {
 	for _, t := range p.tables {
 		d := newRowDiffer(t.shape, t.binding, t.binding, ForwardOnly)
 		d.private = t.private
+		d.published = true
 		w.differs = append(w.differs, d)
 	}
 	return w

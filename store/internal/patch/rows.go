@@ -13,10 +13,11 @@ import (
 // It compares a batch of rows at a time, column by column. Where the rows lie far apart most of the cost is waiting for
 // memory, and so the processor fetches them while the batch fills.
 type rowDiffer struct {
-	table   Table
-	was, is []*pages.Field // by column
-	private []bool         // by column; nil if none is
-	extent  uintptr        // the offset of the last field that is compared
+	table     Table
+	was, is   []*pages.Field // by column
+	private   []bool         // by column; nil if none is
+	published bool           // both sides are versions, so neither has a -0
+	extent    uintptr        // the offset of the last field that is compared
 
 	batch batch
 }
@@ -149,11 +150,7 @@ func (d *rowDiffer) compareBatch() {
 			t.Before[i].markMany(len(t.Rows), (rows & b.had).among(kept))
 		}
 	}
-	rows := slices.Grow(t.Rows, bits.OnesCount64(uint64(kept)))
-	for ; kept != 0; kept &= kept - 1 {
-		rows = append(rows, b.rows[kept.first()])
-	}
-	t.Rows = rows
+	t.Rows = appendSome(t.Rows, &b.rows, kept)
 	b.len = 0
 	b.had, b.has = 0, 0
 	b.hid, b.hiding = 0, 0
@@ -198,9 +195,14 @@ func (d *rowDiffer) compareNumbers(i int, had, has rowSet) (differ rowSet) {
 	if *old == *current {
 		return 0
 	}
-	for n, c := b.len-1, &t.Columns[i]; n >= 0; n-- {
-		old[n], current[n] = c.settle(old[n]), c.settle(current[n])
-		differ = differ<<1 | only(0, old[n] != current[n])
+	if !d.published {
+		for n, c := 0, &t.Columns[i]; n < b.len; n++ {
+			old[n], current[n] = c.settle(old[n]), c.settle(current[n])
+		}
+	}
+	for n := range batchSize {
+		difference := old[n] ^ current[n]
+		differ = differ>>1 | rowSet(difference|-difference)&(1<<63)
 	}
 	t.After[i].numbers = appendSome(t.After[i].numbers, current, differ&b.has)
 	if t.Before != nil {
@@ -228,7 +230,7 @@ func (d *rowDiffer) compareTexts(i int, had, has rowSet) (differ rowSet) {
 	return differ
 }
 
-func appendSome[T uint64 | string](list []T, values *[batchSize]T, rows rowSet) []T {
+func appendSome[T uint64 | string | Row](list []T, values *[batchSize]T, rows rowSet) []T {
 	if rows&(rows+1) == 0 {
 		return append(list, values[:bits.Len64(uint64(rows))]...)
 	}

@@ -55,7 +55,7 @@ func (w *componentWriter) edit(before, after *state.Snapshot, members []state.Me
 
 // overwrite writes rows that the table has, of a component without indexes.
 func (w *componentWriter) overwrite(s *state.Snapshot, members []state.Member) error {
-	const near = 8 // handles apart, on average, up to which batches are faster
+	const near = 32 // handles apart, on average, up to which batches are faster
 	members = state.ByHandle(members)
 	if n := len(members); n == 0 || int64(members[n-1].Handle-members[0].Handle) < near*int64(n-1) {
 		return w.write(s, members)

@@ -165,11 +165,11 @@ func TestASlowClientGetsFewerPatches(t *testing.T) {
 	}
 	f.exec(`UPDATE unit SET name = 'last'`)
 	for !bytes.Contains(slow.next().patch, []byte("last")) {
-		if slow.received == 8 {
-			slow.say(`{"type": "ack", "count": 8}`)
+		if slow.received == 16 {
+			slow.say(`{"type": "ack", "count": 16}`)
 		}
 	}
-	if slow.received > 9 {
+	if slow.received > 17 {
 		t.Errorf("it got %d messages", slow.received)
 	}
 }

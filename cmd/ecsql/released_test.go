@@ -75,8 +75,8 @@ func TestBreaksOfTheCommandAreCaught(t *testing.T) {
 		"a value needed":       func(run *cobra.Command) { run.Flag("fresh").NoOptDefVal = "" },
 		"a flag now asked for": func(run *cobra.Command) { run.Use = "run DIR --db FILE" },
 		"a new required flag": func(run *cobra.Command) {
-			run.Flags().String("zone", "", "")
-			cobra.CheckErr(run.MarkFlagRequired("zone"))
+			run.Flags().String("realm", "", "")
+			cobra.CheckErr(run.MarkFlagRequired("realm"))
 		},
 	} {
 		if len(record.Missing(released, facts(change))) == 0 {
@@ -84,7 +84,7 @@ func TestBreaksOfTheCommandAreCaught(t *testing.T) {
 		}
 	}
 	harmless := func(run *cobra.Command) {
-		run.Flags().String("zone", "", "")
+		run.Flags().String("realm", "", "")
 		run.Args, run.Short = arguments("DIR", "[FILE]"), "Other words"
 	}
 	if broken := record.Missing(released, facts(harmless)); len(broken) > 0 {

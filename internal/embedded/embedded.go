@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/url"
 	"path/filepath"
@@ -81,13 +82,18 @@ func StartOne(o *server.Options) (*server.Server, error) {
 	return s, nil
 }
 
-// FreePort returns a port of loopback that nobody listens on now.
-func FreePort() (int, error) {
-	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(host)})
-	if err != nil {
-		return 0, err
+// FreePort returns a port of loopback that nobody listens on now. It is below those that the system gives out by itself,
+// which another socket could get before the server has started.
+func FreePort() (port int, err error) {
+	for range 100 {
+		port = 12_000 + rand.IntN(20_000)
+		var l net.Listener
+		l, err = net.Listen("tcp", Address(port))
+		if err == nil {
+			return port, l.Close()
+		}
 	}
-	return int(l.Addr().(*net.TCPAddr).AddrPort().Port()), l.Close()
+	return 0, err
 }
 
 // Address returns that of a port of loopback.
@@ -99,16 +105,16 @@ func (servers Servers) await() error {
 		return err
 	}
 	defer conn.Close()
-	return Await(conn)
+	return Await(conn, time.Minute)
 }
 
 // Await returns once the JetStream of a connection answers.
-func Await(conn *nats.Conn) error {
+func Await(conn *nats.Conn, patience time.Duration) error {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return err
 	}
-	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(50 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < patience; time.Sleep(50 * time.Millisecond) {
 		ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
 		_, err = js.AccountInfo(ctx)
 		cancel()

@@ -95,8 +95,25 @@ func (s *site) startServers() []int {
 		nats.ReconnectWait(50*time.Millisecond), nats.IgnoreDiscoveredServers())
 	succeed(s.T, err)
 	s.Cleanup(s.conn.Close)
-	succeed(s.T, embedded.Await(s.conn))
+	s.awaitCluster()
 	return ports
+}
+
+// awaitCluster starts the servers anew if they do not find each other through the proxies.
+func (s *site) awaitCluster() {
+	for range 4 {
+		if embedded.Await(s.conn, 15*time.Second) == nil {
+			return
+		}
+		for _, p := range s.servers {
+			p.kill()
+			succeed(s.T, os.RemoveAll(filepath.Join(s.dir, p.name)))
+		}
+		for _, p := range s.servers {
+			p.start()
+		}
+	}
+	succeed(s.T, embedded.Await(s.conn, time.Minute))
 }
 
 func (s *site) startBank(zone, n int, ports []int) *process {

@@ -9,6 +9,7 @@ import (
 
 // A replica is a world that is kept up with a stream.
 type replica struct {
+	path     string       // of the follower
 	follower *store.World // nil while the zone has no backup
 	newest   *backup
 	grown    int64 // bytes of messages since that
@@ -18,6 +19,7 @@ type replica struct {
 }
 
 func (r *replica) open(path string, o store.Options) (err error) {
+	r.path = path
 	r.follower, err = store.Open(path, o)
 	if err == nil {
 		door.Open(r.follower).StartFollowing()
@@ -80,7 +82,7 @@ func (r *replica) takePart(m message) error {
 	err := door.Open(r.follower).Receive(r.shipment, func(tx *store.Tx) { ledger{tx}.set(roleKey, standbyRole) })
 	r.shipment = nil
 	if errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrBadPatch) {
-		return damaged("the patch in message %d of the stream does not fit %s, which may have been edited: %w", m.at.Sequence, r.follower.Path(), err)
+		return damaged("the patch in message %d of the stream does not fit %s, which may have been edited: %w", m.at.Sequence, r.path, err)
 	}
 	return err
 }

@@ -8,10 +8,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/inflight"
 	"github.com/ecsql/ecsql/internal/remote"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
@@ -47,10 +47,10 @@ type handler struct {
 	source   *source
 	visits   visits
 	routes   map[string]route
-	tickTime atomic.Int64  // of the running loop lately, in nanoseconds
-	queries  chan struct{} // holds a token for each running query
-	running  sync.Map      // what cancels each of the page's queries, by its ID
-	shells   remote.Writes
+	tickTime atomic.Int64      // of the running loop lately, in nanoseconds
+	queries  chan struct{}     // holds a token for each running query
+	running  inflight.Requests // the page's queries
+	shells   inflight.Requests // the shells' writes and calls
 }
 
 // New returns the explorer of a world. It works under any prefix that ends in a slash, with or without

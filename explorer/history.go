@@ -9,6 +9,7 @@ import (
 
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -217,7 +218,7 @@ func fieldOfColumn(c schema.Component, column string) schema.Field {
 func columnValue(f schema.Field, v any) *value {
 	if codec := codecOf(f); codec != nil && codec.Lanes == 1 {
 		if c, err := codec.FromSQL(v); err == nil {
-			return new(fieldValue(f, codec.Unpack(f.ValueType(), []cell.Cell{c})))
+			return new(fieldValue(f, codec.Unpack(shape.ValueType(f), []cell.Cell{c})))
 		}
 	}
 	return new(sqlValue(v, false))

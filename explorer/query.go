@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/inflight"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -42,12 +43,8 @@ type result struct {
 // query runs a script as one transaction, and takes the writer's turn only once the script has tried to write.
 func (h *handler) query(ctx context.Context, request queryRequest) (r result, err error) {
 	start := time.Now()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if request.ID != "" {
-		h.running.Store(request.ID, cancel)
-		defer h.running.Delete(request.ID)
-	}
+	ctx, finish := h.running.Start(ctx, request.ID)
+	defer finish()
 	var offset int // of the statement that was reached
 	run := func(tx *store.Tx) error {
 		r = result{Columns: []string{}, Rows: [][]value{}, Tick: tx.Counters().Tick}
@@ -67,13 +64,11 @@ func (h *handler) query(ctx context.Context, request queryRequest) (r result, er
 		return h.update(ctx, request.moment, run)
 	})
 	r.Milliseconds = milliseconds(time.Since(start))
-	if err != nil && errors.Is(context.Cause(ctx), errCancelled) {
+	if err != nil && inflight.Cancelled(ctx) {
 		return result{Cancelled: true}, nil
 	}
 	return r, placeIn(request.SQL, offset, err)
 }
-
-var errCancelled = errors.New("cancelled")
 
 type cancelRequest struct {
 	ID string `json:"id"`
@@ -81,9 +76,7 @@ type cancelRequest struct {
 
 // cancel only asks. The query's own answer says whether it was in time.
 func (h *handler) cancel(_ context.Context, request cancelRequest) (nothing, error) {
-	if cancel, running := h.running.Load(request.ID); running {
-		cancel.(context.CancelCauseFunc)(errCancelled)
-	}
+	h.running.Cancel(request.ID)
 	return nothing{}, nil
 }
 

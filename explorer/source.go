@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -56,7 +57,7 @@ func (s *source) follow() error {
 
 // reopen takes a file that an upgrade or a new build has given other declarations.
 func (s *source) reopen() error {
-	w, err := store.Open(s.given.Path(), store.Options{ReadOnly: true})
+	w, err := store.Open(door.Open(s.given).Path(), store.Options{ReadOnly: true})
 	if err == nil {
 		s.watch(w)
 		s.replace(w)

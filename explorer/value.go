@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -66,7 +67,7 @@ func fieldValue(f schema.Field, v any) value {
 	switch {
 	case codec == nil:
 		// What a field of a Go type holds may be in use by the game, so only its type is safe to read.
-		return value{Text: f.ValueType().String(), Kind: kindNull}
+		return value{Text: shape.ValueType(f).String(), Kind: kindNull}
 	case codec.Class == cell.List:
 		return cutValue(f.Format(v), kindList)
 	case codec.Class == cell.Ref || codec.NamesTemplates():

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -160,13 +161,13 @@ func (b *builder) setRefs(tx *store.Tx, refs []waitingRef) error {
 	for _, ref := range refs {
 		e := tx.Entity(ref.From)
 		k := b.objects.kinds[ref.Kind]
-		residence := e.Residence()
-		door.Open(tx).SetResidence(e.Handle(), store.Resident)
+		where := door.Open(e).Residence()
+		door.Open(tx).SetResidence(e.Handle(), residence.Loaded)
 		if rows := e.List(k.Name); int(ref.Instance) < len(rows) { // An unloaded entity has lost its transient ones.
 			rows[ref.Instance][k.Fields[ref.Field].Name] = ref.To
 			e.SetList(k.Name, rows)
 		}
-		door.Open(tx).SetResidence(e.Handle(), residence)
+		door.Open(tx).SetResidence(e.Handle(), where)
 	}
 	return tx.Err()
 }

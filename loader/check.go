@@ -17,6 +17,7 @@ import (
 
 // CheckOptions are those of [Check].
 type CheckOptions struct {
+	checkDoor
 	// Loop, if set, says whether these subsystems can be in one loop on w. It is how the command has package subsystems
 	// check their names and what they own. Check adds one at a time, and blames the last.
 	Loop     func(w *store.World, subsystems []Script) error
@@ -25,14 +26,15 @@ type CheckOptions struct {
 	// These are as in [LoadOptions].
 	Mods       []Mod
 	Components []schema.Component
-	Stored     *schema.Schema
+
+	stored *schema.Schema
 }
 
 // Check returns every fault and warning of a game's folder, in the order of their places. Beyond what [Load] does, it
 // replays the migrations, prepares each statement of SQL, and builds the world in memory. The error is for a folder
 // that is no game at all.
 func Check(fsys fs.FS, o CheckOptions) ([]Fault, error) {
-	g, r, err := load(fsys, LoadOptions{Mods: o.Mods, Components: o.Components, Stored: o.Stored, Progress: o.Progress})
+	g, r, err := load(fsys, LoadOptions{Mods: o.Mods, Components: o.Components, Progress: o.Progress, stored: o.stored})
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package loader
 import (
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/internal/transient"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -36,17 +37,17 @@ func (d *differ) leadsOut(value any) bool {
 
 // difference returns what an object must say to become the entity. A position comes first, even if it is the
 // template's, so that a move always changes one line.
-func (d *differ) difference(e store.Entity, recipe *recipe, residence store.Residence) (parts []printedPart) {
+func (d *differ) difference(e store.Entity, recipe *recipe, where residence.Kind) (parts []printedPart) {
 	has := make([]bool, len(d.kinds))
 	for _, name := range e.Components() {
 		has[d.kind(name).index] = true
 	}
-	if residence == store.Resident {
+	if where == residence.Loaded {
 		d.settleTransients(recipe, has)
 	}
 	for _, k := range d.kinds {
 		switch inherited := recipe.rows[k.index]; {
-		case k.Storage == schema.Transient && residence != store.Resident:
+		case k.Storage == schema.Transient && where != residence.Loaded:
 		case !has[k.index] && len(inherited) > 0:
 			parts = append(parts, printedPart{kind: k, drop: true})
 		case has[k.index] && k.Storage != schema.Transient:

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
@@ -170,7 +172,7 @@ func (e *exporter) objectFile(stem string, handles []schema.Handle) error {
 		return fmt.Sprintf("%s-%d", stem, n)
 	}}
 	for _, h := range handles {
-		if err := e.object(&out, e.tx.Entity(h), store.Resident); err != nil {
+		if err := e.object(&out, e.tx.Entity(h), residence.Loaded); err != nil {
 			return err
 		}
 		if loaded := e.done - e.unloadedDone; loaded%1024 == 0 || loaded == len(e.handles) {
@@ -188,7 +190,7 @@ func (e *exporter) unloaded() error {
 			e.Warn(source.Place{Path: objectsFolder}, "the export leaves out the unloaded entities, since a condition sees only loaded ones")
 			break
 		}
-		if err := e.object(&out, entity, entity.Residence()); err != nil {
+		if err := e.object(&out, entity, door.Open(entity).Residence()); err != nil {
 			return err
 		}
 		if e.done%1024 == 0 {
@@ -224,7 +226,7 @@ func (w *objectWriter) flush() error {
 	return w.out.write(objectsFolder+"/"+w.name(w.files)+".gameobjects", w.text.Bytes())
 }
 
-func (e *exporter) object(out *objectWriter, entity store.Entity, residence store.Residence) error {
+func (e *exporter) object(out *objectWriter, entity store.Entity, where residence.Kind) error {
 	recipe, err := e.recipe(entity.Template())
 	if err == nil {
 		err = out.makeRoom()
@@ -233,7 +235,7 @@ func (e *exporter) object(out *objectWriter, entity store.Entity, residence stor
 		return err
 	}
 	start := out.text.Len()
-	printObject(&out.text, entity.Handle(), recipe, residence, e.difference(entity, recipe, residence))
+	printObject(&out.text, entity.Handle(), recipe, where, e.difference(entity, recipe, where))
 	if out.text.Len()-start > yamltext.MaxItemBytes {
 		return tooLarge(fmt.Sprintf("entity %d", entity.Handle()))
 	}

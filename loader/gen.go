@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -158,7 +159,7 @@ func (g *generator) fieldType(f schema.Field, enum string) string {
 		g.usesSchema = true
 		return "schema.List[" + g.fieldType(f.Item(), enum) + "]"
 	}
-	name := f.ValueType().String()
+	name := shape.ValueType(f).String()
 	g.usesSchema = g.usesSchema || strings.HasPrefix(name, "schema.")
 	return name
 }

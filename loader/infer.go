@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
@@ -19,7 +20,7 @@ type guess struct {
 	at   source.Place
 }
 
-func (g guess) isVector() bool { return schema.Field{Type: g.kind}.IsVector() }
+func (g guess) isVector() bool { return shape.IsVector(schema.Field{Type: g.kind}) }
 
 // inferFields gives each component without a fields key those that templates set, in the order of their names.
 func inferFields(declarations []*declaration, drafts []*draft, excused map[string]bool, r *source.Report) {

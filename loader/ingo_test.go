@@ -55,7 +55,7 @@ func TestAProgramWithoutTheGoTypesKeepsTheirComponents(t *testing.T) {
 		must(migrations.New(filepath.Join(dir, "migrations"), "baseline", migrations.Options{Schema: s}))(t)
 		return readFolder(t, dir)
 	}
-	wantFaults(t, must(Check(mixed.fs(), CheckOptions{Stored: full}))(t))
+	wantFaults(t, must(Check(mixed.fs(), CheckOptions{stored: full}))(t))
 
 	game := mixed.with(baseline(full))
 	wantFaults(t, must(Check(game.fs(), CheckOptions{}))(t))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -14,7 +15,7 @@ func readList(f *yamltext.File, n *yamltext.Node, label string, field schema.Fie
 	f.CheckItems(n)
 	nodes := yamltext.Items(n)
 	item := field.Item()
-	if item.IsVector() {
+	if shape.IsVector(item) {
 		nodes = rejoinVectors(nodes)
 	}
 	if isNumber(item) && mayHaveDecimalComma(nodes) {

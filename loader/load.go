@@ -52,17 +52,17 @@ var ErrNoGame = errors.New("the folder has no .components, .template or .gameobj
 
 // LoadOptions are those of [LoadWith].
 type LoadOptions struct {
+	loadDoor
 	// Mods add their files to the game's, in order.
 	Mods []Mod
 	// Components are those that the game declares in Go, with [schema.Of], for its templates and objects to use. One that
 	// a file declares too gives only the types of its fields of type go. If Components is nil, they are those that the
-	// newest migration, or Stored, says were declared in Go; an empty list says that there are none.
+	// newest migration says were declared in Go; an empty list says that there are none.
 	Components []schema.Component
-	// Stored is the schema of the save that will be opened, for a program that does not have the game's Go types.
-	Stored *schema.Schema
-	// SkipObjects leaves the .gameobjects files unread, as for reloading the templates of a running game.
-	SkipObjects bool
-	Progress    Progress
+	Progress   Progress
+
+	stored      *schema.Schema
+	skipObjects bool
 }
 
 // Load reads a game's folder. If its files have faults, the error is a [Faults] with all of them. Only [Check] looks
@@ -103,7 +103,7 @@ func readGame(fsys fs.FS, o LoadOptions, r *source.Report) (*Game, error) {
 	for _, mod := range o.Mods {
 		files.addMod(mod, r)
 	}
-	if o.SkipObjects {
+	if o.skipObjects {
 		delete(files, objectsFile)
 	}
 	g := &Game{
@@ -113,7 +113,7 @@ func readGame(fsys fs.FS, o LoadOptions, r *source.Report) (*Game, error) {
 		settings:   readSettings(files[settingsFile], r),
 	}
 	mods := slices.Concat(g.settings.mods, loadedMods(o.Mods))
-	c := readDeclarations(files, mods, goComponents{given: o.Components, migrations: g.Migrations, stored: o.Stored}, r)
+	c := readDeclarations(files, mods, goComponents{given: o.Components, migrations: g.Migrations, stored: o.stored}, r)
 	g.Schema = c.schema
 	g.Seed = g.settings.seed
 	g.Colour = g.settings.checkColour(c, r)

@@ -1,10 +1,10 @@
 package loader
 
 import (
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store"
 )
 
 // An object is a checked entity of a .gameobjects file. It is kept small, since a game may have millions.
@@ -13,7 +13,7 @@ type object struct {
 	recipe    *recipe
 	steps     []step
 	at        spot
-	residence store.Residence
+	residence residence.Kind
 	children  bool // it gets those of its template
 }
 
@@ -102,7 +102,7 @@ func wantsChildren(r yamltext.Record) bool {
 
 // streams reports whether nothing else in a build needs the object to be in memory.
 func (o typedObject) streams() bool {
-	return o.residence != store.Resident && o.handle != 0 && !o.children && o.record.Word("name") == ""
+	return o.residence != residence.Loaded && o.handle != 0 && !o.children && o.record.Word("name") == ""
 }
 
 func (o typedObject) compact() object {

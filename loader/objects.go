@@ -3,10 +3,10 @@ package loader
 import (
 	"io/fs"
 
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store"
 )
 
 // An objectSet is the objects of some files.
@@ -112,7 +112,7 @@ func (o *objectReader) readList(f *yamltext.File, list *yamltext.Node) {
 }
 
 func (o *objectReader) add(typed typedObject) {
-	o.unloaded = typed.residence != store.Resident
+	o.unloaded = typed.residence != residence.Loaded
 	o.streamed = o.stream != nil && typed.streams()
 	o.takeHandle(typed.object)
 	o.readName(typed.record)

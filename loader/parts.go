@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/ident"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
@@ -162,7 +163,7 @@ func (k *kind) isOneWord() bool {
 func (r partReader) row(k *kind, entry yamltext.Pair) row {
 	out := row{at: r.At(entry.Key)}
 	n := entry.Value
-	vector := len(k.Fields) == 1 && k.Fields[0].IsVector()
+	vector := len(k.Fields) == 1 && shape.IsVector(k.Fields[0])
 	switch {
 	case yamltext.IsNull(n):
 	case n.Kind == yamltext.MappingNode && (!vector || !startsWithAxis(k, n)):

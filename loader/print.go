@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/residence"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store"
 )
 
 // optional appends "key: text" unless there is no text.
@@ -56,7 +57,7 @@ func valueText(f schema.Field, value any, inBraces bool) string {
 			texts = append(texts, valueText(item, value, true))
 		}
 		return "[" + strings.Join(texts, ", ") + "]"
-	case f.IsVector() && inBraces:
+	case shape.IsVector(f) && inBraces:
 		return "[" + strings.Trim(f.Format(value), "()") + "]"
 	}
 	return yamltext.Quote(f.Format(value), inBraces)
@@ -168,15 +169,15 @@ func printRow(out *bytes.Buffer, first, further string, k *kind, row []any) {
 	}
 }
 
-func printObject(out *bytes.Buffer, h schema.Handle, recipe *recipe, residence store.Residence, parts []printedPart) {
+func printObject(out *bytes.Buffer, h schema.Handle, recipe *recipe, where residence.Kind, parts []printedPart) {
 	fmt.Fprintf(out, "\n- handle: %d\n", h)
 	if recipe.name != "" {
 		out.WriteString("  template: " + yamltext.Quote(recipe.name, false) + "\n")
 	}
-	switch residence {
-	case store.UnloadedAlone:
+	switch where {
+	case residence.UnloadedAlone:
 		out.WriteString("  unloaded: true\n")
-	case store.UnloadedAlong:
+	case residence.UnloadedAlong:
 		out.WriteString("  unloaded: " + unloadedAlong + "\n")
 	}
 	if recipe.hasChildren { // Those that it still has are objects of their own.

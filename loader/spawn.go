@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -73,7 +74,7 @@ func (s spawner) settle(tx *store.Tx) (children []schema.Handle, err error) {
 	}
 	first := tx.Counters().NextHandle
 	for i, o := range s.objects {
-		if (o.children || o.residence != store.Resident) && tx.Loaded(s.handles[i]) {
+		if (o.children || o.residence != residence.Loaded) && tx.Loaded(s.handles[i]) {
 			settleOne(tx, s.handles[i], o)
 		}
 		if err := tx.Err(); err != nil {
@@ -92,7 +93,7 @@ func settleOne(tx *store.Tx, h schema.Handle, o object) {
 		return
 	}
 	door.Open(tx).SpawnChildren(h)
-	if o.residence != store.Resident {
+	if o.residence != residence.Loaded {
 		tx.Unload(h)
 	}
 }

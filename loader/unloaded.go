@@ -4,10 +4,10 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/loader/internal/source"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
-	"github.com/ecsql/ecsql/store"
 )
 
 // A stream is what is kept of a game's unloaded objects, which may be more than memory holds. They are checked and
@@ -37,14 +37,14 @@ func (s *stream) add(o object) {
 // The values of an object's key "unloaded" are true, false and this.
 const unloadedAlong = "along"
 
-func readResidence(r yamltext.Record) store.Residence {
+func readResidence(r yamltext.Record) residence.Kind {
 	switch {
 	case strings.EqualFold(r.Word("unloaded"), unloadedAlong):
-		return store.UnloadedAlong
+		return residence.UnloadedAlong
 	case isSet(r, "unloaded"):
-		return store.UnloadedAlone
+		return residence.UnloadedAlone
 	}
-	return store.Resident
+	return residence.Loaded
 }
 
 // reread reads the objects of the stream again. If their files no longer load, it ends with the faults.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -71,7 +72,7 @@ func TestObjectsMaySayThatTheyAreUnloaded(t *testing.T) {
 - components: [letter: 9]`})
 	w := build(t, game.fs())
 	want := summarize(t, w)
-	if diff := cmp.Diff(map[store.Handle]store.Residence{9: store.UnloadedAlone, 10: store.UnloadedAlone, 12: store.UnloadedAlong}, want.Unloaded); diff != "" {
+	if diff := cmp.Diff(map[store.Handle]residence.Kind{9: residence.UnloadedAlone, 10: residence.UnloadedAlone, 12: residence.UnloadedAlong}, want.Unloaded); diff != "" {
 		t.Error(diff)
 	}
 	wantBuilt(t, game, want)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/loader/internal/yamltext"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -33,7 +34,7 @@ func readValue(f *yamltext.File, p yamltext.Pair, label string, field schema.Fie
 		ok = true
 	case field.Type == schema.TypeList:
 		text, ok = f.Scalar(p, label)
-	case p.Value.Kind != yamltext.ScalarNode && field.IsVector():
+	case p.Value.Kind != yamltext.ScalarNode && shape.IsVector(field):
 		text, ok = vectorText(f, p.Value, label)
 	case field.Type == schema.TypeBytes && yamltext.IsNull(p.Value): // null is base64 too.
 		text, ok = f.Scalar(p, label)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -65,15 +67,15 @@ func wantRows(t testing.TB, w *store.World, query string, want ...string) {
 type summary struct {
 	Digest, Declarations string
 	Counters             store.Counters
-	Unloaded             map[store.Handle]store.Residence
+	Unloaded             map[store.Handle]residence.Kind
 }
 
 func summarize(t testing.TB, w *store.World) (s summary) {
 	t.Helper()
 	check(t, w.View(func(tx *store.Tx) error {
-		s = summary{tx.Digest(), string(must(tx.Schema().MarshalJSON())(t)), tx.Counters(), map[store.Handle]store.Residence{}}
+		s = summary{tx.Digest(), string(must(tx.Schema().MarshalJSON())(t)), tx.Counters(), map[store.Handle]residence.Kind{}}
 		for e := range tx.UnloadedEntities() {
-			s.Unloaded[e.Handle()] = e.Residence()
+			s.Unloaded[e.Handle()] = door.Open(e).Residence()
 		}
 		return nil
 	}))

@@ -68,18 +68,6 @@ func (c Component) Columns(f Field) []string {
 	return names
 }
 
-// ColumnNames returns the names of all the component's columns in SQL, those of its key first.
-func (c Component) ColumnNames() []string {
-	names := []string{"handle"}
-	if c.Multiple {
-		names = append(names, "instance")
-	}
-	for _, f := range c.Fields {
-		names = append(names, c.Columns(f)...)
-	}
-	return names
-}
-
 // Complete returns a value for every field but those of TypeGo: the one given, converted, or else the initial one.
 func (c Component) Complete(given Values) (Values, error) {
 	values, faults := c.convert(given)
@@ -149,7 +137,7 @@ func (f Field) bounds() []bound {
 
 // scalar returns the field as the type of one of its columns.
 func (f Field) scalar() Field {
-	if f.IsVector() {
+	if f.isVector() {
 		f.Type = TypeFloat
 	}
 	return f

@@ -44,8 +44,8 @@ func (f Field) TypeName() string {
 	return string(f.Type)
 }
 
-// IsVector reports whether the field has a column for each of several axes.
-func (f Field) IsVector() bool {
+// isVector reports whether the field has a column for each of several axes.
+func (f Field) isVector() bool {
 	codec, err := f.codec()
 	return err == nil && codec.Lanes > 1
 }
@@ -68,7 +68,7 @@ func (f Field) Items(value any) (items []any) {
 	if err != nil {
 		return nil
 	}
-	as := f.Item().ValueType()
+	as := f.Item().valueType()
 	for cells := range codec.Items(list[0]) {
 		items = append(items, codec.Item.Unpack(as, cells))
 	}
@@ -89,7 +89,7 @@ func (f Field) Initial() any {
 		return f.Default
 	}
 	if codec, err := f.codec(); err == nil {
-		return codec.Unpack(f.ValueType(), make([]cell.Cell, codec.Lanes))
+		return codec.Unpack(f.valueType(), make([]cell.Cell, codec.Lanes))
 	}
 	if f.GoType != nil {
 		return reflect.Zero(f.GoType).Interface()
@@ -126,7 +126,7 @@ func (f Field) decode(read func(*cell.Codec) ([]cell.Cell, error)) (any, error) 
 			cells[i] = cell.Cell{} // not -0
 		}
 	}
-	return codec.Unpack(f.ValueType(), cells), nil
+	return codec.Unpack(f.valueType(), cells), nil
 }
 
 // Format prints a value of the field so that Parse reads back the same.

@@ -9,6 +9,7 @@ import (
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/features"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -70,9 +71,9 @@ func TestEveryTypeHasItsGoTypes(t *testing.T) {
 			if cell.For(f.TypeName(), nil) == nil {
 				continue
 			}
-			if f.ValueType() == nil {
+			if shape.ValueType(f) == nil {
 				t.Errorf("%s has no Go type", f.TypeName())
-			} else if back := door.Open(new(schema.Schema)).FieldOf(f.ValueType()); back.TypeName() != f.TypeName() && name != "enum" {
+			} else if back := door.Open(new(schema.Schema)).FieldOf(shape.ValueType(f)); back.TypeName() != f.TypeName() && name != "enum" {
 				t.Errorf("the Go type of %s declares %s", f.TypeName(), back.TypeName())
 			}
 		}

@@ -74,8 +74,8 @@ func listable[T Item](of Type, exact bool) goType {
 	return goType{of, reflect.TypeFor[T](), reflect.TypeFor[List[T]](), exact}
 }
 
-// ValueType returns the Go type in which a value of the field travels without its struct, or nil if its type is unknown.
-func (f Field) ValueType() reflect.Type {
+// valueType returns the Go type in which a value of the field travels without its struct, or nil if its type is unknown.
+func (f Field) valueType() reflect.Type {
 	for _, g := range goTypes {
 		if g.of == f.Type {
 			return g.value
@@ -107,9 +107,6 @@ func fieldOfType(t reflect.Type) Field {
 	}
 	return Field{Type: TypeGo, GoType: t}
 }
-
-// FieldOf is fieldOfType, which is the same for every schema.
-func (insideSchema) FieldOf(t reflect.Type) Field { return fieldOfType(t) }
 
 func listField(t reflect.Type) Field {
 	if list, ok := reflect.Zero(t).Interface().(interface{ itemType() reflect.Type }); ok {

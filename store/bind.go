@@ -11,6 +11,7 @@ import (
 	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -151,12 +152,12 @@ func match(l leaf, t *state.Table, f schema.Field, lane int, place *pages.Field)
 
 // goNames returns what a field, or one axis of it, may be called in Go.
 func goNames(t *state.Table, f schema.Field, lane int) []string {
-	if !f.IsVector() {
+	if !shape.IsVector(f) {
 		return []string{f.Name}
 	}
 	axis := "xyz"[lane : lane+1]
 	names := []string{t.FieldColumns(f.Name)[lane].Name, f.Name + axis}
-	if !slices.ContainsFunc(t.Fields, func(other schema.Field) bool { return other.IsVector() && other.Name != f.Name }) {
+	if !slices.ContainsFunc(t.Fields, func(other schema.Field) bool { return shape.IsVector(other) && other.Name != f.Name }) {
 		names = append(names, axis)
 	}
 	return names
@@ -167,7 +168,7 @@ func fits(goType reflect.Type, f schema.Field) (want string, ok bool) {
 	if f.Type == schema.TypeGo {
 		return f.GoType.String(), goType == f.GoType
 	}
-	if f.IsVector() {
+	if shape.IsVector(f) {
 		f.Type = schema.TypeFloat
 	}
 	own := f.Values[:len(f.Values)-len(f.ModValues)]
@@ -175,7 +176,7 @@ func fits(goType reflect.Type, f schema.Field) (want string, ok bool) {
 	known := len(has.Values)
 	ok = has.TypeName() == f.TypeName() && known >= len(own) && known <= len(f.Values) && slices.Equal(has.Values, f.Values[:known])
 
-	want = f.Item().ValueType().String()
+	want = shape.ValueType(f.Item()).String()
 	if len(own) > 0 {
 		want = fmt.Sprintf("a uint16 whose method Values returns %q", own)
 	}

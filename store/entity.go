@@ -12,6 +12,7 @@ import (
 // An Entity reaches the components of one entity by name, without Go types. It is for tools and code that is not hot.
 // A name that is not declared is a fault.
 type Entity struct {
+	entityDoor
 	tx     *Tx
 	handle Handle
 	record *state.Record // what it reads, if it came from Stored and is unloaded

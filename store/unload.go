@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
 
@@ -32,39 +33,29 @@ func (tx *Tx) Loaded(h Handle) bool {
 	return s != nil && s.Alive(h)
 }
 
-// A Residence says where an entity is.
-type Residence uint8
-
-// The residences.
-const (
-	Absent        Residence = iota // it is not alive
-	Resident                       // it is loaded
-	UnloadedAlone                  // it was unloaded by itself, and is loaded only by itself
-	UnloadedAlong                  // it was unloaded with an entity that it would despawn with, and is loaded with that
-)
-
 // Residence returns where the entity is.
-func (e Entity) Residence() Residence {
+func (in insideEntity) Residence() residence.Kind {
+	e := in.Of
 	switch r := e.Stored().record; {
 	case r != nil && r.Alone:
-		return UnloadedAlone
+		return residence.UnloadedAlone
 	case r != nil:
-		return UnloadedAlong
+		return residence.UnloadedAlong
 	case e.tx != nil && e.tx.Loaded(e.handle):
-		return Resident
+		return residence.Loaded
 	}
-	return Absent
+	return residence.Absent
 }
 
 // SetResidence loads or unloads one entity and no other. Like [Tx.SpawnAt], it is for bringing in entities from files.
-func (in insideTx) SetResidence(h Handle, r Residence) {
+func (in insideTx) SetResidence(h Handle, r residence.Kind) {
 	tx := in.Of
 	switch d := tx.writing("SetResidence"); {
 	case d == nil:
-	case r == Resident:
+	case r == residence.Loaded:
 		tx.Fail(d.Load([]Handle{h}, false))
-	case r == UnloadedAlone || r == UnloadedAlong:
-		tx.Fail(d.UnloadOne(h, r == UnloadedAlone))
+	case r == residence.UnloadedAlone || r == residence.UnloadedAlong:
+		tx.Fail(d.UnloadOne(h, r == residence.UnloadedAlone))
 	default:
 		tx.Fail(misuse("entity %d cannot be given the residence %d; to make it absent, despawn it", h, r))
 	}
@@ -92,7 +83,7 @@ func (tx *Tx) UnloadedEntities() iter.Seq[Entity] {
 			return
 		}
 		err := s.EachRecord(func(r *state.Record) error {
-			if !yield(Entity{tx, r.Handle, r}) || tx.reading() == nil {
+			if !yield(Entity{tx: tx, handle: r.Handle, record: r}) || tx.reading() == nil {
 				return errBreak
 			}
 			return tx.ctx.Err()

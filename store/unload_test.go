@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -43,7 +44,7 @@ func TestUnloadingOnlyHides(t *testing.T) {
 		y.read(func(tx *store.Tx) {
 			y.equal(tx.Digest(), digest)
 			y.prints("true false 0 false", tx.Alive(3), tx.Loaded(3), tx.Len(), y.hull.Has(tx, 3))
-			y.prints("2 3 0", tx.Entity(1).Residence(), tx.Entity(3).Residence(), tx.Entity(5).Residence())
+			y.prints("2 3 0", door.Open(tx.Entity(1)).Residence(), door.Open(tx.Entity(3)).Residence(), door.Open(tx.Entity(5)).Residence())
 			y.prints("barge [drift hull position towed]", tx.Entity(3).Stored().Template(), tx.Entity(3).Stored().Components())
 			y.prints("[1 2 3 4] [2 4] [3]", y.numbers(tx, "SELECT handle FROM unloaded.entity"),
 				y.numbers(tx, `SELECT handle FROM unloaded.towed WHERE "by" = 1`), y.numbers(tx, "SELECT handle FROM unloaded.position WHERE x > 2 AND x < 3.5"))

@@ -75,7 +75,7 @@ func (w *World) Schema() *schema.Schema {
 }
 
 // Path returns the path that the world was opened with.
-func (w *World) Path() string { return w.path }
+func (in insideWorld) Path() string { return in.Of.path }
 
 // ReadOnly reports whether the world was opened with [Options.ReadOnly] or [Options.At], or is a mirror or a standby.
 func (w *World) ReadOnly() bool { return w.options.ReadOnly || w.following.Load() }

@@ -1,11 +1,9 @@
 package watch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +16,7 @@ import (
 
 // reload reads the files, brings the game up to them, and reports on that.
 func (w *Watcher) reload() {
-	game, err := loader.LoadWith(os.DirFS(w.dir), w.options.Load)
+	game, err := loader.LoadWith(os.DirFS(w.dirs.Game), w.options.Load)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var r Reload
@@ -70,7 +68,7 @@ func (w *Watcher) adopt(game *loader.Game) (r Reload, err error) {
 		}
 		r.Templates = templates
 	}
-	r.Warnings = w.placeAll(newWarnings(w.running.Warnings, game.Warnings))
+	r.Warnings = w.dirs.Place(newWarnings(w.running.Warnings, game.Warnings))
 	w.running = game
 
 	if len(scripts) > 0 {
@@ -116,11 +114,7 @@ func (w *Watcher) setScripts(scripts []loader.Script) error {
 func (w *Watcher) subsystemsOf(scripts []loader.Script) []subsystems.Subsystem {
 	all := make([]subsystems.Subsystem, len(scripts))
 	for i, s := range scripts {
-		if w.options.Subsystem != nil {
-			all[i] = w.options.Subsystem(s)
-		} else {
-			all[i] = subsystems.SQLFile(s.Name, w.pathOf(s.Mod, s.Path), s.Text)
-		}
+		all[i] = w.options.Subsystem(s)
 	}
 	return all
 }
@@ -157,28 +151,10 @@ func (w *Watcher) undo(suspects []string) bool {
 	return err == nil
 }
 
-// pathOf returns the path from the current folder to a file of the game or of a mod.
-func (w *Watcher) pathOf(mod, path string) string {
-	folder := w.dir
-	if mod != "" {
-		folder = cmp.Or(w.options.ModFolders[mod], mod)
-	}
-	return filepath.Join(folder, filepath.FromSlash(path))
-}
-
 // placed gives the loader's faults paths that lead to their files.
 func (w *Watcher) placed(err error) error {
 	if faults, ok := errors.AsType[loader.Faults](err); ok {
-		return loader.Faults(w.placeAll(faults))
+		return loader.Faults(w.dirs.Place(faults))
 	}
 	return err
-}
-
-func (w *Watcher) placeAll(faults []loader.Fault) (placed []loader.Fault) {
-	for _, f := range faults {
-		f.Path = w.pathOf(f.Mod, f.Path)
-		f.Mod = ""
-		placed = append(placed, f)
-	}
-	return placed
 }

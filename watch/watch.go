@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/gamedir"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -30,7 +31,7 @@ type Options struct {
 // A Watcher reloads a game's files when they are saved.
 type Watcher struct {
 	loop    *subsystems.Loop
-	dir     string
+	dirs    gamedir.Folders
 	options Options
 	folders *folders
 	done    chan struct{} // closed when the goroutine has ended
@@ -58,8 +59,12 @@ func Start(loop *subsystems.Loop, game *loader.Game, dir string, o Options) (*Wa
 	if o.Report == nil {
 		o.Report = func(r Reload) { fmt.Fprintln(os.Stderr, r) }
 	}
+	dirs := gamedir.Folders{Game: dir, Mods: o.ModFolders}
+	if o.Subsystem == nil {
+		o.Subsystem = dirs.Subsystem
+	}
 	o.Load.Progress = nil
-	o.Load.SkipObjects = true
+	door.Open(&o.Load).SkipObjects()
 	roots := []string{dir}
 	for _, folder := range o.ModFolders {
 		roots = append(roots, folder)
@@ -68,7 +73,7 @@ func Start(loop *subsystems.Loop, game *loader.Game, dir string, o Options) (*Wa
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch %s: %w", dir, err)
 	}
-	w := &Watcher{loop: loop, dir: dir, options: o, folders: folders, done: make(chan struct{}), running: game, scripts: game.Subsystems}
+	w := &Watcher{loop: loop, dirs: dirs, options: o, folders: folders, done: make(chan struct{}), running: game, scripts: game.Subsystems}
 	go w.follow()
 	return w, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ecsql/ecsql/cmd/ecsql/internal/output"
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
 )
@@ -59,12 +60,9 @@ func checkGame(folder gameFolder, strict, explain bool) error {
 	}
 	bar := newProgress().await("checking " + folder.dir)
 	trial := &trialLoop{folder: folder}
-	faults, err := loader.Check(os.DirFS(folder.dir), loader.CheckOptions{
-		Mods:     options.Mods,
-		Stored:   options.Stored,
-		Progress: bar.report,
-		Loop:     trial.add,
-	})
+	checking := loader.CheckOptions{Progress: bar.report, Loop: trial.add}
+	door.Open(&checking).LoadAs(options)
+	faults, err := loader.Check(os.DirFS(folder.dir), checking)
 	bar.clear()
 	if err != nil {
 		return folder.failure(err)

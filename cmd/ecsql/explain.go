@@ -27,7 +27,7 @@ func (t *trialLoop) add(w *store.World, scripts []loader.Script) error {
 		t.loop = subsystems.NewLoop(w, subsystems.Options{})
 	}
 	newest := scripts[len(scripts)-1]
-	if err := door.Open(t.loop).ReplaceGroup(nil, t.folder.subsystem(newest)); err != nil { // The error of an Add would stick.
+	if err := door.Open(t.loop).ReplaceGroup(nil, t.folder.folders().Subsystem(newest)); err != nil { // The error of an Add would stick.
 		return err
 	}
 	t.statements += len(sqltext.Split(newest.Text))

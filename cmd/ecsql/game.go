@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/gamedir"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
@@ -38,10 +40,10 @@ func modName(dir string) string {
 	return filepath.Base(dir)
 }
 
-func (g gameFolder) modFolders() map[string]string {
-	folders := map[string]string{}
+func (g gameFolder) folders() gamedir.Folders {
+	folders := gamedir.Folders{Game: g.dir, Mods: map[string]string{}}
 	for _, dir := range g.mods {
-		folders[modName(dir)] = dir
+		folders.Mods[modName(dir)] = dir
 	}
 	return folders
 }
@@ -61,7 +63,7 @@ func (g gameFolder) loadOptions() (o loader.LoadOptions, err error) {
 		if err != nil {
 			return o, err
 		}
-		o.Stored = summary.Schema
+		door.Open(&o).LearnFrom(summary.Schema)
 	}
 	return o, nil
 }
@@ -109,31 +111,16 @@ func (g gameFolder) failure(err error) error {
 
 // printFaults prints faults on stderr.
 func (g gameFolder) printFaults(faults []loader.Fault) {
-	for _, fault := range faults {
-		fault.Path = g.pathOf(fault.Mod, fault.Path)
-		fault.Mod = ""
+	for _, fault := range g.folders().Place(faults) {
 		fmt.Fprintln(os.Stderr, fault)
 	}
-}
-
-// pathOf returns the path from the current folder to a file of a mod, or of the game if mod is empty.
-func (g gameFolder) pathOf(mod, path string) string {
-	dir := g.dir
-	if mod != "" {
-		dir = g.modFolders()[mod]
-	}
-	return filepath.Join(dir, filepath.FromSlash(path))
-}
-
-func (g gameFolder) subsystem(script loader.Script) subsystems.Subsystem {
-	return subsystems.SQLFile(script.Name, g.pathOf(script.Mod, script.Path), script.Text)
 }
 
 // newLoop returns a loop with the game's SQL subsystems.
 func (g gameFolder) newLoop(w *store.World, scripts []loader.Script, o subsystems.Options) (*subsystems.Loop, error) {
 	var all []subsystems.Subsystem
 	for _, script := range scripts {
-		all = append(all, g.subsystem(script))
+		all = append(all, g.folders().Subsystem(script))
 	}
 	loop := subsystems.NewLoop(w, o)
 	return loop, loop.Add(all...)

@@ -72,7 +72,7 @@ func (r *run) startWatching(loop *subsystems.Loop) (*watch.Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	watcher, err := watch.Start(loop, r.game, r.folder.dir, watch.Options{Load: options, ModFolders: r.folder.modFolders(), Rebalance: r.rebalance})
+	watcher, err := watch.Start(loop, r.game, r.folder.dir, watch.Options{Load: options, ModFolders: r.folder.folders().Mods, Rebalance: r.rebalance})
 	if err == nil {
 		fmt.Fprintf(os.Stderr, "watching %s for saved subsystems and templates\n", r.folder.dir)
 	}

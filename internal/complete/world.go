@@ -2,6 +2,7 @@ package complete
 
 import (
 	"github.com/ecsql/ecsql/internal/console"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -51,7 +52,7 @@ func declared(s *schema.Schema) (n Names) {
 		n.Templates = append(n.Templates, t.Name)
 	}
 	for _, c := range s.Components() {
-		n.Tables = append(n.Tables, Table{Name: c.Name, Columns: c.ColumnNames()})
+		n.Tables = append(n.Tables, Table{Name: c.Name, Columns: shape.ColumnNames(c)})
 		for _, f := range c.Fields {
 			n.Values = append(n.Values, f.Values...)
 		}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -169,7 +171,7 @@ func compareWithTemplate(s *schema.Schema, e store.Entity) ([][]any, error) {
 
 // comparableParts leaves out the transient components if the entity is unloaded, since it gets those when it is loaded.
 func comparableParts(s *schema.Schema, template schema.Template, e store.Entity) []schema.Part {
-	if e.Residence() == store.Resident {
+	if door.Open(e).Residence() == residence.Loaded {
 		return template.Parts
 	}
 	return slices.DeleteFunc(slices.Clone(template.Parts), func(part schema.Part) bool {

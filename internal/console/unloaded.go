@@ -3,6 +3,8 @@ package console
 import (
 	"fmt"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -64,10 +66,10 @@ func unloadedReferrers(tx *store.Tx, h store.Handle) (referrers []store.Referrer
 // residenceRow returns the line that marks an entity as unloaded, or nil.
 func residenceRow(e store.Entity) []any {
 	row := []any{int64(e.Handle()), "entity", "unloaded", "true"}
-	switch e.Residence() {
-	case store.UnloadedAlone:
+	switch door.Open(e).Residence() {
+	case residence.UnloadedAlone:
 		return append(row, fmt.Sprintf("INSERT INTO ecs_load VALUES (%d) loads it", e.Handle()))
-	case store.UnloadedAlong:
+	case residence.UnloadedAlong:
 		return append(row, "it loads with the entity that it would despawn with")
 	}
 	return nil

@@ -24,7 +24,7 @@ func (s Server) call(ctx context.Context, asked request) (json.RawMessage, error
 	if err := s.mayWrite(); err != nil {
 		return nil, err
 	}
-	ctx, finish := s.Writes.start(ctx, asked.ID)
+	ctx, finish := s.Writes.Start(ctx, asked.ID)
 	defer finish()
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/ecsql/ecsql/internal/console"
+	"github.com/ecsql/ecsql/internal/inflight"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -46,7 +47,7 @@ func bank(t *testing.T) Server {
 	}})
 	check(t, err)
 	t.Cleanup(func() { check(t, w.Close()) })
-	return Server{World: w, Title: "bank", MayWrite: func() error { return nil }, Timeout: time.Minute, Writes: &Writes{}}
+	return Server{World: w, Title: "bank", MayWrite: func() error { return nil }, Timeout: time.Minute, Writes: &inflight.Requests{}}
 }
 
 func connect(t *testing.T, handler http.Handler) *Client {

@@ -11,11 +11,11 @@ import (
 	"mime"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/ecsql/ecsql/internal/complete"
 	"github.com/ecsql/ecsql/internal/console"
+	"github.com/ecsql/ecsql/internal/inflight"
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
@@ -25,30 +25,9 @@ type Server struct {
 	World    *store.World
 	Loop     *subsystems.Loop // nil if there is none
 	Title    string
-	MayWrite func() error  // returns why shells may not write, or nil
-	Timeout  time.Duration // ends a transaction that writes, since ticks wait for it
-	Writes   *Writes       // the same for all the servers at one address
-}
-
-// Writes are the writes and calls under way. A shell cancels one by a second request, and not by hanging up, so that it
-// still learns whether it was too late. The zero value is ready to use.
-type Writes struct {
-	cancels sync.Map // context.CancelFunc by the request's ID
-}
-
-func (w *Writes) start(ctx context.Context, id string) (_ context.Context, finish func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	w.cancels.Store(id, cancel)
-	return ctx, func() {
-		w.cancels.Delete(id)
-		cancel()
-	}
-}
-
-func (w *Writes) cancel(id string) {
-	if cancel, ok := w.cancels.Load(id); ok {
-		cancel.(context.CancelFunc)()
-	}
+	MayWrite func() error       // returns why shells may not write, or nil
+	Timeout  time.Duration      // ends a transaction that writes, since ticks wait for it
+	Writes   *inflight.Requests // the writes and calls under way; the same for all the servers at one address
 }
 
 // ServeHTTP answers one POST.
@@ -89,7 +68,7 @@ func (s Server) answer(ctx context.Context, asked request, out *frameWriter) (la
 	case opCall:
 		last.Result, err = s.call(ctx, asked)
 	case opCancel:
-		s.Writes.cancel(asked.ID)
+		s.Writes.Cancel(asked.ID)
 	default:
 		err = fmt.Errorf("this release of ecsql cannot do %q", asked.Operation)
 	}
@@ -183,7 +162,7 @@ func (s Server) mayWrite() error {
 }
 
 func (s Server) update(ctx context.Context, id string, fn func(*store.Tx) error) error {
-	ctx, finish := s.Writes.start(ctx, id)
+	ctx, finish := s.Writes.Start(ctx, id)
 	defer finish()
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()

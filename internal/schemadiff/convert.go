@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -43,7 +44,7 @@ func (f fieldPair) convert(column string) conversion {
 	switch {
 	case from == cell.Enum && to == cell.Enum:
 		return f.toEnum(column)
-	case f.old.Type == f.new.Type || f.new.IsVector():
+	case f.old.Type == f.new.Type || shape.IsVector(f.new):
 		return conversion{value: column}
 	case to == cell.Text || to == cell.Blob || to == cell.Enum:
 		return f.toText(column, from, to)

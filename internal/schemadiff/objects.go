@@ -10,6 +10,7 @@ import (
 	modernc "modernc.org/sqlite"
 	"modernc.org/sqlite/vtab"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
@@ -118,7 +119,7 @@ func standIns(components []schema.Component) []string {
 		if saved(c) {
 			continue
 		}
-		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", sqltext.Quote(c.Name), sqltext.QuoteAll(c.ColumnNames())))
+		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", sqltext.Quote(c.Name), sqltext.QuoteAll(shape.ColumnNames(c))))
 	}
 	return statements
 }

@@ -4,6 +4,7 @@ package schemadiff
 import (
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 )
 
@@ -66,7 +67,7 @@ func pairUp(old, next schema.Component, renames []Rename) pair {
 	k.dropped = dropped
 	for i, f := range next.Fields {
 		field := fieldPair{old: sources[i], new: f}
-		if field.old != nil && field.old.Item().IsVector() != f.Item().IsVector() {
+		if field.old != nil && shape.IsVector(field.old.Item()) != shape.IsVector(f.Item()) {
 			k.dropped = append(k.dropped, *field.old)
 			field.old = nil
 		} else if field.old != nil {
@@ -150,7 +151,7 @@ func (k pair) heirs(dropped schema.Field) (names []string) {
 // axes of a vector, or the reverse, and the column stays the same: x and y, or at_x and at_y.
 func (k pair) inherits(f fieldPair, column string) bool {
 	return f.old == nil && slices.Contains(k.new.Columns(f.new), column) && slices.ContainsFunc(k.dropped, func(old schema.Field) bool {
-		regrouped := old.Type == schema.TypeFloat && f.new.IsVector() || old.IsVector() && f.new.Type == schema.TypeFloat
+		regrouped := old.Type == schema.TypeFloat && shape.IsVector(f.new) || shape.IsVector(old) && f.new.Type == schema.TypeFloat
 		return regrouped && slices.Contains(k.old.Columns(old), column)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/schema"
 )
@@ -89,7 +90,7 @@ func columnsOf(c *schema.Component) (columns []string) {
 			types[name] = codecOf(f).SQL
 		}
 	}
-	for _, name := range c.ColumnNames() {
+	for _, name := range shape.ColumnNames(*c) {
 		columns = append(columns, name+" "+cmp.Or(types[name], "INTEGER"))
 	}
 	return columns

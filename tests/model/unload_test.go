@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -109,8 +111,8 @@ func (p *player) compareShelf(tx *store.Tx, w world) {
 		h := stored.Handle()
 		handles = append(handles, h)
 		want := w.shelved[h]
-		if want == nil || stored.Template() != want.template || (stored.Residence() == store.UnloadedAlone) != want.alone {
-			p.fail("entity %d is unloaded from %q, in the way %d; want %+v", h, stored.Template(), stored.Residence(), want)
+		if want == nil || stored.Template() != want.template || (door.Open(stored).Residence() == residence.UnloadedAlone) != want.alone {
+			p.fail("entity %d is unloaded from %q, in the way %d; want %+v", h, stored.Template(), door.Open(stored).Residence(), want)
 		}
 		for k, rows := range &want.rows {
 			if got := len(stored.List(kind(k).String())); got != len(rows) {

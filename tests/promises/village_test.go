@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/residence"
 	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
@@ -99,8 +101,8 @@ func isTheVillage(t *testing.T, w *store.World) {
 	equal(t, "mods", []schema.Mod{{Name: "fair", Absent: true}, {Name: "frost"}}, w.Schema().Mods())
 	succeed(t, w.View(func(tx *store.Tx) error {
 		equal(t, "digest", villageDigest, tx.Digest())
-		equal(t, "Bob", store.UnloadedAlone, tx.Entity(2).Residence())
-		equal(t, "Bob's bag", store.UnloadedAlong, tx.Entity(8).Residence())
+		equal(t, "Bob", residence.UnloadedAlone, door.Open(tx.Entity(2)).Residence())
+		equal(t, "Bob's bag", residence.UnloadedAlong, door.Open(tx.Entity(8)).Residence())
 		return nil
 	}))
 }

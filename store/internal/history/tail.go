@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/file/journal"
@@ -137,7 +138,7 @@ func (a *advance) note(p *patch.Patch) {
 
 func (a *advance) rereadHotRows() error {
 	for t, handles := range a.stale {
-		sql := fmt.Sprintf("SELECT %s FROM %s WHERE handle = ?", sqltext.QuoteAll(t.ColumnNames()), sqltext.Quote(t.Name))
+		sql := fmt.Sprintf("SELECT %s FROM %s WHERE handle = ?", sqltext.QuoteAll(shape.ColumnNames(t.Component)), sqltext.Quote(t.Name))
 		slices.Sort(handles)
 		for _, h := range slices.Compact(handles) {
 			if err := a.db.each(sql, func(r row) error { return a.setRow(t, h, r[1:]) }, int64(h)); err != nil {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/cell"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/sqlvalue"
@@ -39,7 +40,7 @@ func newTable(s *Session, component *state.Table) *table {
 	if component != nil {
 		t.component = component
 		t.name = component.Name
-		t.names = component.ColumnNames()
+		t.names = shape.ColumnNames(component.Component)
 		t.multiple = component.Multiple
 		t.keys = len(t.names) - len(component.Columns)
 	}

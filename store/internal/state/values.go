@@ -8,6 +8,7 @@ import (
 	"github.com/ecsql/ecsql/internal/cell"
 	"github.com/ecsql/ecsql/internal/ident"
 	"github.com/ecsql/ecsql/internal/sentinel"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
 )
@@ -22,7 +23,7 @@ func (t *Table) Values(row pages.Row) schema.Values {
 		for i := range cells {
 			cells[i] = row.Cell(rest[i].Field)
 		}
-		values[first.Declared.Name] = first.Codec.Unpack(first.Declared.ValueType(), cells)
+		values[first.Declared.Name] = first.Codec.Unpack(shape.ValueType(*first.Declared), cells)
 	}
 	for name, f := range t.Opaque {
 		values[name] = row.Value(f).Interface()

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/ecsql/ecsql/internal/door"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
@@ -33,7 +34,7 @@ func pictureOf(t testing.TB, v viewer) picture {
 	t.Helper()
 	p := picture{facts: map[fact]string{}}
 	add := func(e store.Entity) {
-		p.facts[fact{e.Handle(), ""}] = fmt.Sprint(e.Residence(), " ", e.Template())
+		p.facts[fact{e.Handle(), ""}] = fmt.Sprint(door.Open(e).Residence(), " ", e.Template())
 		for _, name := range e.Components() {
 			p.facts[fact{e.Handle(), name}] = textOf(e.List(name))
 		}

@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/pages"
@@ -12,7 +13,7 @@ import (
 
 // SelectRows returns a query of a component's rows in the order of their keys, which come first. The condition may be empty.
 func SelectRows(t *state.Table, where string) string {
-	columns := t.ColumnNames()
+	columns := shape.ColumnNames(t.Component)
 	keys := columns[:len(columns)-len(t.Columns)]
 	return fmt.Sprintf("SELECT %s FROM %s %s ORDER BY %s", sqltext.QuoteAll(columns), sqltext.Quote(t.Name), where, sqltext.QuoteAll(keys))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
@@ -38,7 +39,7 @@ func newTables(conn *sqlite.Conn, catalog *state.Catalog) *tables {
 	all := &tables{conn: conn, byID: make([]*componentWriter, len(catalog.Tables))}
 	all.entities.rowWriter = all.newRowWriter("entity", []string{"handle", "slot", "template"})
 	for _, t := range format.Saved(catalog) {
-		w := &componentWriter{rowWriter: all.newRowWriter(t.Name, t.ColumnNames()), conn: conn, table: t, updater: newUpdater(t)}
+		w := &componentWriter{rowWriter: all.newRowWriter(t.Name, shape.ColumnNames(t.Component)), conn: conn, table: t, updater: newUpdater(t)}
 		w.truncates = conn.Statement("DELETE FROM " + sqltext.Quote(t.Name) + " WHERE handle = ? AND instance >= ?")
 		all.components = append(all.components, w)
 		all.byID[t.ID] = w

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/store/internal/file/format"
 	"github.com/ecsql/ecsql/store/internal/state"
 )
@@ -82,7 +83,7 @@ func Declarations(table string) Shape {
 
 // Component is the shape of a component's table.
 func Component(t *state.Table) Shape {
-	names := t.ColumnNames()
+	names := shape.ColumnNames(t.Component)
 	key := names[:len(names)-len(t.Columns)]
 	s := Shape{table: t.Name, unique: [][]string{key}}
 	for _, name := range key {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ecsql/ecsql/internal/schemadiff"
+	"github.com/ecsql/ecsql/internal/shape"
 	"github.com/ecsql/ecsql/internal/sqlite"
 	"github.com/ecsql/ecsql/internal/sqltext"
 	"github.com/ecsql/ecsql/schema"
@@ -50,7 +51,7 @@ func restatements(c schema.Component, ddl []string, found []schemadiff.Object) (
 	if rebuilt {
 		table, waiting := sqltext.Quote(c.Name), sqltext.Quote(c.Name+":restated")
 		statements = []string{
-			"CREATE TABLE " + waiting + " AS SELECT " + sqltext.QuoteAll(c.ColumnNames()) + " FROM " + table,
+			"CREATE TABLE " + waiting + " AS SELECT " + sqltext.QuoteAll(shape.ColumnNames(c)) + " FROM " + table,
 			"DROP TABLE " + table, ddl[0], "INSERT INTO " + table + " SELECT * FROM " + waiting, "DROP TABLE " + waiting,
 		}
 	}

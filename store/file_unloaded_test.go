@@ -116,6 +116,14 @@ func TestCheckReadsTheUnloadedRowsThatOpenDoesNot(t *testing.T) {
 	sound.refused(store.ErrDamaged, `CREATE UNIQUE INDEX "account.name"`)
 }
 
+func TestAHandleThatIsOutOfOrderEndsTheSearch(t *testing.T) {
+	s := newPostOffice(t).play("INSERT INTO entity (handle) VALUES (40)")
+	s.edit(`DROP TABLE stamp;
+		CREATE TABLE stamp (handle INTEGER, instance INTEGER, cents INTEGER, PRIMARY KEY (handle, instance));
+		INSERT INTO stamp VALUES ('many', 0, 1)`)
+	s.refused(store.ErrDamaged, `found "many"`)
+}
+
 func TestUpgradeReachesUnloadedRows(t *testing.T) {
 	s := newPostOffice(t)
 	s.declare(strings.Replace(postOffice, "{name: coins, type: int, min: 0}", "{name: gold, type: float, min: 0}", 1)).generate("account.coins=gold")

@@ -133,8 +133,12 @@ func (s *search) collect(q *sqlite.Cursor, args []driver.Value) error {
 	first := len(s.found)
 	q.Start(args...)
 	for (s.limit == 0 || len(s.found)-first < s.limit) && q.Next() {
+		h := schema.Handle(q.Int(0))
+		if h <= s.after {
+			return disordered(q, s.after+1)
+		}
 		// A multiple component may pass in several rows.
-		if h := schema.Handle(q.Int(0)); len(s.found) == first || h != s.found[len(s.found)-1] {
+		if len(s.found) == first || h != s.found[len(s.found)-1] {
 			s.found = append(s.found, h)
 		}
 	}

@@ -27,9 +27,13 @@ func Seek(q *sqlite.Cursor, handles []schema.Handle, fn func(i int) error) error
 		return nil
 	}
 	next, passed := 0, 0
-	q.Start(int64(handles[0]))
+	from := handles[0]
+	q.Start(int64(from))
 	for q.Next() {
 		h := schema.Handle(q.Int(0))
+		if h < from {
+			return disordered(q, from)
+		}
 		if h > handles[next] {
 			skip, _ := slices.BinarySearch(handles[next:], h)
 			next += skip
@@ -45,10 +49,18 @@ func Seek(q *sqlite.Cursor, handles []schema.Handle, fn func(i int) error) error
 			}
 		case passed == few || handles[next]-h > few:
 			passed = 0
-			q.Start(int64(handles[next]))
+			from = handles[next]
+			q.Start(int64(from))
 		default:
 			passed++
 		}
 	}
 	return q.Stop()
+}
+
+// disordered stops a search that has gone backwards, and would come to the same row again and again.
+func disordered(q *sqlite.Cursor, from schema.Handle) error {
+	found := fmt.Sprint(q.Value(0))
+	_ = q.Stop() // The run had no error of its own.
+	return format.Damaged("a search for the handles from %d on found %.40q", from, found)
 }

@@ -54,3 +54,49 @@ func TestAnExpressionOfASubqueryBesideAnAggregateOfNoRows(t *testing.T) {
 func TestTiesOfALookupTableThatIsKeptInDescendingOrder(t *testing.T) {
 	agree(t, `SELECT name a FROM ladder ORDER BY rank`, `SELECT name a FROM ladder ORDER BY rank LIMIT 1`)
 }
+
+func TestALookupTableThatIsReadBackwardsAndThenSorted(t *testing.T) {
+	agree(t,
+		`SELECT tier a, level b FROM weather CROSS JOIN price ORDER BY tier DESC`,
+		`SELECT tier a, level b FROM weather CROSS JOIN price GROUP BY tier ORDER BY tier DESC`,
+		`SELECT rank a, name b FROM weather CROSS JOIN ladder GROUP BY rank`)
+}
+
+func TestALookupTableWithoutRowidIsReadAlongItsKey(t *testing.T) {
+	agree(t,
+		`SELECT start a, finish b, toll c FROM weather CROSS JOIN road WHERE start IN (2, 1)`,
+		`SELECT start a, sum(toll) b FROM road CROSS JOIN weather GROUP BY start`)
+}
+
+func TestAnAggregateThatIsAlwaysNullStillMakesOneRow(t *testing.T) {
+	agree(t,
+		`SELECT ifnull(sum(gold), 0) a FROM unit LEFT JOIN vacant USING (level)`,
+		`SELECT handle a FROM unit WHERE EXISTS (SELECT max(gold) + 1 FROM vacant)`,
+		`SELECT abs(max(NULL)) a FROM unit`,
+		`SELECT 1 IS max(NULL) a FROM unit`,
+		`SELECT coalesce(CASE WHEN count(*) > 3 THEN NULL END, 5) a FROM unit`,
+		`SELECT (SELECT count(v.gold + 1) FROM price) a FROM unit LEFT JOIN vacant v USING (level)`)
+}
+
+func TestANameThatSQLiteMakesUpHidesOuterColumns(t *testing.T) {
+	agree(t,
+		`SELECT (SELECT "hp + 1" FROM (SELECT hp + 1 FROM unit)) a FROM (SELECT 9 "hp + 1")`,
+		`SELECT (SELECT t."hp:1" FROM (SELECT hp, level hp FROM unit) t) a FROM (SELECT 9 "hp:1") t`,
+		`SELECT (SELECT column1 FROM (SELECT hp AS true FROM unit)) a FROM (SELECT 9 column1)`)
+}
+
+func TestTheNameOfADatabasePassesOverSubqueries(t *testing.T) {
+	agree(t,
+		`WITH unit AS (SELECT 5 hp) SELECT (SELECT main.unit.hp FROM unit) a FROM main.unit`,
+		`SELECT (SELECT main.unit.hp FROM (SELECT 5 hp) unit) a FROM unit`)
+}
+
+func TestWhatSQLiteRewritesBeforeItPlans(t *testing.T) {
+	agree(t,
+		`SELECT true AS a, hp b FROM unit WHERE hp IS a`,
+		`SELECT true AS a, hp b FROM unit WHERE EXISTS (SELECT 1 FROM price WHERE hp IS a)`,
+		`SELECT hp a FROM unit WHERE hp IS (level NOT IN ())`,
+		`SELECT (SELECT count(u.hp + (level AND 0)) FROM price) a FROM unit u`,
+		`SELECT hp a FROM unit ORDER BY 5 IS NOT NULL`,
+		`SELECT hp a, count(*) b FROM unit GROUP BY 5 IS NOT NULL`)
+}

@@ -62,6 +62,10 @@ CREATE TABLE bonus (side TEXT, factor NUMERIC, rank INT);
 INSERT INTO bonus VALUES ('red', 1.5, 2), ('blue', 2, 1), ('a', NULL, 2), ('Green', -0.25, 0), ('b', 3, 4);
 CREATE TABLE ladder (rank INT, name TEXT, PRIMARY KEY (rank DESC, name)) WITHOUT ROWID;
 INSERT INTO ladder VALUES (1, 'a'), (1, 'b'), (2, 'c');
+CREATE TABLE road (start INT, finish INT, toll INT, PRIMARY KEY (start, finish)) WITHOUT ROWID;
+CREATE INDEX road_toll ON road (toll);
+INSERT INTO road VALUES (1, 1, 5), (1, 2, 4), (2, 1, 5), (2, 3, 1), (0, 7, 4);
+CREATE TABLE vacant (level INTEGER, gold REAL);
 CREATE VIEW mover AS SELECT handle, position.x AS px, velocity.x + velocity.y AS drift FROM position JOIN velocity USING (handle);
 CREATE VIEW load(handle, total, pieces) AS SELECT handle, sum(weight), count(*) FROM cargo GROUP BY handle;
 `

@@ -67,11 +67,11 @@ func (s *Session) lookup(name, index string) *sqlplan.Lookup {
 	if err != nil {
 		return nil
 	}
-	order := " NOT INDEXED"
-	if index != "" {
-		order = " INDEXED BY " + sqltext.Quote(index)
+	order, err := s.orderOf(e.Name, index)
+	if err != nil {
+		return nil
 	}
-	rows, err := s.ask("SELECT * FROM "+sqltext.Quote(e.Name)+order, nil)
+	rows, err := s.ask("SELECT * FROM "+sqltext.Quote(e.Name)+" "+order, nil)
 	if err != nil {
 		return nil
 	}
@@ -85,6 +85,20 @@ func (s *Session) lookup(name, index string) *sqlplan.Lookup {
 	}
 	e.copies[index] = table
 	return table
+}
+
+// orderOf returns the words that have a table read along an index, or in its own order for "". A table WITHOUT ROWID
+// ignores NOT INDEXED, so there they name its primary key.
+func (s *Session) orderOf(table, index string) (string, error) {
+	if index != "" {
+		return "INDEXED BY " + sqltext.Quote(index), nil
+	}
+	key, err := s.ask(`SELECT name FROM pragma_index_list(`+sqltext.QuoteString(table)+`) l
+		WHERE origin = 'pk' AND NOT EXISTS (SELECT 1 FROM pragma_index_xinfo(l.name) WHERE cid = -1)`, nil)
+	if err != nil || len(key.values) == 0 {
+		return "NOT INDEXED", err
+	}
+	return s.orderOf(table, key.values[0].Text)
 }
 
 // ask runs a query of the session's own.

@@ -94,6 +94,9 @@ func (p *parser) equality(left *Expr) *Expr {
 		Decline(at, "IN a table without SELECT")
 	}
 	list := p.arguments()
+	if len(list) == 0 { // SQLite's parser puts the word FALSE in its place.
+		Decline(at, "IN an empty list")
+	}
 	if len(list) == 1 && list[0].Form == Scalar { // SQLite sees through the second pair of brackets.
 		return &Expr{Form: InQuery, At: at, Args: []*Expr{left}, Query: list[0].Query}
 	}
@@ -174,10 +177,10 @@ func (p *parser) named() *Expr {
 	if !p.take(".") {
 		return &Expr{Form: Column, Text: name.Text, Quoted: quoted}
 	}
-	column := &Expr{Form: Column, Table: name, Text: p.name().Text}
-	if p.take(".") { // The first name was the schema.
-		column.Table = Name{column.Text, Span{name.From, p.tokens[p.next-2].End()}}
-		column.Text = p.name().Text
+	quoted = p.peek().Kind != sqltext.Word
+	column := &Expr{Form: Column, Table: name, Text: p.name().Text, Quoted: quoted}
+	if p.peek().Is(".") {
+		Decline(name.From, "a column with the name of its database")
 	}
 	return column
 }

@@ -95,6 +95,9 @@ func (p *planner) operator(at int, operator string, args []*Expr) *Expr {
 	case "NOT":
 		return p.predicate(Not, p.truth(at, a))
 	case "AND":
+		if zero := p.integer(0); a == zero || b == zero { // SQLite's parser drops the other side, with the names in it.
+			sqlparse.Decline(at, "AND 0")
+		}
 		return p.predicate(And, p.truth(at, a), p.truth(at, b))
 	case "OR":
 		return p.predicate(Or, p.truth(at, a), p.truth(at, b))

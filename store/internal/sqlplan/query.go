@@ -105,10 +105,11 @@ func (p *planner) term(s *scope, q *Query, written *sqlparse.Expr) *Expr {
 	for signed.Form == sqlparse.Operator && len(signed.Args) == 1 && (signed.Text == "+" || signed.Text == "-") {
 		signed = signed.Args[0]
 	}
-	if signed.Form != sqlparse.Number || e.Kind != sqlvalue.Int {
+	folded := signed.Form == sqlparse.Operator && e.Uniform() && !e.aggregates // SQLite's parser makes 1 of 5 NOT NULL.
+	if signed.Form != sqlparse.Number && !folded || e.Kind != sqlvalue.Int {
 		return e
 	}
-	if n := e.Value.Int(); e.Op == Constant && n >= 1 && n <= int64(len(q.Outputs)) {
+	if n := e.Value.Int(); !folded && e.Op == Constant && n >= 1 && n <= int64(len(q.Outputs)) {
 		return q.Outputs[n-1]
 	}
 	sqlparse.Decline(written.At, "a constant to sort or group by")

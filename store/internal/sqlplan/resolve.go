@@ -89,6 +89,7 @@ func (s *scope) take(c *column, at int) *Expr {
 
 // find looks for a column in the scope itself.
 func (s *scope) find(e *sqlparse.Expr, in *text) *Expr {
+	unnamed := false
 	for _, r := range append(slices.Clip(s.relations), s.target) {
 		if r == nil || e.Table.Given() && !sameName(r.name, e.Table.Text) {
 			continue
@@ -97,6 +98,10 @@ func (s *scope) find(e *sqlparse.Expr, in *text) *Expr {
 			in.requalify(e.Table, r.alias)
 			return s.take(c, e.At)
 		}
+		unnamed = unnamed || findColumn(r.columns, "") != nil
+	}
+	if unnamed && mayBeMadeUp(e) {
+		sqlparse.Decline(e.At, "a name that SQLite may have made up for a column of a subquery")
 	}
 	if sameName(e.Text, "rowid") || sameName(e.Text, "oid") || sameName(e.Text, "_rowid_") {
 		sqlparse.Decline(e.At, "a rowid")
@@ -105,6 +110,19 @@ func (s *scope) find(e *sqlparse.Expr, in *text) *Expr {
 		return c.use(e.At)
 	}
 	return nil
+}
+
+// mayBeMadeUp reports whether a name can be the text of an expression, or one like column1 or hp:1.
+func mayBeMadeUp(column *sqlparse.Expr) bool {
+	return column.Quoted || strings.HasPrefix(strings.ToLower(column.Text), "column")
+}
+
+// hasAlias reports whether an expression is a name that a result has, in the scope or around it.
+func (s *scope) hasAlias(e *sqlparse.Expr) bool {
+	if e.Form != sqlparse.Column || e.Table.Given() {
+		return false
+	}
+	return findColumn(s.aliases, e.Text) != nil || s.outer != nil && s.outer.scope.hasAlias(e)
 }
 
 // column resolves a name that is written in a text, or returns nil.
@@ -144,6 +162,15 @@ func (p *planner) resolveAll(s *scope, list []*sqlparse.Expr) []*Expr {
 
 func (p *planner) resolve(s *scope, e *sqlparse.Expr) *Expr {
 	p.spend(e.At)
+	resolved := p.resolveForm(s, e)
+	// What is always NULL becomes a constant, and would no longer show which query is an aggregate.
+	if resolved.Kind == sqlvalue.Null && (resolved.aggregates || resolved.captured) {
+		sqlparse.Decline(e.At, "an aggregate, or a column of an outer query, that is always NULL")
+	}
+	return resolved
+}
+
+func (p *planner) resolveForm(s *scope, e *sqlparse.Expr) *Expr {
 	switch e.Form {
 	case sqlparse.Number:
 		return p.number(e.At, e.Text)
@@ -198,6 +225,9 @@ func (p *planner) resolveOperator(s *scope, e *sqlparse.Expr) *Expr {
 	}
 	if e.Text != "IS" {
 		return p.operator(e.At, e.Text, p.resolveAll(s, e.Args))
+	}
+	if s.hasAlias(e.Args[1]) { // If that result is the word TRUE or FALSE, this is a test of truth.
+		sqlparse.Decline(e.At, "IS before the name of a result")
 	}
 	value, is := p.truthValue(s, e.Args[1])
 	if !is {

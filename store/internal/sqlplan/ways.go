@@ -178,7 +178,7 @@ func (n *nest) storedWay(source *Source, words string, conditions []*Expr) *Way 
 		sqlparse.Decline(source.at, "a join on a key that is neither indexed nor unique")
 	}
 	if source.Class == LookupTable {
-		n.checkForwards(source)
+		n.checkForwards(source, conditions)
 		source.Lookup = n.Lookup(source.Lookup.Name, theirs.index)
 		if source.Lookup == nil {
 			sqlparse.Decline(source.at, "the index "+theirs.index)
@@ -195,13 +195,36 @@ func (n *nest) storedWay(source *Source, words string, conditions []*Expr) *Way 
 	return &Way{}
 }
 
-// checkForwards declines where SQLite may read a lookup table backwards, which its plan would not say.
-func (n *nest) checkForwards(source *Source) {
-	reverses := n.reverses || n.sorted && source.Lookup.Descends
-	if reverses && (n.Group != nil || !n.sorts(n.parent, "ORDER BY")) && !n.sorts(n.parent, "GROUP BY") ||
-		n.Group != nil && len(n.Group.Bare) > 0 && n.Group.extremes() > 0 && len(n.Group.Keys) == 0 {
+// checkForwards declines where SQLite may read a lookup table backwards, which its plan would not say. It does so to save
+// a sort, and goes on doing so when it finds that it must sort all the same.
+func (n *nest) checkForwards(source *Source, conditions []*Expr) {
+	grouped := n.Group != nil && len(n.Group.Keys) > 0
+	reverses := n.reverses || source.Lookup.Descends && (n.sorted || grouped)
+	sorts := n.sorts(n.parent, "GROUP BY") || n.Group == nil && n.sorts(n.parent, "ORDER BY")
+	extreme := n.Group != nil && !grouped && len(n.Group.Bare) > 0 && n.Group.extremes() > 0
+	if extreme || reverses && (!sorts || n.ordersBy(source) && !n.findsOne(source, conditions)) {
 		sqlparse.Decline(source.at, "a lookup table that SQLite may read backwards")
 	}
+}
+
+// ordersBy reports whether the rows are grouped or sorted by what an index of a source could have.
+func (q *Query) ordersBy(source *Source) bool {
+	own := func(e *Expr) bool { return e.uses == source.bit }
+	if q.Group != nil {
+		return slices.ContainsFunc(q.Group.Keys, own)
+	}
+	return slices.ContainsFunc(q.OrderBy, func(o Order) bool { return own(o.Expr) })
+}
+
+// findsOne reports whether the conditions leave at most one row of a lookup table for each row before it.
+func (n *nest) findsOne(source *Source, conditions []*Expr) bool {
+	var key []int
+	for _, c := range n.constraints(source, conditions) {
+		if c.op == access.Equal {
+			key = append(key, c.column.Index)
+		}
+	}
+	return source.Lookup.unique(key)
 }
 
 // uniqueOn reports whether no two rows of a lookup table or a subquery can have the same values in some columns.

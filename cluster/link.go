@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -20,13 +21,14 @@ func inboxSubject(zone string) string  { return "ecsql.inbox." + zone }
 
 // A link is a process's way to one zone's stream and object store.
 type link struct {
-	conn     *nats.Conn
-	js       jetstream.JetStream
-	zone     string
-	lease    time.Duration
-	replicas int
-	doubting time.Duration // see [doubt]
-	logger   *slog.Logger
+	conn      *nats.Conn
+	js        jetstream.JetStream
+	zone      string
+	lease     time.Duration
+	replicas  int
+	doubting  time.Duration // see [doubt]
+	endurance time.Duration // for how long an attempt is repeated; 0 for no limit
+	logger    *slog.Logger
 
 	stream  jetstream.Stream
 	objects jetstream.ObjectStore
@@ -65,10 +67,18 @@ func (l *link) open(ctx context.Context, create bool) error {
 	for {
 		err := l.openOnce(ctx, create)
 		hopeless := !errors.Is(err, ErrUnreachable) || errors.Is(err, nats.ErrNoResponders) || isRefusal(err)
-		if hopeless || time.Now().After(deadline) || !l.rest(ctx) {
+		if !hopeless && time.Now().After(deadline) {
+			return silentFor(electionTime, err)
+		}
+		if hopeless || !l.rest(ctx) {
 			return err
 		}
 	}
+}
+
+// silentFor adds the likely cause to the last of many failures.
+func silentFor(d time.Duration, last error) error {
+	return fmt.Errorf("%w; JetStream has not served the zone for %v, so most of its servers may be down or cut off", last, d)
 }
 
 // isRefusal reports whether JetStream has answered, and will not change its mind.
@@ -93,6 +103,10 @@ func (l *link) openOnce(ctx context.Context, create bool) (err error) {
 	}
 	if err != nil {
 		return unreachable("opening the stream "+name+", for which it needs JetStream", err)
+	}
+	// A lone server tells what it remembers of a stream, but only one that most have elected gives its messages.
+	if _, err := l.lastSequence(ctx); errors.Is(err, ErrUnreachable) {
+		return err
 	}
 	l.objects, err = l.js.ObjectStore(ctx, name)
 	if errors.Is(err, jetstream.ErrBucketNotFound) && create {

@@ -14,13 +14,15 @@ import (
 )
 
 // Restore writes the newest state that NATS has of a zone to a file, as [store.World.Backup] would. The zone may be
-// running, and is not disturbed. The file appears whole or not at all.
+// running, and is not disturbed. The file appears whole or not at all. An outage of NATS that lasts a minute is
+// [ErrUnreachable].
 func Restore(ctx context.Context, conn *nats.Conn, zone, path string) error {
 	if err := checkName(zone); err != nil {
 		return err
 	}
 	l, err := newLink(conn, Options{Zone: zone}.withDefaults())
 	if err == nil {
+		l.endurance = time.Minute
 		err = l.open(ctx, false)
 	}
 	for again := err == nil; again; {

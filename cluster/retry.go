@@ -9,9 +9,10 @@ import (
 	"github.com/ecsql/ecsql/internal/sentinel"
 )
 
-// retry runs attempt until it returns anything but [ErrUnreachable], or the context or the connection ends.
+// retry runs attempt until it returns anything but [ErrUnreachable], or the context, the connection or the link's
+// endurance ends.
 func (l *link) retry(ctx context.Context, attempt func() error) error {
-	for {
+	for start := time.Now(); ; {
 		err := attempt()
 		if !errors.Is(err, ErrUnreachable) {
 			l.noteSuccess()
@@ -19,6 +20,9 @@ func (l *link) retry(ctx context.Context, attempt func() error) error {
 		}
 		if l.conn.IsClosed() {
 			return sentinel.Errorf(ErrUnreachable, "the connection to NATS is closed: %w", cmp.Or(l.conn.LastError(), err))
+		}
+		if l.endurance > 0 && time.Since(start) > l.endurance {
+			return silentFor(l.endurance, err)
 		}
 		if ctx.Err() == nil {
 			l.noteTrouble(err)

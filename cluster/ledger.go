@@ -17,10 +17,10 @@ const (
 	foundingKey = "founding"
 	termKey     = zone.TermKey
 	roleKey     = "role"
-	sentKey     = "sent"
+	sentKey     = zone.SentKey
 
-	outboxPrefix = "outbox/"
-	heldPrefix   = "held/"
+	outboxPrefix = zone.OutboxPrefix
+	heldPrefix   = zone.HeldPrefix
 	peerPrefix   = "peer/"
 	inboxPrefix  = "inbox/"
 )

@@ -4,12 +4,15 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ecsql/ecsql/cluster"
 	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/loader"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -205,4 +208,69 @@ func TestACrossingCannotBeUndone(t *testing.T) {
 	north.awaitEmptyOutbox()
 	undo := store.Diff(north.Snapshot(), before)
 	fail(t, north.try(func(tx *store.Tx) { _ = tx.Overwrite(undo) }), store.ErrConflict, "spans a crossing")
+}
+
+func TestRestoreBringsNobodyBackFromBeforeACrossing(t *testing.T) {
+	s := newSite(t)
+	north := s.start("north", "n.db", func(o *cluster.Options) { o.Store.History = time.Hour }).leading()
+	south := s.start("south", "s.db").leading()
+	tick := func() (past *store.Snapshot) {
+		succeed(t, north.Tick(t.Context(), 1, func(*store.Tx) error { return nil }))
+		return north.Snapshot()
+	}
+	restore := func(past *store.Snapshot, h store.Handle) error {
+		return north.Update(func(tx *store.Tx) error { return tx.Restore(past, h) })
+	}
+	ann, bob := north.spawn("ann"), north.spawn("bob")
+	before := tick()
+	defer before.Close()
+	tick().Close()
+	succeed(t, north.send("south", ann))
+	south.awaitNames("ann")
+	north.awaitEmptyOutbox()
+	after := tick()
+	defer after.Close()
+	succeed(t, north.Flush())
+	recorded, err := north.At(store.AtTick(1))
+	succeed(t, err)
+	defer recorded.Close()
+
+	north.exec("UPDATE player SET gold = 7")
+	for _, past := range []*store.Snapshot{before, recorded} {
+		fail(t, restore(past, ann), store.ErrConflict, "entity 1 may be in another zone")
+		succeed(t, restore(past, bob))
+	}
+	north.want("SELECT name || gold FROM player", "bob0")
+	north.exec("DELETE FROM entity")
+	succeed(t, restore(after, bob))
+	north.want("SELECT name FROM player", "bob")
+}
+
+func TestAnExportWarnsOfTheOutboxAndAPlainImportDoublesNobody(t *testing.T) {
+	s := newSite(t)
+	north := s.start("north", "n.db").leading()
+	absent := s.start("south", "s.db")
+	absent.leading()
+	absent.stop()
+	export := func(dir string) (warnings string) {
+		succeed(t, north.View(func(tx *store.Tx) error {
+			done, err := loader.Export(tx, dir, loader.ExportOptions{})
+			warnings = fmt.Sprint(done.Warnings)
+			return err
+		}))
+		return warnings
+	}
+	ann := north.spawn("ann")
+	early := t.TempDir()
+	if warnings := export(early); warnings != "[]" {
+		t.Errorf("with an empty outbox, the warnings are %s", warnings)
+	}
+	succeed(t, north.send("south", ann))
+	if warnings := export(t.TempDir()); !strings.Contains(warnings, "leaves out the entities in the zone's outbox (crossings: 1)") {
+		t.Errorf("with a crossing in the outbox, the warnings are %s", warnings)
+	}
+	fail(t, north.Update(func(tx *store.Tx) error {
+		_, err := loader.Import(tx, os.DirFS(early), loader.ImportOptions{})
+		return err
+	}), store.ErrExists, "give --restore if that entity is coming back")
 }

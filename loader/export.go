@@ -24,7 +24,8 @@ type ExportOptions struct {
 type Exported struct {
 	Entities, Files int
 	// Warnings name all that keeps the folder from building into the same world: views, lookup tables and applied
-	// migrations, which it does not hold; refs to entities that Where left out; and game files that were there before.
+	// migrations, which it does not hold; refs to entities that Where left out; a zone's outbox; and game files that were
+	// there before.
 	Warnings []Fault
 }
 
@@ -63,6 +64,7 @@ func Export(tx *store.Tx, dir string, o ExportOptions) (Exported, error) {
 	}
 	e.warnOfRefs()
 	e.warnOfStrangers()
+	e.warnOfCrossings()
 	return Exported{Entities: e.done, Files: len(out.names), Warnings: listed(&e.Report)}, nil
 }
 

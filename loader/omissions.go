@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/ecsql/ecsql/internal/door"
+	"github.com/ecsql/ecsql/internal/zone"
 	"github.com/ecsql/ecsql/loader/internal/source"
 )
 
@@ -39,6 +41,19 @@ func (e *exporter) warnOfExtras() error {
 		e.Warn(source.Place{Path: "."}, "the export leaves out the migration %s; copy the game's migrations folder here before you build it", spell(missing))
 	}
 	return nil
+}
+
+// warnOfCrossings says so if entities have left a zone, and may be in no other zone's export either.
+func (e *exporter) warnOfCrossings() {
+	crossings := 0
+	for _, prefix := range []string{zone.OutboxPrefix, zone.HeldPrefix} {
+		for range door.Open(e.tx).LedgerEntries(prefix) {
+			crossings++
+		}
+	}
+	if crossings > 0 {
+		e.Warn(source.Place{Path: "."}, "the export leaves out the entities in the zone's outbox (crossings: %d); a backup has them", crossings)
+	}
 }
 
 func isLiveTable(c *catalog, name string) bool {

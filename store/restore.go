@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
+	"github.com/ecsql/ecsql/internal/zone"
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store/internal/patch"
 	"github.com/ecsql/ecsql/store/internal/state"
@@ -14,6 +15,9 @@ import (
 //
 // It is a write like any other, so a ref to an entity that is gone, or a unique value that another has taken, fails the
 // commit. The fault sticks to the transaction, and is also returned.
+//
+// A zone cannot tell an entity that has despawned from one that has left. So if it has sent any since the snapshot, to
+// bring one back is [ErrConflict].
 func (tx *Tx) Restore(past *Snapshot, h Handle) error {
 	if d := tx.writing("Restore"); d != nil {
 		tx.Fail(restore(d, past, h))
@@ -43,14 +47,18 @@ func restore(d *state.Draft, s *Snapshot, h Handle) error {
 		return err
 	}
 	keepResidences(p, h, root)
-	if err := p.Apply(d, patch.Overwrite); err != nil {
-		return err
-	}
 	var back []Handle
 	for _, e := range p.Entities {
 		if e.Before.Status == patch.Absent {
 			back = append(back, e.Handle)
 		}
+	}
+	if len(back) > 0 && d.LedgerEntry(zone.SentKey) != past.LedgerEntry(zone.SentKey) {
+		return sentinel.Errorf(ErrConflict, "entity %d may be in another zone, since this one has sent entities after tick %d, and "+
+			"restoring it would then double it; if it is in no zone and no outbox, import it from an export of that tick", back[0], past.Tick)
+	}
+	if err := p.Apply(d, patch.Overwrite); err != nil {
+		return err
 	}
 	d.RenewTransients(back)
 	return nil

@@ -10,6 +10,15 @@ const TermKey = "term"
 // HandleLimitKey is the entry for the first handle, in decimal, that the world may not give out.
 const HandleLimitKey = "handle-limit"
 
+// SentKey is the entry for the number of crossings that the zone has sent.
+const SentKey = "sent"
+
+// The entries of crossings that have left and are not known to have arrived start with one of these.
+const (
+	OutboxPrefix = "outbox/" // on their way
+	HeldPrefix   = "held/"   // refused, and unable to come back yet
+)
+
 // A Stream is where a leader's commits go, as its world sees that.
 type Stream struct {
 	// Admit returns once an Update may start.

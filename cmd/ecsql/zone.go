@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nkeys"
 	"github.com/spf13/cobra"
 
 	"github.com/ecsql/ecsql/cluster"
@@ -36,13 +38,33 @@ func (z zoneFlags) check() error {
 func (z zoneFlags) connect() (*nats.Conn, error) {
 	options := []nats.Option{nats.Name("ecsql " + z.name), nats.MaxReconnects(-1), nats.PingInterval(time.Second), nats.ReconnectWait(250 * time.Millisecond)}
 	if z.credentials != "" {
+		if err := checkCredentials(z.credentials); err != nil {
+			return nil, fmt.Errorf("--creds: %w", err)
+		}
 		options = append(options, nats.UserCredentials(z.credentials))
 	}
 	conn, err := nats.Connect(z.url, options...)
-	if err != nil {
+	switch {
+	case err == nil:
+		return conn, nil
+	case !errors.Is(err, nats.ErrAuthorization):
 		return nil, fmt.Errorf("%w at the address of --nats: %w", cluster.ErrUnreachable, err)
+	case z.credentials == "" && !strings.Contains(z.url, "@"):
+		return nil, fmt.Errorf("NATS wants credentials; give them with --creds FILE: %w", err)
 	}
-	return conn, nil
+	return nil, fmt.Errorf("NATS has refused the credentials: %w", err)
+}
+
+// checkCredentials finds what the client would report as a failure to connect.
+func checkCredentials(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if _, err := nkeys.ParseDecoratedUserNKey(text); err != nil {
+		return fmt.Errorf("%s is no NATS credentials file: %w", path, err)
+	}
+	return nil
 }
 
 func (r *run) checkZoneFlags() error {

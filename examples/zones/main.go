@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -22,12 +21,12 @@ import (
 )
 
 func main() {
-	if err := run(os.Stdout); err != nil {
+	if err := run(log.New(os.Stdout, "", 0)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(out io.Writer) (err error) {
+func run(out *log.Logger) (err error) {
 	dir, err := os.MkdirTemp("", "zones-")
 	if err != nil {
 		return err
@@ -38,7 +37,7 @@ func run(out io.Writer) (err error) {
 		return err
 	}
 	defer servers.Stop()
-	fmt.Fprintln(out, "three NATS servers run on loopback")
+	out.Println("three NATS servers run on loopback")
 
 	d := &demo{out: out, dir: dir, url: servers.URL(), failed: make(chan error, 4)}
 	defer d.stop()
@@ -49,7 +48,7 @@ func run(out io.Writer) (err error) {
 		return err
 	}
 	crashed := d.leader(west)
-	fmt.Fprintf(out, "%s crashes\n", crashed.name)
+	out.Printf("%s crashes", crashed.name)
 	crashed.conn.Close()
 	crashed.world.Store(nil)
 	if err := d.await(func() bool { return d.leader(west) != nil }); err != nil {
@@ -58,12 +57,12 @@ func run(out io.Writer) (err error) {
 	if err := d.watch(); err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "nobody was lost")
+	out.Println("nobody was lost")
 	return nil
 }
 
 type demo struct {
-	out      io.Writer
+	out      *log.Logger
 	dir, url string
 	members  []*member
 	failed   chan error
@@ -92,14 +91,14 @@ func (d *demo) start(s side, n int) (err error) {
 	var begun atomic.Bool
 	o.Lease = 2 * time.Second
 	o.Lead = func(ctx context.Context, w *store.World) error {
-		fmt.Fprintf(d.out, "%s leads\n", m.name)
+		d.out.Printf("%s leads", m.name)
 		m.world.Store(w)
 		defer m.world.Store(nil)
 		begun.Store(true)
 		return s.lead(ctx, w)
 	}
 	o.StandBy = func(context.Context, *store.World) error {
-		fmt.Fprintf(d.out, "%s stands by\n", m.name)
+		d.out.Printf("%s stands by", m.name)
 		begun.Store(true)
 		return nil
 	}
@@ -176,7 +175,7 @@ func (d *demo) watch() error {
 		return w.Crossings+e.Crossings >= wanted && w.Walkers+e.Walkers == 2*walkersEach && w.Packs+e.Packs == 2*walkersEach
 	})
 	if err == nil {
-		fmt.Fprintf(d.out, "after %d crossings, %d walkers are in the west and %d in the east, each with a pack\n", w.Crossings+e.Crossings, w.Walkers, e.Walkers)
+		d.out.Printf("after %d crossings, %d walkers are in the west and %d in the east, each with a pack", w.Crossings+e.Crossings, w.Walkers, e.Walkers)
 	}
 	return err
 }

@@ -1,27 +1,16 @@
 package main
 
 import (
+	"log"
 	"strings"
-	"sync"
 	"testing"
 )
 
-type transcript struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (t *transcript) Write(line []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.Write(line)
-}
-
 func TestTheStandbyTakesOverWithNobodyLost(t *testing.T) {
-	var out transcript
-	err := run(&out)
-	_, afterwards, _ := strings.Cut(out.text.String(), "crashes\n")
+	var out strings.Builder
+	err := run(log.New(&out, "", 0))
+	_, afterwards, _ := strings.Cut(out.String(), "crashes\n")
 	if err != nil || !strings.Contains(afterwards, " leads\n") || !strings.HasSuffix(afterwards, "nobody was lost\n") {
-		t.Errorf("it ended with %v, after:\n%s", err, &out.text)
+		t.Errorf("it ended with %v, after:\n%s", err, &out)
 	}
 }

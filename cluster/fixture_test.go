@@ -3,7 +3,10 @@ package cluster_test
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
+	"flag"
+	"log"
 	"log/slog"
 	"path/filepath"
 	"strings"
@@ -19,6 +22,14 @@ import (
 	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
+
+func TestMain(m *testing.M) {
+	// The tests mostly wait, so many run at once however few cores there are, unless the command line says otherwise.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 type Player struct {
 	Name   string `ecs:"unique"`
@@ -71,12 +82,12 @@ func fail(t *testing.T, err, want error, words string) {
 }
 
 // longEnough is how long a test waits before it takes a process for hung.
-func longEnough() time.Duration { return time.Minute + time.Duration(*backupMB)*time.Second/2 }
+const longEnough = time.Minute
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > longEnough() {
+		if time.Since(start) > longEnough {
 			t.Fatalf("waited in vain until %s", what)
 		}
 	}
@@ -186,7 +197,7 @@ func (p *process) await(role chan *store.World) world {
 		return world{p.T, w}
 	case <-p.ended:
 		p.Fatalf("Run returned %v", p.err)
-	case <-time.After(longEnough()):
+	case <-time.After(longEnough):
 		p.Fatal("the process did not get its role")
 	}
 	return world{}
@@ -196,7 +207,7 @@ func (p *process) result() error {
 	p.Helper()
 	select {
 	case <-p.ended:
-	case <-time.After(longEnough()):
+	case <-time.After(longEnough):
 		p.Fatal("Run did not return")
 	}
 	return p.err
@@ -254,6 +265,12 @@ func (w world) give(owner store.Handle, data []byte) (h store.Handle) {
 		store.MustBind[Item](w.World).Set(tx, h, Item{owner, schema.Bytes(data)})
 	})
 	return h
+}
+
+func noise(n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.Read(data) // It never fails.
+	return data
 }
 
 // query returns the values of one column, between spaces.

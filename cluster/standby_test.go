@@ -2,9 +2,6 @@ package cluster_test
 
 import (
 	"context"
-	"crypto/rand"
-	"flag"
-	"fmt"
 	"path/filepath"
 	"testing"
 	"time"
@@ -13,8 +10,6 @@ import (
 	"github.com/ecsql/ecsql/store"
 	"github.com/ecsql/ecsql/subsystems"
 )
-
-var backupMB = flag.Int("backup-mb", 12, "the size of the world whose backup must get through")
 
 func TestAStandbyWithAnEmptyDiskFollowsAndTakesOver(t *testing.T) {
 	s := newSite(t)
@@ -95,63 +90,6 @@ func TestAStandbyHasItsLeadersHistory(t *testing.T) {
 		"pay:1:1 pay:1:3 pay:1:7")
 	past := open(t, s.path("b.db"), store.Options{At: store.AtTick(1)})
 	past.want("SELECT gold FROM player", "1")
-}
-
-func TestTheStreamStaysBoundedAndRestoreGivesTheLastState(t *testing.T) {
-	s := newSite(t)
-	const threshold = 1 << 20
-	a := s.start("north", "a.db", func(o *cluster.Options) { o.BackupBytes = threshold })
-	leader := a.leading()
-	ann := leader.spawn("ann")
-	bob := leader.spawn("bob")
-	leader.update(func(tx *store.Tx) { tx.Unload(bob) })
-	item := leader.give(ann, nil)
-	early := s.start("north", "b.db")
-	early.standingBy().reach(leader)
-	early.stop()
-
-	size := func() uint64 {
-		return s.stream("ecsql-zone-north").CachedInfo().State.Bytes + s.stream("OBJ_ecsql-zone-north").CachedInfo().State.Bytes
-	}
-	for round := range 100 {
-		leader.exec("UPDATE item SET data = ? WHERE handle = ?", noise(threshold/4), item)
-		succeed(t, leader.Flush())
-		eventually(t, fmt.Sprint("the streams are small after round ", round), func() bool { return size() < 8*threshold })
-	}
-	s.start("north", "b.db").standingBy().reach(leader)
-
-	digest := leader.digest()
-	a.stop()
-	succeed(t, cluster.Restore(t.Context(), s.conn, "north", s.path("restored.db")))
-	restored := open(t, s.path("restored.db"), store.Options{})
-	restored.want("SELECT name FROM unloaded.player", "bob")
-	if got := restored.digest(); got != digest {
-		t.Errorf("the restored digest is %s, want %s", got, digest)
-	}
-	if files, _ := filepath.Glob(s.path("*aside*")); len(files) > 0 {
-		t.Errorf("a standby that was only behind left %v", files)
-	}
-}
-
-func noise(n int) []byte {
-	data := make([]byte, n)
-	_, _ = rand.Read(data) // It never fails.
-	return data
-}
-
-func TestALargePatchAndALargeBackupGetThrough(t *testing.T) {
-	s := newSite(t)
-	lone := open(t, s.path("a.db"), store.Options{Schema: declarations(t)})
-	for range *backupMB {
-		h := lone.give(0, noise(1_000_000))
-		lone.update(func(tx *store.Tx) { tx.Unload(h) })
-	}
-	succeed(t, lone.Close())
-	patient := func(o *cluster.Options) { o.Lease = 20 * time.Second }
-	leader := s.start("north", "a.db", patient).leading()
-	standby := s.start("north", "b.db", patient).standingBy()
-	leader.give(0, noise(20_000_000))
-	standby.reach(leader)
 }
 
 func TestLeadEndsRun(t *testing.T) {

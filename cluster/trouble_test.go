@@ -1,7 +1,6 @@
 package cluster_test
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -16,112 +15,6 @@ import (
 	"github.com/ecsql/ecsql/internal/embedded"
 	"github.com/ecsql/ecsql/store"
 )
-
-// A past is a zone whose leader has stopped, with a standby's file from the middle of its stream.
-type past struct {
-	*site
-	middle uint64 // a patch that the standby lacks
-	file   []byte
-}
-
-func newPast(t *testing.T) past {
-	p := past{site: newSite(t)}
-	a := p.start("north", "a.db")
-	leader := a.leading()
-	leader.spawn("ann")
-	b := p.start("north", "b.db")
-	b.standingBy().reach(leader)
-	b.stop()
-	leader.spawn("bob")
-	succeed(t, leader.Flush())
-	last, err := p.stream("ecsql-zone-north").GetLastMsgForSubject(t.Context(), "ecsql.zone.north.patch")
-	succeed(t, err)
-	p.middle = last.Sequence
-	a.stop()
-	p.file, err = os.ReadFile(p.path("b.db"))
-	succeed(t, err)
-	return p
-}
-
-// refuses checks that neither the standby nor Restore goes on, and that they harm no file.
-func (p past) refuses(words string) {
-	p.Helper()
-	standby := p.start("north", "b.db")
-	fail(p.T, cluster.Restore(p.Context(), p.conn, "north", p.path("b.db.restored")), cluster.ErrDamaged, words)
-	fail(p.T, standby.result(), cluster.ErrDamaged, words)
-	if now, _ := os.ReadFile(p.path("b.db")); !bytes.Equal(now, p.file) {
-		p.Error("the standby's file has changed")
-	}
-	if files, _ := filepath.Glob(p.path("b.db?*")); len(files) > 0 {
-		p.Errorf("%v were left", files)
-	}
-}
-
-// rewrite publishes the stream anew, with each message as change leaves it, and without those that it declines.
-func (p past) rewrite(change func(sequence uint64, m *nats.Msg) (keep bool)) {
-	stream := p.stream("ecsql-zone-north")
-	var messages []*nats.Msg
-	info := stream.CachedInfo()
-	info.Config.FirstSeq = info.State.FirstSeq
-	for sequence := info.State.FirstSeq; sequence <= info.State.LastSeq; sequence++ {
-		raw, err := stream.GetMsg(p.Context(), sequence)
-		succeed(p.T, err)
-		raw.Header.Del("Nats-Expected-Last-Sequence")
-		if m := (&nats.Msg{Subject: raw.Subject, Header: raw.Header, Data: raw.Data}); change(raw.Sequence, m) {
-			messages = append(messages, m)
-		}
-	}
-	succeed(p.T, p.js.DeleteStream(p.Context(), "ecsql-zone-north"))
-	_, err := p.js.CreateStream(p.Context(), info.Config)
-	succeed(p.T, err)
-	for _, m := range messages {
-		_, err := p.js.PublishMsg(p.Context(), m)
-		succeed(p.T, err)
-	}
-}
-
-func TestAGapIsNamed(t *testing.T) {
-	p := newPast(t)
-	succeed(t, p.stream("ecsql-zone-north").DeleteMsg(t.Context(), p.middle))
-	p.refuses("the stream has a gap: message")
-}
-
-func TestAWrongChecksumIsNamed(t *testing.T) {
-	p := newPast(t)
-	p.rewrite(func(sequence uint64, m *nats.Msg) bool {
-		if sequence == p.middle {
-			m.Data[len(m.Data)/2] ^= 1
-		}
-		return true
-	})
-	p.refuses("has a wrong checksum")
-}
-
-func TestAMessageThatNATSHasLostInSilenceIsNamed(t *testing.T) {
-	p := newPast(t)
-	p.rewrite(func(sequence uint64, _ *nats.Msg) bool { return sequence != p.middle })
-	p.refuses("wrong checksum for the one before")
-}
-
-func TestAStandbyStopsWhenTheStreamHasLostWhatItGot(t *testing.T) {
-	p := newPast(t)
-	reached := false
-	p.rewrite(func(_ uint64, m *nats.Msg) bool {
-		reached = reached || m.Subject == "ecsql.zone.north.patch"
-		return !reached
-	})
-	fail(t, p.start("north", "b.db").result(), cluster.ErrDamaged, "That file may be the best copy left")
-	open(t, p.path("b.db"), store.Options{}).want("SELECT name FROM player", "ann")
-}
-
-func TestAMissingBackupIsNamed(t *testing.T) {
-	p := newPast(t)
-	succeed(t, p.stream("OBJ_ecsql-zone-north").Purge(t.Context()))
-	fail(t, p.start("north", "new.db").result(), cluster.ErrDamaged, "the object store has a gap")
-	if files, _ := filepath.Glob(p.path("new.db*")); len(files) > 0 {
-		t.Errorf("%v were left", files)
-	}
-}
 
 func TestZonesAreFoundedAgainFromTheirFilesWhenNATSHasLostAll(t *testing.T) {
 	s := newSite(t)
@@ -143,7 +36,7 @@ func TestZonesAreFoundedAgainFromTheirFilesWhenNATSHasLostAll(t *testing.T) {
 	second.awaitNames("ann bo bob")
 }
 
-func TestAFullStreamStopsTheLeaderUntilItHasRoom(t *testing.T) {
+func TestWaitsAndTicksSayThatTheStreamIsFull(t *testing.T) {
 	s := newSite(t)
 	a := s.start("north", "a.db", func(o *cluster.Options) { o.MaxLag = 20 * time.Millisecond })
 	leader := a.leading()
@@ -168,10 +61,10 @@ func TestAFullStreamStopsTheLeaderUntilItHasRoom(t *testing.T) {
 
 	limit(-1)
 	leader.spawn("ann")
-	s.start("north", "b.db").standingBy().reach(leader)
+	succeed(t, leader.Flush())
 }
 
-func TestNATSBeingDownAtTheStartIsNamed(t *testing.T) {
+func TestAClosedConnectionOrNoJetStreamAtTheStartIsNamed(t *testing.T) {
 	s := newSite(t)
 	s.conn.Close()
 	fail(t, s.start("north", "a.db").result(), cluster.ErrUnreachable, "NATS cannot be reached")
@@ -185,15 +78,6 @@ func TestNATSBeingDownAtTheStartIsNamed(t *testing.T) {
 	succeed(t, err)
 	defer s.conn.Close()
 	fail(t, s.start("north", "a.db").result(), cluster.ErrUnreachable, "it needs JetStream")
-	if files, _ := os.ReadDir(s.dir); len(files) > 0 {
-		t.Errorf("%v were left", files)
-	}
-}
-
-func TestAZoneThatDoesNotExistIsNamed(t *testing.T) {
-	s := newSite(t)
-	fail(t, cluster.Restore(t.Context(), s.conn, "north", s.path("a.db")), cluster.ErrNoZone, "zone north: it does not exist")
-	fail(t, s.start("north", "a.db", func(o *cluster.Options) { o.Store.Schema = nil }).result(), cluster.ErrNoZone, "it does not exist")
 	if files, _ := os.ReadDir(s.dir); len(files) > 0 {
 		t.Errorf("%v were left", files)
 	}
@@ -226,12 +110,21 @@ func TestAnotherWorldsFileIsRefused(t *testing.T) {
 }
 
 func TestAFileThatWasWrittenOutsideTheClusterIsSetAside(t *testing.T) {
-	p := newPast(t)
-	edited := open(t, p.path("b.db"), store.Options{})
+	s := newSite(t)
+	a := s.start("north", "a.db")
+	leader := a.leading()
+	leader.spawn("ann")
+	b := s.start("north", "b.db")
+	b.standingBy().reach(leader)
+	b.stop()
+	leader.spawn("bob")
+	a.stop()
+
+	edited := open(t, s.path("b.db"), store.Options{})
 	edited.spawn("eve") // Its version is now that of the leader's with bob.
 	succeed(t, edited.Close())
-	p.start("north", "b.db").leading().want("SELECT name FROM player", "ann bob")
-	files, _ := filepath.Glob(p.path("b.db.aside-*"))
+	s.start("north", "b.db").leading().want("SELECT name FROM player", "ann bob")
+	files, _ := filepath.Glob(s.path("b.db.aside-*"))
 	if len(files) != 1 {
 		t.Fatalf("%v were set aside", files)
 	}

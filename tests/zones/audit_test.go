@@ -4,33 +4,33 @@ package zones
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/ecsql/ecsql/cluster"
 	"github.com/ecsql/ecsql/store"
 )
 
 // audit lets the zones come to rest, wipes every bank's disk, and checks what NATS alone has.
 func (s *site) audit() {
 	digests := s.comeToRest()
-	for _, p := range s.banks() {
-		p.kill()
-	}
-	succeed(s.T, os.RemoveAll(s.disks))
+	s.wipe()
 	var all books
 	for zone, name := range zoneNames {
-		path := filepath.Join(s.dir, name+"-restored.db")
-		succeed(s.T, cluster.Restore(s.Context(), s.conn, name, path))
+		path := s.restore(name)
 		if digest := all.read(s, path); digest != digests[zone] {
 			s.Errorf("%s is restored with the digest %s, and its leader had %s", name, digest, digests[zone])
 		}
 		s.checkSize(name, path)
 	}
-	all.check(s)
+	all.check(s, len(zoneNames))
+}
+
+// auditNorth checks the books that NATS has of a site with one zone, and returns their digest.
+func (s *site) auditNorth() (digest string) {
+	var north books
+	digest = north.read(s, s.restore("north"))
+	north.check(s, 1)
+	return digest
 }
 
 // comeToRest returns each zone's digest, once no entity is on its way and the standbys have it too.
@@ -39,16 +39,13 @@ func (s *site) comeToRest() (digests [2]string) {
 	for _, p := range s.banks() {
 		p.order(order{Calm: true})
 	}
-	var last []report
+	var last []state
 	steady := 0
 	s.eventually("the outboxes are empty, and each standby has its leader's digest", func() bool {
-		for _, p := range s.banks() {
-			p.order(order{Digest: true})
-		}
 		time.Sleep(100 * time.Millisecond)
-		var now []report
+		var now []state
 		for _, p := range s.banks() {
-			now = append(now, p.lastDigest())
+			now = append(now, p.state())
 		}
 		agree := now[0] == now[1] && now[2] == now[3] && now[0].Digest != "" && now[2].Digest != ""
 		steady++
@@ -65,11 +62,7 @@ func (s *site) comeToRest() (digests [2]string) {
 func (s *site) checkSize(zone, restored string) {
 	file, err := os.Stat(restored)
 	succeed(s.T, err)
-	js, err := jetstream.New(s.conn)
-	succeed(s.T, err)
-	stream, err := js.Stream(s.Context(), "ecsql-zone-"+zone)
-	succeed(s.T, err)
-	state := stream.CachedInfo().State
+	state := s.stream("ecsql-zone-" + zone).CachedInfo().State
 	if limit := 6 * max(file.Size(), backupBytes); int64(state.Bytes) > limit {
 		s.Errorf("the stream of %s has %d bytes, want at most %d", zone, state.Bytes, limit)
 	}
@@ -78,7 +71,7 @@ func (s *site) checkSize(zone, restored string) {
 
 type holding struct{ Handle, Gold, Keys int64 }
 
-// books are what both zones have.
+// books are what all zones have.
 type books struct {
 	handles  []int64
 	accounts []holding
@@ -92,7 +85,8 @@ func (b *books) read(s *site, path string) (digest string) {
 	var own books
 	succeed(s.T, w.View(func(tx *store.Tx) error {
 		digest = tx.Digest()
-		succeed(s.T, tx.Select(&own.handles, "SELECT handle FROM entity UNION ALL SELECT handle FROM unloaded.entity"))
+		succeed(s.T, tx.Select(&own.handles, `SELECT handle FROM entity WHERE handle NOT IN (SELECT handle FROM cargo)
+			UNION ALL SELECT handle FROM unloaded.entity`))
 		succeed(s.T, tx.Select(&own.receipts, "SELECT transfer, payer, payee, amount FROM unloaded.receipt"))
 		return tx.Select(&own.accounts, `SELECT handle, gold, (SELECT count(*) FROM key WHERE owner = a.handle)
 			+ (SELECT count(*) FROM unloaded.key WHERE owner = a.handle) AS keys FROM account a`)
@@ -103,9 +97,9 @@ func (b *books) read(s *site, path string) (digest string) {
 	return digest
 }
 
-func (b *books) check(s *site) {
+func (b *books) check(s *site, zones int) {
 	slices.Sort(b.handles)
-	want := len(zoneNames)*accountsEach*(1+keysEach) + len(b.receipts)
+	want := zones*accountsEach*(1+keysEach) + len(b.receipts)
 	if different := len(slices.Compact(slices.Clone(b.handles))); different != want || len(b.handles) != want {
 		s.Errorf("the zones have %d entities with %d handles, want %d", len(b.handles), different, want)
 	}
@@ -128,7 +122,7 @@ func (b *books) check(s *site) {
 			s.Errorf("the transfer %s was answered, and is lost", id)
 		}
 	}
-	if len(b.accounts) != len(zoneNames)*accountsEach {
+	if len(b.accounts) != zones*accountsEach {
 		s.Errorf("the zones have %d accounts", len(b.accounts))
 	}
 	s.Logf("%d transfers were answered with success, and %d are in the books", s.answered[0]+s.answered[1], len(booked))

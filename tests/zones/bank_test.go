@@ -8,6 +8,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log"
 	"log/slog"
 	"os"
 	"sync"
@@ -28,7 +30,9 @@ const (
 	accountsEach = 40
 	openingGold  = 1000
 	keysEach     = 2
-	lease        = time.Second
+	busyLease    = time.Second
+	calmLease    = 10 * time.Second // which a busy machine does not miss
+	maxLag       = busyLease / 2
 	backupBytes  = 256 << 10
 )
 
@@ -44,10 +48,15 @@ type Receipt struct {
 	Payer, Payee, Amount int64
 }
 
+// Cargo only takes room.
+type Cargo struct{ Data schema.Bytes }
+
 type bankConfig struct {
-	URL, Zone, Other, Path string
-	SaveEvery              time.Duration
-	Calm                   bool // it starts without transfers, crossings and ticks
+	URL, Account, Zone, Other, Path string
+	Lease, SaveEvery                time.Duration
+	BackupBytes                     int64
+	Calm                            bool // it starts without transfers, crossings and ticks
+	Bare                            bool // it has no schema, and so cannot found its zone
 }
 
 // A report is a line from a bank to the test.
@@ -55,19 +64,27 @@ type report struct {
 	Role     string `json:",omitempty"`
 	Transfer string `json:",omitempty"`
 	Error    string `json:",omitempty"` // of that transfer
-	Digest   string `json:",omitempty"`
-	Version  int64  `json:",omitempty"`
-	Outbox   int    `json:",omitempty"`
+	State    *state `json:",omitempty"`
+}
+
+// A state is that of a bank's world.
+type state struct {
+	Digest  string
+	Version int64
+	Outbox  int
 }
 
 // An order is a line from the test to a bank.
 type order struct {
-	Calm, Digest bool
-	Transfer     string
+	Calm, State, Stop bool
+	Transfer          string
+	Cargo             int    // bytes to have in place of the loaded cargo
+	Exile             string // a zone to send the first account to
 }
 
 type bank struct {
 	bankConfig
+	stop   func()
 	calm   atomic.Bool
 	world  atomic.Pointer[store.World]
 	loop   atomic.Pointer[subsystems.Loop] // the last that it has led with
@@ -113,30 +130,71 @@ func openAccounts(tx *store.Tx) error {
 	return nil
 }
 
+// replaceCargo returns the new one, which does not compress.
+func replaceCargo(tx *store.Tx, bytes int) store.Handle {
+	_, _ = tx.Exec("DELETE FROM entity WHERE handle IN (SELECT handle FROM cargo)") // Its fault sticks.
+	data := make([]byte, bytes)
+	_, _ = rand.Read(data) // It never fails.
+	h := tx.Spawn()
+	store.MustBind[Cargo](tx.World()).Set(tx, h, Cargo{schema.Bytes(data)})
+	return h
+}
+
+func bankOptions() (store.Options, error) {
+	s, err := schema.New(schema.Of[Account](), schema.Of[Key](), schema.Of[Receipt](), schema.Of[Cargo]())
+	return store.Options{Schema: s, Init: openAccounts}, err
+}
+
 func runBank(c bankConfig) error {
-	s, err := schema.New(schema.Of[Account](), schema.Of[Key](), schema.Of[Receipt]())
+	o, err := bankOptions()
 	if err != nil {
 		return err
 	}
-	conn, err := nats.Connect(c.URL, nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.PingInterval(lease/2),
-		nats.IgnoreDiscoveredServers(), nats.Timeout(lease))
-	if err != nil {
-		return errors.Join(cluster.ErrUnreachable, err)
+	if c.Bare {
+		o = store.Options{}
 	}
-	b := &bank{bankConfig: c}
+	o.SaveEvery = c.SaveEvery
+	o.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil))
+	conn, err := nats.Connect(c.URL, nats.UserInfo(c.Account, password), nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond),
+		nats.PingInterval(c.Lease/2), nats.IgnoreDiscoveredServers(), nats.Timeout(c.Lease))
+	if err != nil {
+		return fmt.Errorf("%w: %w", cluster.ErrUnreachable, err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	b := &bank{bankConfig: c, stop: stop}
 	b.calm.Store(c.Calm)
 	go b.obey()
-	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	return cluster.Run(context.Background(), conn, cluster.Options{
-		Zone: c.Zone, Path: c.Path, Lease: lease, MaxLag: lease / 2, BackupBytes: backupBytes, Lead: b.lead, StandBy: b.standBy,
-		Store: store.Options{Schema: s, Init: openAccounts, SaveEvery: c.SaveEvery, Logger: logger},
-		Arrived: func(tx *store.Tx, _ cluster.Crossing) error {
-			if tx.Counters().Version%5 == 0 {
-				return errors.New("the gates are shut")
-			}
-			return nil
-		},
-	})
+	return labelled(cluster.Run(ctx, conn, cluster.Options{
+		Zone: c.Zone, Path: c.Path, Lease: c.Lease, MaxLag: maxLag, BackupBytes: c.BackupBytes, Store: o,
+		Lead: b.lead, StandBy: b.standBy, Arrived: arrived, Returned: b.returned,
+	}))
+}
+
+// labelled adds to an error's text which kind it matches, for the test to read in the log.
+func labelled(err error) error {
+	for _, kind := range []error{cluster.ErrDamaged, cluster.ErrNoZone, cluster.ErrUnreachable} {
+		if errors.Is(err, kind) {
+			return fmt.Errorf("%w %s", err, label(kind))
+		}
+	}
+	return err
+}
+
+func label(kind error) string { return fmt.Sprintf("[%v]", kind) }
+
+func arrived(tx *store.Tx, _ cluster.Crossing) error {
+	if tx.Counters().Version%5 == 0 {
+		return errors.New("the gates are shut")
+	}
+	return nil
+}
+
+func (b *bank) returned(_ *store.Tx, c cluster.Crossing) error {
+	if c.Zone != b.Other {
+		log.Printf("%v are back: %s", c.Handles, c.Reason)
+	}
+	return nil
 }
 
 func (b *bank) tell(r report) {
@@ -203,8 +261,14 @@ func (b *bank) obey() {
 			if loop := b.loop.Load(); loop != nil {
 				loop.Pause()
 			}
-		case o.Digest:
-			b.tellDigest()
+		case o.State:
+			b.tellState()
+		case o.Stop:
+			b.stop()
+		case o.Cargo > 0:
+			b.update(func(tx *store.Tx) { replaceCargo(tx, o.Cargo) })
+		case o.Exile != "":
+			b.update(func(tx *store.Tx) { cluster.Send(tx, o.Exile, 1) })
 		default:
 			go b.transfer(b.loop.Load(), o.Transfer)
 		}
@@ -212,18 +276,27 @@ func (b *bank) obey() {
 	os.Exit(0)
 }
 
-// tellDigest says nothing while the process is between two worlds.
-func (b *bank) tellDigest() {
-	w := b.world.Load()
-	if w == nil {
-		return
-	}
-	var r report
-	err := w.View(func(tx *store.Tx) error {
-		r = report{Digest: tx.Digest(), Version: tx.Counters().Version, Outbox: len(cluster.Outbox(tx))}
+// update is for a leader, and ends the process if it fails.
+func (b *bank) update(fn func(*store.Tx)) {
+	err := b.world.Load().Update(func(tx *store.Tx) error {
+		fn(tx)
 		return nil
 	})
-	if err == nil {
-		b.tell(r)
+	if err != nil {
+		log.Fatal(err)
 	}
+}
+
+func (b *bank) tellState() {
+	var s state
+	if w := b.world.Load(); w != nil {
+		err := w.View(func(tx *store.Tx) error {
+			s = state{tx.Digest(), tx.Counters().Version, len(cluster.Outbox(tx))}
+			return nil
+		})
+		if err != nil { // The world has just been closed.
+			s = state{}
+		}
+	}
+	b.tell(report{State: &s})
 }

@@ -3,16 +3,11 @@
 package zones
 
 import (
-	"encoding/json"
 	"flag"
-	"fmt"
 	"math/rand/v2"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 var (
@@ -53,7 +48,8 @@ func cutOff(p *process, beforeMending func(*proxy)) (end func()) {
 
 func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSite(t, startServers(t, 1))
+	s.openForBusiness()
 	random := rand.New(rand.NewPCG(*seed, 0))
 	tally := map[string]int{}
 	for done := 0; done < *faults; {
@@ -62,9 +58,9 @@ func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 			f := kinds[random.IntN(len(kinds))]
 			tally[victim.role+" "+f.name]++
 			ends = append(ends, f.cause(victim.process))
-			time.Sleep(time.Duration(random.Int64N(int64(lease / 4))))
+			time.Sleep(time.Duration(random.Int64N(int64(busyLease / 4))))
 		}
-		time.Sleep(time.Duration(random.Int64N(int64(2 * lease))))
+		time.Sleep(time.Duration(random.Int64N(int64(2 * busyLease))))
 		for _, end := range ends {
 			end()
 		}
@@ -90,7 +86,7 @@ func (s *site) victims(random *rand.Rand, n int) (chosen []victim) {
 		v := victim{leader, "leader"}
 		switch random.IntN(4) {
 		case 0:
-			v = victim{s.servers[random.IntN(len(s.servers))], "NATS server"}
+			v = victim{s.nats.processes[random.IntN(len(s.nats.processes))], "NATS server"}
 		case 1:
 			v = victim{s.zones[zone][random.IntN(2)], "leader or standby"}
 		}
@@ -100,68 +96,4 @@ func (s *site) victims(random *rand.Rand, n int) (chosen []victim) {
 		}
 	}
 	return chosen
-}
-
-func TestALeaderThatIsPausedPastItsLeaseAddsNothingAndStandsBy(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	old, next := s.roles(0)
-	for old == nil || next == nil { // A busy machine may be between two leaders.
-		s.awaitRoles()
-		old, next = s.roles(0)
-	}
-	js, err := jetstream.New(s.conn)
-	succeed(t, err)
-	stream, err := js.Stream(t.Context(), "ecsql-zone-north")
-	succeed(t, err)
-
-	lastPatch, err := stream.GetLastMsgForSubject(t.Context(), "ecsql.zone.north.patch")
-	succeed(t, err)
-	oldTerm := termOf(lastPatch.Header)
-
-	old.signal(syscall.SIGSTOP)
-	s.eventually("the standby leads", func() bool { return next.is("leader") })
-	terms := make(chan string, 1<<16)
-	consumer, err := stream.OrderedConsumer(t.Context(), jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverNewPolicy})
-	succeed(t, err)
-	watching, err := consumer.Consume(func(m jetstream.Msg) { terms <- termOf(m.Headers()) })
-	succeed(t, err)
-	const late = 20
-	for n := range late {
-		old.order(order{Transfer: fmt.Sprint("late-", n)})
-	}
-	old.signal(syscall.SIGCONT)
-	s.eventually("the old leader stands by", func() bool { return old.is("standby") })
-	s.awaitProgress()
-	watching.Stop()
-
-	for n := range late {
-		id := fmt.Sprint("late-", n)
-		var fault string
-		s.eventually(id+" has its answer", func() (answered bool) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			fault, answered = s.outcomes[id]
-			return answered
-		})
-		if fault == "" {
-			t.Errorf("the old leader answered %s with success", id)
-		}
-	}
-	if len(terms) == 0 {
-		t.Error("the stream had no message")
-	}
-	for range len(terms) {
-		if term := <-terms; term == oldTerm || term == "" {
-			t.Fatalf("the stream got a message of the term %q, and the old leader's is %q", term, oldTerm)
-		}
-	}
-	s.audit()
-}
-
-// termOf returns "" for a message that has none.
-func termOf(fields nats.Header) string {
-	var header struct{ Term string }
-	_ = json.Unmarshal([]byte(fields.Get("Ecsql")), &header)
-	return header.Term
 }

@@ -4,12 +4,10 @@ package zones
 
 import (
 	"encoding/json"
-	"io"
+	"flag"
 	"log"
 	"os"
 	"testing"
-
-	"github.com/ecsql/ecsql/internal/embedded"
 )
 
 // The test binary is also each of the other programs, by these variables.
@@ -25,7 +23,12 @@ func TestMain(m *testing.M) {
 	case os.Getenv(bankVariable) != "":
 		runProgram(bankVariable, runBank)
 	}
-	os.Exit(m.Run())
+	// The tests mostly wait, so all run at once however few cores there are, unless the command line says otherwise.
+	if err := flag.Set("test.parallel", "32"); err != nil {
+		log.Fatal(err)
+	}
+	defer removeCommand()
+	m.Run()
 }
 
 func runProgram[C any](variable string, run func(C) error) {
@@ -40,21 +43,28 @@ func runProgram[C any](variable string, run func(C) error) {
 	os.Exit(0)
 }
 
-type serverConfig struct {
-	Dir, Name         string
-	Port, ClusterPort int
-	Routes            []string
-	Nowhere           string // is advertised to the others, so that they cannot get past the proxies
-}
-
-// runServer lasts until the test closes its stdin.
-func runServer(c serverConfig) error {
-	o := embedded.Options(c.Dir, c.Name, c.Port)
-	embedded.Join(o, c.ClusterPort, c.Routes)
-	o.Cluster.Advertise = c.Nowhere
-	if _, err := embedded.StartOne(o); err != nil {
-		return err
+// TestOnASharedCluster has the tests that harm no NATS server. Each gets an account of its own.
+func TestOnASharedCluster(t *testing.T) {
+	t.Parallel()
+	tests := map[string]func(*site){
+		"ALeaderThatIsPausedPastItsLeaseAddsNothingAndStandsBy": pausedLeader,
+		"RestoreGivesTheLastAnsweredStateAfterEveryDiskIsWiped": wipedDisks,
+		"TheStreamStaysBounded":                                 boundedStream,
+		"ALargePatchAndALargeBackupGetThrough":                  largePatchAndBackup,
+		"AGapIsNamed":                                           gap,
+		"AWrongChecksumIsNamed":                                 wrongChecksum,
+		"AMessageThatNATSHasLostInSilenceIsNamed":               silentLoss,
+		"AStandbyStopsWhenTheStreamHasLostWhatItGot":            lostEnd,
+		"AMissingBackupIsNamed":                                 missingBackup,
+		"AFullStreamIsNamedAndAnswersWaitForRoom":               fullStream,
+		"AStandbyTakesOverAFullStreamThatItsLeaseFits":          fullStreamTakenOver,
+		"AZoneThatDoesNotExistIsNamed":                          noSuchZone,
 	}
-	_, err := io.Copy(io.Discard, os.Stdin)
-	return err
+	shared := startServers(t, len(tests))
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newSite(t, shared))
+		})
+	}
 }

@@ -3,6 +3,7 @@
 package zones
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,20 +14,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
-	"github.com/ecsql/ecsql/internal/embedded"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 var zoneNames = [2]string{"north", "south"}
 
-// A site is three NATS servers, and two zones of two banks each.
+// A site is an account of three NATS servers, and the banks of up to two zones.
 type site struct {
 	*testing.T
 	dir, disks string
-	servers    []*process
+	nats       *servers
+	account    string
+	js         jetstream.JetStream // the test's own, past the proxies
 	zones      [2][]*process
-	conn       *nats.Conn // the test's own, past the proxies
+	lease      time.Duration
 	calm       bool
 
 	mu       sync.Mutex
@@ -41,97 +42,54 @@ func succeed(t *testing.T, err error) {
 	}
 }
 
-func newSite(t *testing.T) *site {
-	s := &site{T: t, dir: t.TempDir(), disks: t.TempDir(), outcomes: map[string]string{}}
-	ports := s.startServers()
-	for zone := range s.zones {
-		for n := range 2 {
-			s.zones[zone] = append(s.zones[zone], s.startBank(zone, n, ports))
-		}
+// newSite returns one without banks. Those that it starts do only what they are ordered to.
+func newSite(t *testing.T, nats *servers) *site {
+	succeed(t, buildCommand()) // now, so that the linker does not starve leaders of their leases
+	s := &site{
+		T: t, dir: t.TempDir(), disks: t.TempDir(), nats: nats, account: nats.takeAccount(),
+		lease: calmLease, calm: true, outcomes: map[string]string{},
 	}
-	s.awaitRoles()
-	s.awaitProgress()
+	var err error
+	s.js, err = jetstream.New(nats.connect(t, s.account))
+	succeed(t, err)
 	return s
 }
 
-func (s *site) freePorts() (ports []int) {
-	for len(ports) < 6 {
-		port, err := embedded.FreePort()
-		succeed(s.T, err)
-		if !slices.Contains(ports, port) {
-			ports = append(ports, port)
-		}
+// openForBusiness starts two zones of two banks each, which make transfers and crossings by themselves.
+func (s *site) openForBusiness() {
+	s.lease = busyLease
+	s.calm = false
+	for zone := range s.zones {
+		s.startBank(zone)
+		s.startBank(zone)
 	}
-	return ports
+	s.awaitRoles()
+	s.awaitProgress()
 }
 
-// startServers returns their ports for clients. Each route from one to another has a proxy.
-func (s *site) startServers() []int {
-	free := s.freePorts()
-	ports, clusterPorts := free[:3], free[3:]
-	nowhere := newProxy(s.T, 0)
-	configs := make([]serverConfig, len(ports))
-	var urls []string
-	for i, port := range ports {
-		configs[i] = serverConfig{Dir: s.dir, Name: fmt.Sprint("nats-", i), Port: port, ClusterPort: clusterPorts[i], Nowhere: nowhere.address}
-		s.servers = append(s.servers, s.newProcess(configs[i].Name, serverVariable, func() ([]byte, error) { return json.Marshal(configs[i]) }))
-		urls = append(urls, embedded.Address(port))
-	}
-	for i, from := range s.servers {
-		for j, to := range s.servers {
-			if i != j {
-				p := newProxy(s.T, clusterPorts[j])
-				configs[i].Routes = append(configs[i].Routes, p.address)
-				from.proxies = append(from.proxies, p)
-				to.proxies = append(to.proxies, p)
-			}
-		}
-	}
-	for _, p := range s.servers {
-		p.start()
-	}
-	var err error
-	s.conn, err = nats.Connect(strings.Join(urls, ","), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1),
-		nats.ReconnectWait(50*time.Millisecond), nats.IgnoreDiscoveredServers())
-	succeed(s.T, err)
-	s.Cleanup(s.conn.Close)
-	s.awaitCluster()
-	return ports
+// startNorth founds that zone, and gives it a standby.
+func (s *site) startNorth() (leader, standby *process) {
+	leader = s.startBank(0)
+	s.awaitRole(leader, "leader")
+	standby = s.startBank(0)
+	s.awaitRole(standby, "standby")
+	return leader, standby
 }
 
-// awaitCluster starts the servers anew if they do not find each other through the proxies.
-func (s *site) awaitCluster() {
-	for range 4 {
-		if embedded.Await(s.conn, 15*time.Second) == nil {
-			return
-		}
-		for _, p := range s.servers {
-			p.kill()
-			succeed(s.T, os.RemoveAll(filepath.Join(s.dir, p.name)))
-		}
-		for _, p := range s.servers {
-			p.start()
-		}
-	}
-	succeed(s.T, embedded.Await(s.conn, time.Minute))
-}
-
-func (s *site) startBank(zone, n int, ports []int) *process {
+func (s *site) startBank(zone int, changes ...func(*bankConfig)) *process {
+	n := len(s.zones[zone])
 	name := fmt.Sprint(zoneNames[zone], "-", n)
-	c := bankConfig{Zone: zoneNames[zone], Other: zoneNames[1-zone], Path: filepath.Join(s.disks, name+".db")}
+	c := bankConfig{Account: s.account, Zone: zoneNames[zone], Other: zoneNames[1-zone], Path: s.path(name + ".db"), Lease: s.lease}
 	c.SaveEvery = time.Duration(n) * 100 * time.Millisecond
-	p := s.newProcess(name, bankVariable, func() ([]byte, error) {
+	c.BackupBytes = backupBytes
+	for _, change := range changes {
+		change(&c)
+	}
+	p := newProcess(s.T, s.dir, name, bankVariable, func() ([]byte, error) {
 		c.Calm = s.calm
 		return json.Marshal(c)
 	})
-	var urls []string
-	for i, port := range ports {
-		way := newProxy(s.T, port)
-		p.proxies = append(p.proxies, way)
-		s.servers[i].proxies = append(s.servers[i].proxies, way)
-		urls = append(urls, way.address)
-	}
-	c.URL = strings.Join(urls, ",")
+	c.URL = s.nats.admit(p)
 	p.answered = func(r report) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -141,37 +99,83 @@ func (s *site) startBank(zone, n int, ports []int) *process {
 		}
 	}
 	p.start()
+	s.zones[zone] = append(s.zones[zone], p)
 	return p
 }
 
-func (s *site) newProcess(name, variable string, config func() ([]byte, error)) *process {
-	log, err := os.OpenFile(filepath.Join(s.dir, name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o666)
-	succeed(s.T, err)
-	p := &process{t: s.T, name: name, variable: variable, config: config, log: log}
-	s.Cleanup(func() {
-		if p.cmd != nil {
-			p.kill()
-		}
-		if s.Failed() {
-			s.Logf("the log of %s ends:\n%s", name, p.tail(12))
-		}
-		succeed(s.T, log.Close())
-	})
-	return p
+// path returns that of a file on the banks' disks.
+func (s *site) path(file string) string { return filepath.Join(s.disks, file) }
+
+// wipe kills every bank, and empties the disks.
+func (s *site) wipe() {
+	for _, p := range s.banks() {
+		p.kill()
+	}
+	succeed(s.T, os.RemoveAll(s.disks))
+	succeed(s.T, os.Mkdir(s.disks, 0o777))
 }
 
 func (s *site) banks() []*process { return slices.Concat(s.zones[:]...) }
 
+// longEnough is how long a test waits before it takes a process for hung.
+func longEnough() time.Duration { return 2*time.Minute + time.Duration(*backupMB)*time.Second/2 }
+
 func (s *site) eventually(what string, holds func() bool) {
 	s.Helper()
 	for start := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Since(start) > 2*time.Minute {
+		if time.Since(start) > longEnough() {
 			s.Fatalf("waited in vain until %s", what)
 		}
 		for _, p := range s.banks() {
 			p.revive()
 		}
 	}
+}
+
+func (s *site) awaitRole(p *process, role string) {
+	s.Helper()
+	s.eventually(p.name+" is the "+role, func() bool { return p.is(role) })
+}
+
+func (s *site) awaitLog(p *process, words string) {
+	s.Helper()
+	s.eventually(p.name+" logs "+words, func() bool { return strings.Contains(p.tail(100), words) })
+}
+
+// awaitAgreement returns the state of a leader at rest, once its standby has it too.
+func (s *site) awaitAgreement(leader, standby *process) (agreed state) {
+	s.Helper()
+	s.eventually(standby.name+" has the state of "+leader.name, func() bool {
+		agreed = leader.state()
+		return agreed.Digest != "" && standby.state() == agreed
+	})
+	return agreed
+}
+
+// transfer returns once a leader has answered one with success, so the stream has all that it was ordered before.
+func (s *site) transfer(leader *process) {
+	s.Helper()
+	id := rand.Text()
+	leader.order(order{Transfer: id})
+	if fault := s.awaitOutcome(id); fault != "" {
+		s.Fatalf("%s has failed a transfer: %s", leader.name, fault)
+	}
+}
+
+func (s *site) outcome(transfer string) (fault string, answered bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fault, answered = s.outcomes[transfer]
+	return fault, answered
+}
+
+func (s *site) awaitOutcome(transfer string) (fault string) {
+	s.Helper()
+	s.eventually("the transfer "+transfer+" has its answer", func() (answered bool) {
+		fault, answered = s.outcome(transfer)
+		return answered
+	})
+	return fault
 }
 
 // roles returns nil for each that no process of a zone has.

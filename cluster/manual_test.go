@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -11,6 +12,31 @@ import (
 	"github.com/ecsql/ecsql/cluster"
 	"github.com/ecsql/ecsql/internal/embedded"
 )
+
+func TestTheManualsConfigurationSyncsEveryWriteOnOneOfThreeServers(t *testing.T) {
+	page, err := os.ReadFile("../docs/zones.md")
+	succeed(t, err)
+	block := regexp.MustCompile("(?s)```text\n(server_name:.*?)```").FindSubmatch(page)
+	if block == nil {
+		t.Fatal("the page has no configuration")
+	}
+	path := filepath.Join(t.TempDir(), "nats.conf")
+	succeed(t, os.WriteFile(path, block[1], 0o666))
+	o, err := server.ProcessConfigFile(path)
+	succeed(t, err)
+	for setting, holds := range map[string]bool{
+		"JetStream":                             o.JetStream,
+		"a sync before each acknowledgement":    o.SyncAlways,
+		"a folder, in place of a temporary one": o.StoreDir != "",
+		"a name for the server":                 o.ServerName != "",
+		"a name and a port for the cluster":     o.Cluster.Name != "" && o.Cluster.Port > 0,
+		"routes to two other servers":           len(o.Routes) == 2,
+	} {
+		if !holds {
+			t.Errorf("the configuration lacks %s", setting)
+		}
+	}
+}
 
 func TestThePermissionsThatTheManualListsAreEnough(t *testing.T) {
 	t.Parallel()

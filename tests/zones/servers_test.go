@@ -1,0 +1,157 @@
+//go:build unix
+
+package zones
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ecsql/ecsql/internal/embedded"
+)
+
+const password = "test" // of each account's one user, who has its name
+
+func accountName(n int) string { return fmt.Sprint("game", n) }
+
+type serverConfig struct {
+	Dir, Name         string
+	Port, ClusterPort int
+	Routes            []string
+	Nowhere           string // is advertised to the others, so that they cannot get past the proxies
+	Accounts          int
+}
+
+// runServer lasts until the test closes its stdin.
+func runServer(c serverConfig) error {
+	o := embedded.Options(c.Dir, c.Name, c.Port)
+	embedded.Join(o, c.ClusterPort, c.Routes)
+	o.Cluster.Advertise = c.Nowhere
+	var accounts strings.Builder
+	for n := range c.Accounts {
+		fmt.Fprintf(&accounts, "%s { jetstream: enabled, users: [{user: %[1]s, password: %s}] }\n", accountName(n), password)
+	}
+	if err := o.ProcessConfigString("accounts {\n" + accounts.String() + "}"); err != nil {
+		return err
+	}
+	if _, err := embedded.StartOne(o); err != nil {
+		return err
+	}
+	_, err := io.Copy(io.Discard, os.Stdin)
+	return err
+}
+
+// servers are a NATS cluster of three.
+type servers struct {
+	processes []*process
+	ports     []int // for clients
+
+	mu    sync.Mutex // also for the processes' proxies, which sites add to
+	taken int        // accounts
+}
+
+// startServers returns once JetStream answers. Each route from one server to another has a proxy.
+func startServers(t *testing.T, accounts int) *servers {
+	dir, free := t.TempDir(), freePorts(t, 6)
+	s := &servers{ports: free[:3]}
+	clusterPorts := free[3:]
+	nowhere := newProxy(t, 0)
+	configs := make([]serverConfig, len(s.ports))
+	for i, port := range s.ports {
+		name := fmt.Sprint("nats-", i)
+		configs[i] = serverConfig{Dir: dir, Name: name, Port: port, ClusterPort: clusterPorts[i], Nowhere: nowhere.address, Accounts: accounts}
+		s.processes = append(s.processes, newProcess(t, dir, name, serverVariable, func() ([]byte, error) { return json.Marshal(configs[i]) }))
+	}
+	for i, from := range s.processes {
+		for j, to := range s.processes {
+			if i != j {
+				p := newProxy(t, clusterPorts[j])
+				configs[i].Routes = append(configs[i].Routes, p.address)
+				from.proxies = append(from.proxies, p)
+				to.proxies = append(to.proxies, p)
+			}
+		}
+	}
+	s.form(t, dir)
+	return s
+}
+
+func freePorts(t *testing.T, n int) (ports []int) {
+	for len(ports) < n {
+		port, err := embedded.FreePort()
+		succeed(t, err)
+		if !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+// form starts the servers, and again from nothing if they do not find each other through the proxies.
+func (s *servers) form(t *testing.T, dir string) {
+	conn := s.connect(t, accountName(0))
+	defer conn.Close()
+	var err error
+	for _, patience := range []time.Duration{15 * time.Second, 15 * time.Second, 30 * time.Second, time.Minute} {
+		for _, p := range s.processes {
+			p.start()
+		}
+		err = embedded.Await(conn, patience)
+		if err == nil {
+			return
+		}
+		t.Log(err)
+		for _, p := range s.processes {
+			p.kill()
+			succeed(t, os.RemoveAll(filepath.Join(dir, p.name)))
+		}
+	}
+	t.Fatal(err)
+}
+
+func (s *servers) takeAccount() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.taken++
+	return accountName(s.taken - 1)
+}
+
+// url leads to an account, past the proxies.
+func (s *servers) url(account string) string {
+	var urls []string
+	for _, port := range s.ports {
+		urls = append(urls, fmt.Sprintf("nats://%s:%s@%s", account, password, embedded.Address(port)))
+	}
+	return strings.Join(urls, ",")
+}
+
+func (s *servers) connect(t *testing.T, account string) *nats.Conn {
+	conn, err := nats.Connect(s.url(account), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1),
+		nats.ReconnectWait(50*time.Millisecond), nats.IgnoreDiscoveredServers())
+	succeed(t, err)
+	t.Cleanup(conn.Close)
+	return conn
+}
+
+// admit gives a bank a proxy to each server, and returns their addresses.
+func (s *servers) admit(bank *process) (url string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var urls []string
+	for i, port := range s.ports {
+		way := newProxy(bank.t, port)
+		bank.proxies = append(bank.proxies, way)
+		s.processes[i].proxies = append(s.processes[i].proxies, way)
+		urls = append(urls, way.address)
+	}
+	return strings.Join(urls, ",")
+}

@@ -15,7 +15,7 @@ var (
 	// indentation includes the dashes of list items, since what follows them is indented by them.
 	indentation = regexp.MustCompile(`^(?:[` + blanks + `]|-[` + blanks + `])*`)
 	blockHeader = regexp.MustCompile(`(?:^|:[ \t]+)(?:[&!]\S+ +)*[|>][-+0-9]*[ \t]*(?:#.*)?$`)
-	keyAndSpace = regexp.MustCompile(`^[\pL\pN\pM_]+[` + blanks + `]*:[` + blanks + `]+`)
+	keyAndSpace = onDemand(`^[\pL\pN\pM_]+[` + blanks + `]*:[` + blanks + `]+`)
 )
 
 // A respaced text has only plain spaces where YAML looks for structure.
@@ -25,9 +25,14 @@ type respaced struct {
 	firstTab int         // the first line that is indented with a tab, or 0
 }
 
+// hasOddSpaces searches for each in turn, which in a long text is many times faster than [strings.ContainsAny].
+func hasOddSpaces(text string) bool {
+	return strings.ContainsFunc(source.OddSpaces, func(space rune) bool { return strings.ContainsRune(text, space) })
+}
+
 // respace replaces tabs in indentation, and odd spaces in it and around values. It leaves alone what is inside values.
 func respace(text string, tabWidth int) respaced {
-	if !strings.Contains(text, "\t") && !strings.ContainsAny(text, source.OddSpaces) {
+	if !strings.Contains(text, "\t") && !hasOddSpaces(text) {
 		return respaced{text: text}
 	}
 	out := respaced{shift: map[int]int{}}
@@ -112,7 +117,7 @@ func respaceValue(rest string) string {
 	if !strings.ContainsAny(rest, source.OddSpaces) {
 		return rest
 	}
-	key := keyAndSpace.FindString(rest)
+	key := keyAndSpace().FindString(rest)
 	value := []rune(rest[len(key):])
 	flow := len(value) > 0 && (value[0] == '{' || value[0] == '[')
 	var quote rune

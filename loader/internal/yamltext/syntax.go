@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 )
 
 var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
@@ -26,10 +27,15 @@ func (f *File) failSyntax(text string, above int, err error) {
 
 func margin(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
+// onDemand is for patterns with Unicode classes, which would add milliseconds to the start of every program.
+func onDemand(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var (
 	commentInBraces = regexp.MustCompile(`[{\[](?:[^"'#}\]]|[{\[][^#}\]]*[}\]]|"[^"]*"|'[^']*')*(#[^\s#,}\]]+)`)
-	tightColon      = regexp.MustCompile(`^[ -]*[\pL\pN\pM_]+:[^\s:]+\s*(?:#.*)?$`)
-	nameAlone       = regexp.MustCompile(`^[ -]*([\pL\pN\pM_]+)\s*(?:#.*)?$`)
+	tightColon      = onDemand(`^[ -]*[\pL\pN\pM_]+:[^\s:]+\s*(?:#.*)?$`)
+	nameAlone       = onDemand(`^[ -]*([\pL\pN\pM_]+)\s*(?:#.*)?$`)
 )
 
 // diagnose returns the line to mend and what is wrong with it, given the lines up to the one where YAML gave up.
@@ -52,10 +58,10 @@ func diagnose(lines []string, problem string) (line int, message string) {
 	if before >= 0 && strings.Count(text+" ", ": ") == 1 {
 		// A key that lacks its colon is text, which runs on into the next line.
 		above := strings.TrimRight(lines[before], "\n")
-		if tightColon.MatchString(above) && parsesWith(lines, before, ":", ": ") {
+		if tightColon().MatchString(above) && parsesWith(lines, before, ":", ": ") {
 			return before, "put a space after the colon"
 		}
-		match := nameAlone.FindStringSubmatch(above)
+		match := nameAlone().FindStringSubmatch(above)
 		if match != nil && margin(lines[line]) > margin(above) && parsesWith(lines, before, match[1], match[1]+":") {
 			return before, fmt.Sprintf("%s needs a colon after it, since the next line is indented below it", match[1])
 		}

@@ -148,10 +148,16 @@ func (p *tab) click(selector string) {
 	p.do(chromedp.MouseClickXY(p.middle(selector)))
 }
 
-// enter replaces what the focused field holds, and presses Enter.
-func (p *tab) enter(text string) {
+// paste replaces what the focused field holds. It is much quicker than typing.
+func (p *tab) paste(text string) {
 	p.t.Helper()
 	evaluate[bool](p, script(`document.activeElement.select(), document.execCommand("insertText", false, %s)`, text))
+}
+
+// enter pastes a text, and presses Enter.
+func (p *tab) enter(text string) {
+	p.t.Helper()
+	p.paste(text)
 	p.press("\r")
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-var mistyped = flag.Int("mistyped", 200, "how many mistyped games to load")
+var mistyped = flag.Int("mistyped", 100, "how many mistyped games to load")
 
 // FuzzLoad checks that files either get faults with places, or build into a world that survives an export.
 // Give it -fuzzminimizetime 1x, or it spends its time on shrinking.

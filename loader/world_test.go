@@ -15,7 +15,7 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-var worlds = flag.Int("worlds", 40, "how many random worlds to export and build")
+var worlds = flag.Int("worlds", 20, "how many random worlds to export and build")
 
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {

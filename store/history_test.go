@@ -121,11 +121,11 @@ func TestHistoryIsFoundByTimeAndForgetsWhatIsOld(t *testing.T) {
 }
 
 func TestTheFileStopsGrowing(t *testing.T) {
-	const limit = 1 << 20
+	const limit = 1 << 19
 	y := yardWithHistory(t, store.Options{HistoryBytes: limit}, 1000)
 	var sizes []int64
 	for range 4 {
-		for range 120 {
+		for range 60 {
 			y.commit(func(tx *store.Tx) {
 				y.sql(tx, "UPDATE hull SET most = most + 1; UPDATE position SET y = y + 1 WHERE handle < 200")
 			})

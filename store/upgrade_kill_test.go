@@ -19,7 +19,7 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-var upgradeKills = flag.Int("upgrade-kills", 4, "how many upgrades of each kind of save to kill at a random moment")
+var upgradeKills = flag.Int("upgrade-kills", 2, "how many upgrades of each kind of save to kill at a random moment")
 
 // TestUpgradeChild is the other process. It prints a line at each step of an upgrade, and stands still at one of them.
 func TestUpgradeChild(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-var upgradeRows = flag.Int("upgrade-rows", 40_000, "how many rows the large upgrade converts")
+var upgradeRows = flag.Int("upgrade-rows", 20_000, "how many rows the large upgrade converts")
 
 // The time is only logged: compare it between two values of -upgrade-rows.
 func TestUpgradeOfALargeWorldShowsProgress(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 )
 
@@ -40,11 +42,18 @@ func Launch(t *testing.T, more ...chromedp.ExecAllocatorOption) (ctx context.Con
 		stopBrowser()
 		stopAllocator()
 	}
-	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank")); err != nil {
+	if err := chromedp.Do(ctx, quiet, chromedp.Navigate("about:blank")); err != nil {
 		stop()
 		t.Fatal(err)
 	}
 	return ctx, stop
+}
+
+// quiet stops a tab from reporting each request and each frame of a WebSocket, which costs more than they do. Those that
+// fail still reach the console.
+func quiet(ctx context.Context, tab *chromedp.Target) (chromedp.Void, error) {
+	_, err := cdp.Call(ctx, tab, network.Disable, cdp.Empty{})
+	return chromedp.Void{}, err
 }
 
 func find(t *testing.T) string {
@@ -74,7 +83,7 @@ func Open(t *testing.T, browser context.Context, url string) *Tab {
 	ctx, stop := chromedp.NewContext(browser)
 	t.Cleanup(stop)
 	tab := &Tab{ctx, t}
-	tab.Do(chromedp.EmulateViewport(1100, 700), chromedp.Navigate(url))
+	tab.Do(quiet, chromedp.EmulateViewport(1100, 700), chromedp.Navigate(url))
 	return tab
 }
 

@@ -20,6 +20,7 @@ func alone(t *testing.T) bool {
 	if os.Getenv(roleVariable) == "alone" {
 		return true
 	}
+	t.Parallel()
 	self, err := os.Executable()
 	must(t, err)
 	cmd := exec.Command(self, "-test.run=^"+t.Name()+"$", "-test.timeout=2m")

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ecsql/ecsql/schema"
@@ -203,32 +204,50 @@ func momentOf(w *store.World) (m moment, err error) {
 	return m, err
 }
 
-// An oracle is the game played undisturbed, in memory.
-type oracle struct {
-	roams   bool
+// An oracle knows the undisturbed game.
+type oracle struct{ roams bool }
+
+func (o *oracle) at(tick int64) (moment, error) {
+	if o.roams {
+		return undisturbedRoaming.at(tick)
+	}
+	return undisturbedGame.at(tick)
+}
+
+// All tests share these, since the digest of each tick costs more than playing it.
+var (
+	undisturbedGame    = recording{open: openGame}
+	undisturbedRoaming = recording{open: openRoaming}
+)
+
+// A recording is a game that is played in memory, as far as anybody has asked.
+type recording struct {
+	open func(string, store.Options) (*game, error)
+
+	mu      sync.Mutex
 	game    *game
 	moments []moment
 }
 
-func (o *oracle) at(tick int64) (_ moment, err error) {
-	for int64(len(o.moments)) <= tick {
-		if o.game == nil && o.roams {
-			o.game, err = openRoaming(store.Memory, store.Options{})
-		} else if o.game == nil {
-			o.game, err = openGame(store.Memory, store.Options{})
+func (r *recording) at(tick int64) (_ moment, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for int64(len(r.moments)) <= tick {
+		if r.game == nil {
+			r.game, err = r.open(store.Memory, store.Options{})
 		} else {
-			err = o.game.step()
+			err = r.game.step()
 		}
 		if err != nil {
 			return moment{}, err
 		}
-		m, err := momentOf(o.game.World)
+		m, err := momentOf(r.game.World)
 		if err != nil {
 			return moment{}, err
 		}
-		o.moments = append(o.moments, m)
+		r.moments = append(r.moments, m)
 	}
-	return o.moments[tick], nil
+	return r.moments[tick], nil
 }
 
 // verify returns the tick of a world, and an error unless it is exactly what the undisturbed game was then.

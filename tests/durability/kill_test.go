@@ -124,6 +124,7 @@ func checkpointed(path string) (done, begun int) {
 }
 
 func TestKills(t *testing.T) {
+	t.Parallel() // It mostly waits for its victims.
 	const killsPerWorld = 25
 	var o oracle
 	random := newRandom()

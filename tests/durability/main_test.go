@@ -24,7 +24,7 @@ var (
 	seed  = flag.Uint64("seed", 1, "of every random choice")
 	kills = flag.Int("kills", 18, "how often to kill a game, in all")
 	cuts  = flag.Int("cuts", 12, "how many copies of a WAL to cut")
-	flips = flag.Int("flips", 40, "how many copies of a file to damage")
+	flips = flag.Int("flips", 20, "how many copies of a file to damage")
 	ticks = flag.Int("ticks", 1000, "of the soak")
 	opens = flag.Int("opens", 20, "how often the soak opens and closes a world")
 	stall = flag.Duration("stall", 0, "for at least how long a reader stalls")

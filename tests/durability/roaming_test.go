@@ -80,6 +80,7 @@ func TestACopyHasTheUnloadedEntities(t *testing.T) {
 }
 
 func TestAReaderOfUnloadedEntitiesBesideARunningGame(t *testing.T) {
+	t.Parallel() // It waits for the reader to let go.
 	o := oracle{roams: true}
 	path := newPath(t)
 	g := roaming(t, path, store.Options{}, 30)

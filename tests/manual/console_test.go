@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -22,13 +23,19 @@ type terminal struct {
 	status int    // of the last command
 }
 
+// goFlags are the user's, and one that leaves out the debugging information, which takes most of a link's time.
+var goFlags = sync.OnceValue(func() string {
+	own, _ := exec.Command("go", "env", "GOFLAGS").Output() // Without Go, the pages that need it fail.
+	return strings.TrimSpace(string(own)) + " -ldflags=-w"
+})
+
 // run returns the command's stdout and stderr, and keeps its status and working folder for the next.
 func (t *terminal) run(command, stdin string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	script := fmt.Sprintf(`cd "$(<"$MANUAL_CWD")" || exit; trap 'pwd >"$MANUAL_CWD"' EXIT; (exit %d); %s`, t.status, command)
 	cmd := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", script)
-	cmd.Env = append(os.Environ(), "MANUAL_CWD="+t.cwd, "GOWORK=off", "LC_ALL=C.UTF-8",
+	cmd.Env = append(os.Environ(), "MANUAL_CWD="+t.cwd, "GOWORK=off", "LC_ALL=C.UTF-8", "GOFLAGS="+goFlags(),
 		"PATH="+t.bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	cmd.Stdin = strings.NewReader(stdin)
 	cmd.WaitDelay = patience / 10

@@ -271,7 +271,8 @@ func ExampleQuery2_EachParallel() {
 			for range tx.Space(store.Condition{}).InRadius(at.X, at.Y, 10) {
 				crowd++
 			}
-			if own.Points -= 4 * crowd; own.Points <= 0 {
+			own.Points -= 4 * crowd
+			if own.Points <= 0 {
 				tx.Despawn(h) // when the loop is over
 			}
 		})

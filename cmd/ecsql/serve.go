@@ -52,7 +52,7 @@ type explorerFlags struct {
 }
 
 func (f *explorerFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().Uint16Var(&f.port, "port", 0, "the explorer's `PORT` on 127.0.0.1 (default: any that is free)")
+	cmd.Flags().Uint16Var(&f.port, "port", 0, "the explorer's `PORT` on 127.0.0.1 (default: the same as last time, or any that is free)")
 	cmd.Flags().BoolVar(&f.writable, "writable", false, "let the explorer change the world")
 	cmd.Flags().StringVar(&f.colour, "colour", "", "the `COMPONENT.FIELD` by which the map is coloured at first")
 }

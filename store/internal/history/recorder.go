@@ -106,7 +106,8 @@ func (db *DB) Start(s *state.Snapshot, layout string, wanted Settings) (*Recorde
 	st.SampleEvery = cmp.Or(wanted.SampleEvery, st.SampleEvery)
 	st.Session = rand.Int64()
 	r := newRecorder(s.Catalog, st.SampleEvery)
-	if r.lastTime, err = db.resume(&st, s.Version, layout, now); err != nil {
+	r.lastTime, err = db.resume(&st, s.Version, layout, now)
+	if err != nil {
 		return nil, State{}, err
 	}
 	return r, st, db.putState(st)

@@ -41,7 +41,8 @@ func (p *Patch) Apply(d *state.Draft, mode Mode) error {
 	bindings := make([]binding, len(p.Tables))
 	for i, t := range p.Tables {
 		var err error
-		if bindings[i], err = t.bind(d.Catalog); err != nil {
+		bindings[i], err = t.bind(d.Catalog)
+		if err != nil {
 			return err
 		}
 	}
@@ -138,7 +139,8 @@ func (a *applier) entities() error {
 		if err := a.expect(e, at.life(&a.draft.Snapshot)); err != nil {
 			return err
 		}
-		if arrivals, err = a.depart(arrivals, e, at); err != nil {
+		arrivals, err = a.depart(arrivals, e, at)
+		if err != nil {
 			return err
 		}
 	}

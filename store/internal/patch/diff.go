@@ -294,7 +294,8 @@ func (c *comparison) table(t *state.Table, depth Depth) error {
 	was := is
 	if c.before != nil && c.before.Catalog != t.Catalog {
 		var err error
-		if was, err = shape.bind(c.before.Catalog); err != nil {
+		was, err = shape.bind(c.before.Catalog)
+		if err != nil {
 			return err
 		}
 	}

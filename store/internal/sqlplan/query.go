@@ -170,7 +170,9 @@ func (p *planner) group(rows *Query, keys, having []*Expr) *Query {
 		sqlparse.Decline(rows.at, "a column outside GROUP BY beside several of min and max")
 	}
 	rows.Group = g
-	rows.Outputs, rows.OrderBy, rows.Limit, rows.Offset = nil, nil, nil, nil
+	rows.Outputs = nil
+	rows.OrderBy = nil
+	rows.Limit, rows.Offset = nil, nil
 	return groups
 }
 

@@ -151,7 +151,8 @@ func newFanOut(j join) *fanOut {
 func (f *fanOut) take(in *batch) bool {
 	f.aim()
 	f.in, f.flushAt = in, f.query.firstBatch
-	f.found.filled, f.padded.filled, f.matched = 0, 0, 0
+	f.found.filled, f.padded.filled = 0, 0
+	f.matched = 0
 	for _, finder := range f.finders {
 		finder.prepare(in)
 	}

@@ -106,7 +106,8 @@ func (d *Draft) Load(handles []schema.Handle, cascade bool) error {
 		return sentinel.Errorf(ErrNoEntity, "entity %d is not alive, so it cannot be loaded", handles[i])
 	}
 	if cascade {
-		if records, err = d.withDependants(records, handles); err != nil {
+		records, err = d.withDependants(records, handles)
+		if err != nil {
 			return err
 		}
 	}

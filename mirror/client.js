@@ -6,11 +6,13 @@ const ackEvery = 8;
 const firstRetry = 100;
 const lastRetry = 3000;
 const dialTimeout = 60000;
+const longestTimer = 2 ** 31 - 1; // A longer one fires at once.
+const maxHandle = 2 ** 53;
 
 /** Why a command failed, or a connection ended. Only after the code "unknown" may a command have taken effect. */
 export class MirrorError extends Error {
-  constructor(code, message) {
-    super(message);
+  constructor(code, message, options) {
+    super(message, options);
     this.name = "MirrorError";
     this.code = code;
   }
@@ -64,7 +66,7 @@ class Mirror extends EventTarget {
       throw new MirrorError("unavailable", "the command was not sent, since there is no connection");
     }
     const id = ++this.#lastID;
-    const text = JSON.stringify({ type: "call", id, name, argument });
+    const text = JSON.stringify({ type: "call", id, name, argument }, spellBigInt);
     const size = new TextEncoder().encode(text).length;
     if (size > this.#hello.max_message) {
       throw new MirrorError("invalid", `the call has ${size} bytes, and the server takes ${this.#hello.max_message}`);
@@ -79,7 +81,7 @@ class Mirror extends EventTarget {
 
   #dial() {
     this.#hello = null;
-    this.#decoder = new Decoder();
+    this.#decoder = null;
     this.#received = 0;
     this.#acked = 0;
     this.#socket = new WebSocket(this.#address, protocol);
@@ -91,7 +93,8 @@ class Mirror extends EventTarget {
 
   #watch(timeout) {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#hangUp(new MirrorError("unavailable", "the server is silent"), true), timeout);
+    const giveUp = () => this.#hangUp(new MirrorError("unavailable", "the server is silent"), true);
+    this.#timer = setTimeout(giveUp, Math.min(timeout, longestTimer));
   }
 
   #hangUp(error, again) {
@@ -124,14 +127,14 @@ class Mirror extends EventTarget {
     let pinged = false;
     try {
       if (typeof data === "string") {
-        const message = JSON.parse(data);
+        const message = parseMessage(data);
         pinged = message.type === "ping";
         this.#handle(message);
       } else {
         this.#apply(new Uint8Array(data));
       }
-    } catch (error) {
-      this.#hangUp(new MirrorError("invalid", `the client cannot follow this server: ${error.message}`), false);
+    } catch (cause) {
+      this.#hangUp(new MirrorError("invalid", `the client cannot follow this server: ${cause.message}`, { cause }), false);
     }
     if (!this.#socket) return;
     this.#received++;
@@ -143,10 +146,10 @@ class Mirror extends EventTarget {
   }
 
   #handle(message) {
-    const error = message.error && new MirrorError(message.error.code, message.error.message);
+    const error = message.error && errorOf(message.error);
     if (message.type === "hello") {
-      this.#hello = message;
-    } else if (message.type === "bye") {
+      this.#greeted(message);
+    } else if (message.type === "bye" && error) {
       this.#hangUp(error, error.code === "limited" || error.code === "unavailable");
     } else if (message.type === "answer") {
       const call = this.#calls.get(message.id);
@@ -156,10 +159,20 @@ class Mirror extends EventTarget {
     }
   }
 
+  #greeted(hello) {
+    check(!this.#hello, "it said hello twice");
+    check(Number.isInteger(hello.timeout_ms) && hello.timeout_ms > 0, "its hello has no timeout");
+    check(Number.isInteger(hello.max_message) || typeof hello.max_message === "bigint", "its hello has no limit for messages");
+    this.#decoder = new Decoder(hello.schema);
+    this.#hello = hello;
+  }
+
+  // All that can refuse a patch comes before the first change.
   #apply(bytes) {
     check(this.#hello, "a patch came before the hello");
     const patch = this.#decoder.decode(bytes);
     const first = this.state !== "open";
+    const writes = planWrites(patch, first ? new Map() : this.entities);
     const removed = first ? [...this.entities.keys()] : [];
     if (first) {
       this.entities.clear();
@@ -170,7 +183,7 @@ class Mirror extends EventTarget {
       this.state = "open";
       this.#retry = firstRetry;
     }
-    const delta = applyPatch(patch, this.entities, this.templates);
+    const delta = commit(patch, writes, this.entities, this.templates);
     this.tick = patch.tick;
     this.#emit("patch", { ...delta, removed: removed.concat(delta.removed) });
     if (first && this.state === "open") this.#emit("open");
@@ -181,65 +194,81 @@ function check(holds, fault) {
   if (!holds) throw new MirrorError("invalid", fault);
 }
 
+/** Returns what read does, which may meet JSON of any shape. */
+function orRefuse(fault, read) {
+  try {
+    return read();
+  } catch {
+    throw new MirrorError("invalid", fault);
+  }
+}
+
+// Text messages
+
+function parseMessage(json) {
+  const message = orRefuse("a text message is not JSON", () => JSON.parse(json, keepDigits));
+  check(Object(message) === message && !Array.isArray(message), "a text message is not an object");
+  return message;
+}
+
+function errorOf({ code, message = "" }) {
+  check(typeof code === "string" && typeof message === "string", "an error has no code or no words");
+  return new MirrorError(code, message);
+}
+
+/** Makes a BigInt of a whole number whose digits a Number would change. Go spells a float as JavaScript does. */
+function keepDigits(_, value, context) {
+  const rounded = typeof value === "number" && /^-?\d{16,20}$/.test(context?.source) && String(value) !== context.source;
+  return rounded ? BigInt(context.source) : value;
+}
+
+function spellBigInt(_, value) {
+  return typeof value === "bigint" && JSON.rawJSON ? JSON.rawJSON(String(value)) : value;
+}
+
 // Applying a patch
 
 const rowChanged = 0;
 const rowAdded = 1;
 const rowRemoved = 2;
 
-/** Applies a decoded patch. A row that changes becomes a new object, so one that was kept still has its old values. */
-export function applyPatch(patch, entities, templates) {
-  const added = new Set();
-  const changed = new Set();
-  const removed = [];
-  for (const { handle, was, is, template } of patch.entities) {
+/**
+ * Returns the components that a patch leaves its entities with, as { handle, name, value }, and changes nothing. A row
+ * that changes becomes a new object, so one that was kept still has its old values.
+ */
+function planWrites(patch, entities) {
+  const inSight = new Map();
+  for (const { handle, was, is } of patch.entities) {
     check(was === entities.has(handle), `entity ${handle} is not as the patch expects`);
-    if (template) templates.set(handle, template);
-    else templates.delete(handle);
-    if (!is) {
-      entities.delete(handle);
-      removed.push(handle);
-    } else if (was) {
-      changed.add(handle);
-    } else {
-      entities.set(handle, Object.create(null)); // A component may be called "constructor".
-      added.add(handle);
-    }
+    inSight.set(handle, is);
   }
+  const writes = [];
   for (const { shape, rows } of patch.tables) {
-    let previous = 0;
+    let write = null;
     for (const row of rows) {
-      const entity = entities.get(row.handle);
-      check(entity, `the patch has a row for entity ${row.handle}, which is not in sight`);
-      if (shape.multiple && row.handle !== previous) {
-        entity[shape.name] = [...(entity[shape.name] ?? [])];
+      const { handle } = row;
+      if (handle !== write?.handle) {
+        check(inSight.get(handle) ?? entities.has(handle), `the patch has a row for entity ${handle}, which is not in sight`);
+        const old = entities.get(handle)?.[shape.name];
+        write = { handle, name: shape.name, value: shape.multiple ? old?.slice() : old };
+        writes.push(write);
       }
-      previous = row.handle;
-      applyRow(entity, shape, row);
-      if (!added.has(row.handle)) changed.add(row.handle);
+      write.value = shape.multiple ? withInstance(write.value ?? [], shape, row) : updated(write.value, shape, row);
     }
   }
-  return { added: [...added], changed: [...changed], removed };
+  return writes;
 }
 
-function applyRow(entity, shape, row) {
-  if (!shape.multiple) {
-    if (row.kind === rowRemoved) delete entity[shape.name];
-    else entity[shape.name] = updated(entity[shape.name], shape, row);
-    return;
-  }
-  const instances = entity[shape.name] ?? [];
-  if (row.kind === rowRemoved) {
-    instances.length = Math.min(instances.length, row.instance);
-    if (instances.length === 0) delete entity[shape.name];
-    return;
-  }
-  check(row.instance <= instances.length, `an instance of ${shape.name} is missing`);
-  instances[row.instance] = updated(instances[row.instance], shape, row);
-  entity[shape.name] = instances;
+/** Changes a list, and returns it unless it is left empty. */
+function withInstance(instances, shape, row) {
+  check(row.instance <= instances.length || row.kind === rowRemoved, `an instance of ${shape.name} is missing`);
+  if (row.kind === rowRemoved) instances.length = Math.min(instances.length, row.instance);
+  else instances[row.instance] = updated(instances[row.instance], shape, row);
+  return instances.length > 0 ? instances : undefined;
 }
 
 function updated(old, shape, row) {
+  if (row.kind === rowRemoved) return undefined;
   check(Boolean(old) === (row.kind === rowChanged), `the ${shape.name} of entity ${row.handle} is not as the patch expects`);
   const fields = Object.assign(Object.create(null), old);
   shape.columns.forEach((column, i) => {
@@ -253,46 +282,80 @@ function updated(old, shape, row) {
   return fields;
 }
 
+/** Makes the changes, and returns the handles of those that were added, changed and removed. */
+function commit(patch, writes, entities, templates) {
+  const added = new Set();
+  const changed = new Set();
+  const removed = [];
+  for (const { handle, was, is, template } of patch.entities) {
+    if (template) templates.set(handle, template);
+    else templates.delete(handle);
+    if (!is) {
+      entities.delete(handle);
+      removed.push(handle);
+    } else if (was) {
+      changed.add(handle);
+    } else {
+      entities.set(handle, Object.create(null)); // A component may be called "constructor" or "__proto__".
+      added.add(handle);
+    }
+  }
+  for (const { handle, name, value } of writes) {
+    if (value) entities.get(handle)[name] = value;
+    else delete entities.get(handle)[name];
+    if (!added.has(handle)) changed.add(handle);
+  }
+  return { added: [...added], changed: [...changed], removed };
+}
+
 // Decoding a patch
 
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-const integer = { read: (r) => r.varint(), zero: () => 0 };
-const float = { read: (r) => r.float64(), zero: () => 0 };
-const text = { read: (r) => r.text(), zero: () => "" };
+const asVarint = (r) => r.varint();
+const isInt = (n) => Number.isSafeInteger(n) || (typeof n === "bigint" && BigInt.asIntN(64, n) === n);
+const isInt32 = (n) => Number.isInteger(n) && n >= -(2 ** 31) && n < 2 ** 31;
+const float = { read: (r) => r.float64(), holds: Number.isFinite, zero: () => 0 };
+const text = { read: (r) => r.text(), holds: (s) => typeof s === "string", zero: () => "" };
 
-// How a column of each type is read, and the value that a new row has when it is left out.
+// How a column of each type is read, which values it can hold, and what a new row has when it is left out.
 const types = new Map(Object.entries({
-  bool: { read: (r) => r.varint() !== 0, zero: () => false },
-  int: integer,
-  int32: integer,
+  bool: { read: (r) => [false, true][r.varint()], holds: (b) => typeof b === "boolean", zero: () => false },
+  int: { read: asVarint, holds: isInt, zero: () => 0 },
+  int32: { read: asVarint, holds: isInt32, zero: () => 0 },
   float,
-  vec2: float,
-  vec3: float,
-  float32: { read: (r) => r.float32(), zero: () => 0 },
+  float32: { ...float, read: (r) => r.float32() },
+  vec2: { ...float, axes: ["x", "y"] },
+  vec3: { ...float, axes: ["x", "y", "z"] },
   string: text,
   template: text,
-  bytes: { read: (r) => r.bytes(r.count()).slice(), zero: () => new Uint8Array() },
-  ref: { read: (r) => r.varint() || null, zero: () => null },
-  enum: { read: (r, column) => enumValue(column, r.varint()), zero: (column) => enumValue(column, 0) },
-  list: { read: (r, column) => parseList(r.text(), column), zero: () => [] },
+  bytes: { read: (r) => r.bytes(r.count()).slice(), holds: () => true, zero: () => new Uint8Array() },
+  ref: { read: (r) => handleOf(r.varint()), holds: (handle) => handle !== undefined, zero: () => null },
+  enum: { read: (r, { values }) => values[r.varint()], holds: (name, { named }) => named.has(name), zero: ({ values }) => values[0] },
+  list: { read: (r, column) => parseList(r.text(), column), holds: () => true, zero: () => [] },
 }));
 
-function enumValue(column, position) {
-  check(position in column.values, `${column.field} has no value number ${position}`);
-  return column.values[position];
+function handleOf(n) {
+  return n >= 0 && n <= maxHandle ? Number(n) || null : undefined;
 }
 
 function parseList(json, column) {
+  const { item } = column;
+  const { holds, axes } = types.get(item);
   const exact = (_, value, context) =>
-    column.item === "int" && typeof value === "number" && !Number.isSafeInteger(value) && context ? BigInt(context.source) : value;
-  const vector = ([x, y, z]) => (column.item === "vec2" ? { x, y } : { x, y, z });
-  try {
-    const items = JSON.parse(json, exact);
-    return items.map(column.item.startsWith("vec") ? vector : (item) => item);
-  } catch {
-    throw new MirrorError("invalid", `${column.field} is not a list`);
-  }
+    (typeof value === "number" && !Number.isSafeInteger(value) ? BigInt(context?.source ?? value) : value);
+  const fault = `${column.field} is not a list of ${item}`;
+  const items = orRefuse(fault, () => JSON.parse(json, item === "int" ? exact : undefined));
+  check(Array.isArray(items), fault);
+  return items.map((value) => {
+    if (axes) {
+      check(Array.isArray(value) && value.length === axes.length && value.every(holds), fault);
+      return Object.fromEntries(axes.map((axis, i) => [axis, value[i]]));
+    }
+    const stored = item === "float32" && typeof value === "number" ? Math.fround(value) : value;
+    check(holds(stored, column), fault);
+    return stored;
+  });
 }
 
 const crcTable = Uint32Array.from({ length: 256 }, (_, n) => {
@@ -307,9 +370,14 @@ function crc32c(bytes) {
 }
 
 /** Reads the patches of one connection, in order, and throws a MirrorError at anything else. */
-export class Decoder {
+class Decoder {
+  #declared;
   #shapes = [];
   #templates = [""];
+
+  constructor(schema) {
+    this.#declared = orRefuse("its hello has no schema", () => new Map(schema.components.map(declarationOf)));
+  }
 
   decode(bytes) {
     const forwardOnly = 1;
@@ -319,9 +387,11 @@ export class Decoder {
     const r = new Reader(bytes.subarray(0, end));
     check(String.fromCharCode(...r.bytes(4)) === "ecsp" && r.byte() === 1, "a patch has an unknown format");
     check(r.byte() === (forwardOnly | partial), "a patch is not for a mirror");
-    const [, , , tick] = [r.number(), r.number(), r.number(), r.number()]; // the version and the tick, before and after
+    const counter = () => r.upTo(2n ** 62n - 1n, "a counter is too high");
+    const [, , , tick] = [counter(), counter(), counter(), counter()]; // the version and the tick, before and after
     const entities = this.#entities(r);
     const tables = r.list(() => this.#table(r));
+    check(tables.every(({ shape }, i) => i === 0 || shape.place > tables[i - 1].shape.place), "the components are out of order");
     check(r.left === 0, "bytes follow the end of a patch");
     return { tick, entities, tables };
   }
@@ -329,43 +399,88 @@ export class Decoder {
   #entities(r) {
     let handle = 0;
     return r.list(() => {
-      handle += r.number();
+      const step = r.upTo(maxHandle - handle, "a handle is too high");
+      check(step > 0, "the entities are out of order");
+      handle += step;
       const statuses = r.byte();
-      const was = statuses >> 2 !== 0;
-      const is = (statuses & 3) !== 0;
-      return { handle, was, is, template: is ? r.named(this.#templates, () => r.text()) : "" };
+      check(statuses === 1 || statuses === 4 || statuses === 5, "an entity's status is not for a mirror");
+      const is = statuses !== 4;
+      return { handle, was: statuses !== 1, is, template: is ? r.named(this.#templates, () => r.text()) : "" };
     });
   }
 
   #table(r) {
-    const shape = r.named(this.#shapes, () => readShape(r));
-    let handle = 0;
-    const rows = r.list(() => {
-      const head = BigInt(r.uvarint());
-      handle += Number(head >> 2n);
-      return { handle, kind: Number(head & 3n), instance: shape.multiple ? r.number() : 0, values: [] };
-    });
+    const shape = r.named(this.#shapes, () => readShape(r, this.#declared));
+    const rows = readRows(r, shape);
     shape.columns.forEach((column, i) => {
-      for (const row of rowsWithValues(r, rows)) row.values[i] = column.type.read(r, column);
+      for (const row of rowsWithValues(r, rows)) {
+        check(row.kind !== rowRemoved, "a row that is removed has values");
+        row.values[i] = column.type.read(r, column);
+        check(column.type.holds(row.values[i], column), column.misfit);
+      }
     });
     return { shape, rows };
   }
 }
 
-function readShape(r) {
-  const name = r.text();
-  const multiple = (r.byte() & 1) !== 0;
-  return { name, multiple, columns: r.list(() => readColumn(r)) };
+/** Takes a component of the hello's schema, which has them in the order of a patch's tables. */
+function declarationOf({ name, multiple, fields = [] }, place) {
+  const width = fields.reduce((sum, field) => sum + (types.get(field.type).axes?.length ?? 1), 0);
+  return [name, { place, multiple: multiple === true, width, fields: new Map(fields.map((field) => [field.name, field])) }];
 }
 
-function readColumn(r) {
+/** A shape must be as declared. Else a few bytes could ask for any number of rows times any number of columns. */
+function readShape(r, declarations) {
+  const partial = 2;
   const name = r.text();
-  const field = r.text();
-  // A vector with its component's name has the plain columns x, y and z, as in SQL. Any other has FIELD_x and so on.
-  const vector = name.length > 1 ? field : "";
-  const [kind, item = ""] = r.text().split(" of ");
-  check(types.has(kind), `${name} has the unknown type ${kind}`);
-  return { field: vector || name, axis: vector && name.at(-1), type: types.get(kind), item, values: r.list(() => r.text()) };
+  check(declarations.has(name), `the hello has no component ${quoted(name)}`);
+  const { place, multiple, width, fields } = declarations.get(name);
+  const flags = r.byte();
+  const columns = r.list(() => readColumn(r, fields));
+  const distinct = new Set(columns.map(({ field, axis }) => `${field}.${axis}`)).size;
+  check(flags === partial + Number(multiple) && columns.length === width && distinct === width, `${quoted(name)} is not as the hello declares it`);
+  return { name, place, multiple, columns };
+}
+
+function readColumn(r, fields) {
+  const name = r.text();
+  const field = r.text() || name;
+  const [kind, item, ...rest] = r.text().split(" of ", 3);
+  const values = r.list(() => r.text());
+  const fault = `the column ${quoted(name)} is not as the hello declares it`;
+  const declared = fields.get(field);
+  check(declared && declared.type === kind && declared.of === item && rest.length === 0, fault);
+  check(values.length === (declared.values?.length ?? 0) && values.every((value, i) => value === declared.values[i]), fault);
+  check(kind !== "list" || (types.has(item) && item !== "list"), fault);
+
+  const type = types.get(kind);
+  const column = { field, axis: "", type, item, values, named: new Set(values), misfit: `a value of ${quoted(name)} is no ${kind}` };
+  check(type.holds(type.zero(column), column), fault);
+  const axis = type.axes?.find((letter) => name === letter || name === `${field}_${letter}`);
+  check(type.axes ? axis : name === field, fault);
+  // A vector with its component's name has the plain columns x, y and z, as in SQL.
+  if (name === axis) return { ...column, field: axis };
+  return { ...column, axis: axis ?? "" };
+}
+
+const quoted = (name) => JSON.stringify(name.slice(0, 60));
+
+function readRows(r, { multiple }) {
+  let previous = { handle: 0, kind: rowChanged, instance: Infinity };
+  const rows = r.list(() => {
+    const head = BigInt(r.uvarint());
+    const step = head >> 2n;
+    const kind = Number(head & 3n);
+    check(step <= maxHandle - previous.handle, "a handle is too high");
+    const instance = multiple ? r.upTo(2 ** 31 - 2, "an instance is too high") : 0;
+    // Only the end of a list comes or goes.
+    const follows = previous.kind === rowChanged ? instance > previous.instance : kind === previous.kind && instance === previous.instance + 1;
+    check(kind <= rowRemoved && (step > 0 || follows), "a row is out of order, or of no known kind");
+    previous = { handle: previous.handle + Number(step), kind, instance, values: [] };
+    return previous;
+  });
+  check(rows.length > 0, "a table has no rows");
+  return rows;
 }
 
 function rowsWithValues(r, rows) {
@@ -374,6 +489,7 @@ function rowsWithValues(r, rows) {
   if (which === 0) return [];
   if (which === 1) return rows;
   const bits = r.bytes(Math.ceil(rows.length / 8));
+  check(bits.at(-1) >> (rows.length % 8 || 8) === 0, "there are values for rows that there are not");
   return rows.filter((_, i) => bits[i >> 3] & (1 << (i & 7)));
 }
 
@@ -423,6 +539,7 @@ class Reader {
     let n = 0;
     for (let shift = 0; shift < 70; shift += 7) {
       const byte = this.byte();
+      if (shift === 63 && byte > 1) break;
       n = shift < 49 ? n + (byte & 127) * 2 ** shift : BigInt(n) + (BigInt(byte & 127) << BigInt(shift));
       if (byte < 128) return n;
     }
@@ -437,15 +554,15 @@ class Reader {
     return Number.isSafeInteger(Number(n)) ? Number(n) : n;
   }
 
-  number() {
-    return Number(this.uvarint());
+  upTo(limit, fault) {
+    const n = this.uvarint();
+    check(n <= limit, fault);
+    return Number(n);
   }
 
   // Reads the length of something whose items each take a byte or more.
   count() {
-    const n = this.number();
-    check(n <= this.left, "a patch ends too soon");
-    return n;
+    return this.upTo(this.left, "a patch ends too soon");
   }
 
   list(item) {
@@ -454,17 +571,12 @@ class Reader {
 
   text() {
     const bytes = this.bytes(this.count());
-    try {
-      return utf8.decode(bytes);
-    } catch {
-      throw new MirrorError("invalid", "a text is not UTF-8");
-    }
+    return orRefuse("a text is not UTF-8", () => utf8.decode(bytes));
   }
 
   // Reads the number of something that is spelled out only the first time.
   named(known, spell) {
-    const n = this.number();
-    check(n <= known.length, "a name's number is out of order");
+    const n = this.upTo(known.length, "a name's number is out of order");
     if (n === known.length) known.push(spell());
     return known[n];
   }

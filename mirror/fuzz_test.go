@@ -1,11 +1,8 @@
 package mirror_test
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"hash/crc32"
-	"slices"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -20,25 +17,6 @@ import (
 //
 //	go test -run '^$' -fuzz FuzzClient -fuzzminimizetime 20x
 
-// recordSession returns what a server sends of a short game that has every type of field and every kind of change.
-func recordSession(t testing.TB) (hello []byte, patches [][]byte) {
-	f := newFixture(t, mirror.Options{})
-	r := dialRaw(t, f.newLine().url+"?as=1")
-	_, hello, err := r.Read(t.Context())
-	must(t, err)
-	patches = append(patches, r.next().patch)
-	for _, change := range []string{
-		`INSERT INTO entity(template, x, y) VALUES ('goblin', 1, 2); INSERT INTO scar(handle, depth) VALUES (1, -3), (1, 400);
-		UPDATE unit SET mood = 'angry', big = 1 << 60, pace = 0.5, awake = 1, home_x = 3, badge = x'00ff', friend = 2, path = '[[1, 2]]' WHERE handle <> 2`,
-		`DELETE FROM entity WHERE handle = 2; DELETE FROM scar WHERE instance = 0; INSERT INTO constructor VALUES (3); DELETE FROM unit WHERE handle = 3`,
-	} {
-		f.exec(change)
-		patches = append(patches, r.next().patch)
-	}
-	must(t, r.CloseNow())
-	return hello, patches
-}
-
 func kindOf(text bool) websocket.MessageType {
 	if text {
 		return websocket.MessageText
@@ -49,7 +27,14 @@ func kindOf(text bool) websocket.MessageType {
 // FuzzClient puts any message in the place of one of a recorded session: the hello, or a patch without its checksum. The
 // client must follow the server or refuse it, and stay readable.
 func FuzzClient(f *testing.F) {
-	hello, patches := recordSession(f)
+	session := recordSession(f)
+	hello := session[0].Data
+	var patches [][]byte
+	for _, m := range session {
+		if !m.Text {
+			patches = append(patches, m.Data)
+		}
+	}
 	for i, patch := range patches {
 		for place := range patches {
 			f.Add(uint8(1+(i+place)%len(patches)), patch[:len(patch)-4], false)
@@ -69,8 +54,7 @@ func FuzzClient(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, place uint8, message []byte, text bool) {
 		if !text {
-			sum := crc32.Checksum(message, crc32.MakeTable(crc32.Castagnoli))
-			message = binary.LittleEndian.AppendUint32(slices.Clip(message), sum)
+			message = sealed(message)
 		}
 		at, r := int(place)%(1+len(patches)), &returning
 		if at == 0 {

@@ -1,23 +1,26 @@
 package mirror_test
 
 import (
-	"encoding/json"
-	"flag"
-	"fmt"
+	"math"
+	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/ecsql/ecsql/internal/browser"
 	"github.com/ecsql/ecsql/mirror"
+	"github.com/ecsql/ecsql/store"
+	"github.com/ecsql/ecsql/subsystems"
 )
-
-var mutations = flag.Int("mutations", 1500, "how many damaged patches the JavaScript decoder gets")
 
 // recorder connects as entity 1, and notes after each patch what the client has, in the shape of sightQuery.
 const recorder = `(async () => {
 	window.client = await import("/mirror/client.js");
 	window.game = client.connect({ as: 1 });
 	window.reports = [];
+	window.closes = 0;
+	game.addEventListener("close", () => closes++);
 	const plain = (key, value) =>
 		value === null ? undefined
 		: key === "big" ? String(value)
@@ -36,7 +39,8 @@ const recorder = `(async () => {
 })()`
 
 func TestJavaScriptClient(t *testing.T) {
-	chromium := browser.Start(t)
+	chromium, stop := browser.Launch(t, chromedp.Flag("enable-precise-memory-info", true))
+	t.Cleanup(stop)
 	open := func(t *testing.T, f *fixture) (*browser.Tab, *line) {
 		l := f.newLine()
 		tab := browser.Open(t, chromium, strings.TrimSuffix(l.url, "mirror/"))
@@ -83,49 +87,24 @@ func TestJavaScriptClient(t *testing.T) {
 		eventually(t, "it has gone", func() bool { return f.server.Clients() == 0 })
 	})
 
-	t.Run("refuses damaged patches", func(t *testing.T) {
-		tab, _ := open(t, newFixture(t, mirror.Options{}))
-		_, patches := recordSession(t)
-		samples, err := json.Marshal(patches)
-		must(t, err)
-		got := browser.Evaluate[struct{ Taken, Refused int }](tab, fmt.Sprintf(fuzzer, samples, *seed, *mutations))
-		if got.Taken == 0 || got.Refused == 0 || got.Taken+got.Refused != *mutations {
-			t.Errorf("got %+v", got)
+	t.Run("keeps all 64 bits of an argument, a result and a timeout", func(t *testing.T) {
+		f := newFixture(t, mirror.Options{Timeout: math.MaxInt64, Admit: func(*http.Request) (mirror.Viewer, error) {
+			return mirror.Viewer{Commands: []string{"next"}}, nil
+		}})
+		next := func(_ *subsystems.Tick, _ store.Handle, n int64) ([]any, error) {
+			return []any{n + 1, 1e18, store.Handle(1 << 53)}, nil
+		}
+		must(t, f.Add(subsystems.NewCommand("next", next).Subsystem()))
+		f.run()
+		tab, _ := open(t, f)
+		got := browser.Evaluate[string](tab, `game.call("next", 2n ** 60n).then((result) => result.map((n) => typeof n + " " + n).join())`)
+		if want := "bigint 1152921504606846977,number 1000000000000000000,number 9007199254740992"; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		if n := browser.Evaluate[int](tab, `new Promise((resolve) => setTimeout(() => resolve(closes), 50))`); n > 0 {
+			t.Errorf("it has hung up %d times", n)
 		}
 	})
-}
 
-// fuzzer damages one patch of a series and mends its checksum. Anything but a MirrorError fails the test.
-const fuzzer = `((samples, seed, rounds) => {
-	const patches = samples.map((text) => Uint8Array.from(atob(text), (c) => c.charCodeAt(0)));
-	const random = (n) => (seed = (seed * 48271) %% 2147483647) %% n;
-	const sealed = (body) => {
-		let crc = ~0;
-		for (const byte of body) {
-			crc ^= byte;
-			for (let bit = 0; bit < 8; bit++) crc = crc & 1 ? (crc >>> 1) ^ 0x82f63b78 : crc >>> 1;
-		}
-		return Uint8Array.of(...body, ~crc, ~crc >> 8, ~crc >> 16, ~crc >> 24);
-	};
-	const damaged = (patch) => {
-		const body = [...patch.subarray(0, -4)];
-		for (let n = 1 + random(3); n > 0; n--) {
-			const inserted = [[], [random(256)], [random(4)], Array(random(12)).fill(255)][random(4)];
-			body.splice(random(body.length + 1), random(2), ...inserted);
-		}
-		return sealed(body);
-	};
-	const count = { Taken: 0, Refused: 0 };
-	for (let round = 0; round < rounds; round++) {
-		const [decoder, entities, templates] = [new client.Decoder(), new Map(), new Map()];
-		const victim = random(patches.length);
-		try {
-			patches.forEach((patch, i) => client.applyPatch(decoder.decode(i === victim ? damaged(patch) : patch), entities, templates));
-			count.Taken++;
-		} catch (error) {
-			if (!(error instanceof client.MirrorError)) throw error;
-			count.Refused++;
-		}
-	}
-	return count;
-})(%s, %d, %d)`
+	t.Run("takes or refuses a damaged message as Go does", func(t *testing.T) { fuzzScript(t, chromium) })
+}

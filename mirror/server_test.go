@@ -140,6 +140,49 @@ func TestNeitherErrorsNorPatchesShowWhatIsHidden(t *testing.T) {
 	}
 }
 
+func TestATicksFaultIsNotPassedOnEvenIfItIsARefusal(t *testing.T) {
+	f := newFixture(t, mirror.Options{})
+	must(t, f.Add(subsystems.Func("spoil", func(*subsystems.Tick) error { return mirror.Refuse("unlisted words") })))
+	l := f.newLine()
+	c := l.dial(t, 1, mirror.DialOptions{})
+	answer := make(chan error)
+	go func() { answer <- c.Call(t.Context(), "sql", "SELECT 1", nil) }()
+	eventually(t, "it waits", func() bool { return f.Stats().Queued == 1 })
+	if f.Step() == nil {
+		t.Fatal("the tick did not fail")
+	}
+	wantCode(t, <-answer, mirror.Unavailable, "undone")
+	if bytes.Contains(l.bytes(), []byte("unlisted")) {
+		t.Errorf("it was sent %q", l.bytes())
+	}
+}
+
+func TestJoinsAndEntitySetsWorkOnAMirrorWhoseRefsLeadOutOfSight(t *testing.T) {
+	type held struct{ Owner store.Handle }
+	f := newFixture(t, mirror.Options{})
+	f.exec(`UPDATE unit SET friend = 2; INSERT INTO held VALUES (1, 2)`)
+	w := f.dial(1).World()
+	position := store.MustBind[store.Position](w)
+	holder := store.MustBind[held](w)
+	set := store.NewEntitySet(w, store.With(position))
+	defer set.Close()
+	_, err := set.Apply()
+	must(t, err)
+
+	f.exec(`UPDATE position SET x = 100 WHERE handle = 2`)
+	eventually(t, "it is out of sight", func() bool { return get[int](t, w, "SELECT count(*) FROM entity") == 1 })
+	delta, err := set.Apply()
+	must(t, err)
+	var owners []store.Handle
+	must(t, w.View(func(tx *store.Tx) error {
+		store.Join2(position, holder).Each(tx, func(_ store.Handle, _ store.Position, h held) { owners = append(owners, h.Owner) })
+		return nil
+	}))
+	if got := fmt.Sprint(delta.Removed, owners, get[int](t, w, "SELECT friend FROM unit")); got != "[{2 true}] [2] 2" {
+		t.Errorf("the set's loss, the join's refs and SQL's ref are %s", got)
+	}
+}
+
 func TestWhatStandsStillCostsNoBytes(t *testing.T) {
 	f := newFixture(t, mirror.Options{})
 	l := f.newLine()
@@ -186,6 +229,17 @@ func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 	if idle.World().Epoch() != epoch || !idle.Connected() {
 		t.Error("a client that only had nothing to read was dropped too")
 	}
+}
+
+func TestAClientThatIsNotAdmittedInTimeLosesItsSeat(t *testing.T) {
+	f := newFixture(t, mirror.Options{Timeout: 20 * time.Millisecond, Admit: func(r *http.Request) (mirror.Viewer, error) {
+		<-r.Context().Done()
+		return mirror.Viewer{}, r.Context().Err()
+	}})
+	r := dialRaw(t, f.newLine().url)
+	wantCode(t, r.until("bye").Error, mirror.Unavailable, "stopped answering")
+	must(t, r.CloseNow())
+	eventually(t, "it has gone", func() bool { return f.server.Clients() == 0 })
 }
 
 func TestAClientConnectsAgainWhenItsServerIsSilent(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/ecsql/ecsql/internal/browser"
 	"github.com/ecsql/ecsql/mirror"
+	"github.com/ecsql/ecsql/schema"
 	"github.com/ecsql/ecsql/store"
 )
 
@@ -246,6 +247,15 @@ func TestTwoTabsPlayThroughAKill(t *testing.T) {
 	ann.join(" ann ")
 	if is := browser.Evaluate[string](ann.Tab, kept); is != was || ann.holds(`text("#bag") === ""`) {
 		t.Errorf("Ann was %s, and is %s", was, ann.own())
+	}
+}
+
+func TestNoDirectionIsFasterThanAnother(t *testing.T) {
+	for _, x := range []float64{0, math.SmallestNonzeroFloat64, 1e-160, 1, math.MaxFloat64} {
+		v := towards(schema.Vec2{X: x, Y: -x}, walkSpeed)
+		if speed := math.Hypot(v.X, v.Y); speed > walkSpeed+1e-9 || math.IsNaN(speed) {
+			t.Errorf("the direction (%v, -%[1]v) gives the speed %v", x, speed)
+		}
 	}
 }
 

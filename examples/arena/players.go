@@ -100,7 +100,7 @@ func (g *game) shoot(t *subsystems.Tick, me store.Handle, direction schema.Vec2)
 // towards takes only the direction from a client, which therefore cannot choose its speed.
 func towards(direction schema.Vec2, speed float64) standard.Velocity {
 	length := spatial.Distance(0, 0, direction.X, direction.Y)
-	if length == 0 {
+	if length < 1e-9 { // The length of a tinier one is too coarse to divide by.
 		return standard.Velocity{}
 	}
 	return standard.Velocity{X: direction.X / length * speed, Y: direction.Y / length * speed}

@@ -6,7 +6,7 @@ const ackEvery = 8;
 const firstRetry = 100;
 const lastRetry = 3000;
 const dialTimeout = 60000;
-const longestTimer = 2 ** 31 - 1; // A longer one fires at once.
+const longestTimer = 2 ** 31 - 1; // A longer one wraps around, and may fire at once.
 const maxHandle = 2 ** 53;
 
 /** Why a command failed, or a connection ended. Only after the code "unknown" may a command have taken effect. */

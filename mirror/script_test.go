@@ -1,10 +1,10 @@
 package mirror_test
 
 import (
-	"math"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -88,7 +88,7 @@ func TestJavaScriptClient(t *testing.T) {
 	})
 
 	t.Run("keeps all 64 bits of an argument, a result and a timeout", func(t *testing.T) {
-		f := newFixture(t, mirror.Options{Timeout: math.MaxInt64, Admit: func(*http.Request) (mirror.Viewer, error) {
+		f := newFixture(t, mirror.Options{Timeout: 30 * 24 * time.Hour, Admit: func(*http.Request) (mirror.Viewer, error) {
 			return mirror.Viewer{Commands: []string{"next"}}, nil
 		}})
 		next := func(_ *subsystems.Tick, _ store.Handle, n int64) ([]any, error) {

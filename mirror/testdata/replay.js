@@ -18,7 +18,7 @@
   let lastTimer = 0;
   globalThis.clearTimeout = (id) => timers.delete(id);
   globalThis.setTimeout = (run, delay) => {
-    assert(delay > 0 && delay < 2 ** 31, `a timer of ${delay} ms would fire at once`);
+    assert(delay > 0 && delay < 2 ** 31, `a timer of ${delay} ms may fire at once`);
     timers.set(++lastTimer, run);
     return lastTimer;
   };

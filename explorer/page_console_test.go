@@ -145,6 +145,19 @@ func TestPageKeepsErrorsAndDraftsInSight(t *testing.T) {
 	p.see("#outcome", "template = 'sloop'")
 	p.see("#results tbody", "3\t3.0")
 	p.awaitSQL("SELECT half")
+
+	const paste = `(() => {
+		const box = document.getElementById("sql");
+		box.value = "(1),".repeat(40000);
+		box.dispatchEvent(new Event("input"));
+		const shown = document.getElementById("painted").textContent === box.value + "\n";
+		box.value = "";
+		box.dispatchEvent(new Event("input"));
+		return shown;
+	})()`
+	if !evaluate[bool](p, paste) {
+		t.Error("a long script cannot be seen")
+	}
 }
 
 func TestPageRemembersAcrossARestart(t *testing.T) {

@@ -5,6 +5,8 @@ import { byId, el } from "./dom.js";
 import { recall, remember } from "./memory.js";
 import { keywords, tokens } from "./sql.js";
 
+const longestColoured = 20000; // characters; a span for each token of a pasted script would be too many
+
 export class Editor {
   #input = byId("sql");
   #completion = new Completion(this.#input);
@@ -74,6 +76,7 @@ export class Editor {
       if (this.#tables.has(text)) return "table";
       return keywords.has(text.toLowerCase()) ? "keyword" : kind;
     };
-    byId("painted").replaceChildren(...tokens(this.text).map((t) => el(`span.${classOf(t)}`, {}, t.text)), "\n");
+    const parts = this.text.length > longestColoured ? [this.text] : tokens(this.text).map((t) => el(`span.${classOf(t)}`, {}, t.text));
+    byId("painted").replaceChildren(...parts, "\n");
   }
 }

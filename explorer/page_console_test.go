@@ -55,7 +55,7 @@ func TestPageRunsAWriteOnce(t *testing.T) {
 		expect(t, w, "SELECT CAST(max(launched) AS TEXT) FROM ship", times)
 	}
 	p.click("#sql")
-	p.press("UPDATE ship SET launched = launched + 1; SELECT max(launched) FROM ship")
+	p.paste("UPDATE ship SET launched = launched + 1; SELECT max(launched) FROM ship")
 	p.hold('\r', 5)
 	ran("1")
 
@@ -85,16 +85,14 @@ func TestPageCompletesAsTheShellDoes(t *testing.T) {
 		t.Error("typing after a Tab worked the shortcuts")
 	}
 
-	for typed, want := range map[string]string{
-		"SELECT cou\t*)":                        "SELECT count(*)",
-		"SELECT * FROM ship WHERE side = 'pi\t": "SELECT * FROM ship WHERE side = 'pink'",
-	} {
-		evaluate[bool](p, `document.activeElement.select(), true`)
-		p.press(typed)
-		p.awaitSQL(want)
-	}
-	evaluate[bool](p, `document.activeElement.select(), true`)
-	p.press("SELECT * FROM c\t")
+	p.paste("SELECT ")
+	p.press("cou\t*)")
+	p.awaitSQL("SELECT count(*)")
+	p.paste("SELECT * FROM ship WHERE side = ")
+	p.press("'pi\t")
+	p.awaitSQL("SELECT * FROM ship WHERE side = 'pink'")
+	p.paste("SELECT * FROM ")
+	p.press("c\t")
 	p.see("#completions", "cargo\ncrew")
 	p.press(kb.ArrowUp + "\r")
 	p.awaitSQL("SELECT * FROM crew")

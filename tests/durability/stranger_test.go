@@ -77,7 +77,7 @@ func TestAStrangersFileIsRefused(t *testing.T) {
 		},
 		"templates that multiply": {
 			declare("ecs_declarations", "wide", `"storage":"transient","multiple":true,`+wideFields()) +
-				declare("ecs_templates", "t0", `"parts":[{"component":"wide","instances":[{}`+strings.Repeat(",{}", 50000)+"]}]") +
+				declare("ecs_templates", "t0", `"parts":[{"component":"wide","instances":[{}`+strings.Repeat(",{}", 20000)+"]}]") +
 				counting(2000) + `INSERT INTO ecs_templates SELECT 't' || i, json_object('name', 't' || i, 'parent', 't0') FROM n`,
 			"values in all",
 		},
@@ -89,8 +89,8 @@ func TestAStrangersFileIsRefused(t *testing.T) {
 		},
 		"a long transient list for each entity": {
 			declare("ecs_declarations", "list", `"storage":"transient","multiple":true,"fields":[{"name":"n","type":"int","min":"0"}]`) +
-				declare("ecs_templates", "t", `"parts":[{"component":"list","instances":[{}`+strings.Repeat(",{}", 50000)+"]}]") +
-				counting(20000) + "INSERT INTO entity SELECT 1000 + i, 1024 + i, 't' FROM n",
+				declare("ecs_templates", "t", `"parts":[{"component":"list","instances":[{}`+strings.Repeat(",{}", 16000)+"]}]") +
+				counting(50000) + "INSERT INTO entity SELECT 1000 + i, 1024 + i, 't' FROM n",
 			"more memory than",
 		},
 		"a default that every row borrows": {

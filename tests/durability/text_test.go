@@ -41,7 +41,8 @@ var places = map[string]place{
 	"an enum's value": func(text string, c *schema.Component, _ *schema.Template) {
 		c.Fields[1].Values, c.Fields[1].Default = []string{"plain", text}, text
 	},
-	"descriptions, defaults and a template's values": func(text string, c *schema.Component, t *schema.Template) {
+	"a class, descriptions, defaults and a template's values": func(text string, c *schema.Component, t *schema.Template) {
+		c.Class = text
 		c.Description = text
 		c.Fields[0].Description = text
 		t.Description = text
@@ -49,7 +50,6 @@ var places = map[string]place{
 		c.Fields[2].Default = schema.Bytes(text)
 		t.Parts[0].Values = schema.Values{"other": text}
 	},
-	"a class": func(text string, c *schema.Component, _ *schema.Template) { c.Class = text },
 }
 
 // declarations has a component and a template for each text that can stand in a place. It fails the test unless each of

@@ -19,7 +19,10 @@ type reader struct {
 
 // next returns the following message, or errQuiet if the stream had none after some waiting.
 func (r *reader) next(ctx context.Context, wait time.Duration) (message, error) {
-	m, err := r.consume(ctx, wait)
+	m, err := message{}, errQuiet
+	if !r.doubt.lasts() { // Each new consumer would only skip what is missing.
+		m, err = r.consume(ctx, wait)
+	}
 	if errors.Is(err, errQuiet) {
 		m, err = r.link.fetch(ctx, r.at)
 		if !errors.Is(err, errQuiet) {

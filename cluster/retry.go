@@ -78,13 +78,15 @@ func (l *link) lastTrouble() error {
 // leader may still answer from what it had.
 type doubt struct{ since time.Time }
 
+func (d *doubt) lasts() bool { return !d.since.IsZero() }
+
 // weigh returns what was found once it has been so for a while, and until then an error that calls for another attempt.
 func (d *doubt) weigh(l *link, finding error) error {
 	if !errors.Is(finding, errMissing) {
 		d.since = time.Time{}
 		return finding
 	}
-	if d.since.IsZero() {
+	if !d.lasts() {
 		d.since = time.Now()
 	}
 	if time.Since(d.since) < l.doubting {

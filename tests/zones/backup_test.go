@@ -15,10 +15,7 @@ var backupMB = flag.Int("backup-mb", 5, "the size of the world whose backup must
 // wipedDisks has unloaded keys and receipts in a backup, and receipts in the patches after it.
 func wipedDisks(s *site) {
 	leader, _ := s.startNorth()
-	s.transfer(leader)
-	first := s.lastSequence("ecsql.zone.north.backup")
-	leader.order(order{Cargo: 2 * backupBytes})
-	s.eventually("the stream has another backup", func() bool { return s.lastSequence("ecsql.zone.north.backup") > first })
+	s.awaitBackupOf(leader, 1)
 	for range 5 {
 		s.transfer(leader)
 	}
@@ -35,19 +32,30 @@ func wipedDisks(s *site) {
 	}
 }
 
-// boundedStream publishes three times what NATS may keep.
+// awaitBackupOf has a leader replace its cargo some times, which must call for a backup.
+func (s *site) awaitBackupOf(leader *process, cargoes int) {
+	s.Helper()
+	before := s.lastSequence(northBackups)
+	for range cargoes {
+		leader.order(order{Cargo: 2 * backupBytes})
+		s.transfer(leader)
+	}
+	s.eventually("the stream has another backup", func() bool { return s.lastSequence(northBackups) > before })
+}
+
+// boundedStream publishes more than NATS may keep in patches, and more again in backups.
 func boundedStream(s *site) {
 	const (
-		cargo = backupBytes / 2
-		bound = 8 * backupBytes // three backups and two stretches, each of a file that is a little larger than backupBytes
+		stretch = 4 * backupBytes // two cargoes, which is a little more than a file with one
+		bound   = 4 * stretch     // for that and two backups, with room to spare
 	)
 	leader, standby := s.startNorth()
 	s.awaitAgreement(leader, standby)
 	standby.stop()
 	size := func(stream string) uint64 { return s.stream(stream).CachedInfo().State.Bytes }
-	for round := range 3 * bound / cargo {
-		leader.order(order{Cargo: cargo})
-		s.transfer(leader)
+	s.awaitBackupOf(leader, 1)
+	for round := range bound / stretch {
+		s.awaitBackupOf(leader, 2)
 		s.eventually(fmt.Sprint("the streams are small after round ", round), func() bool { return size(northStream)+size(northObjects) < bound })
 	}
 

@@ -15,7 +15,7 @@ import (
 var commandFolder string // is "" until a test needs the command
 
 var buildCommand = sync.OnceValue(func() (err error) {
-	commandFolder, err = os.MkdirTemp("", "ecsql-")
+	commandFolder, err = os.MkdirTemp("", "zones-command-")
 	if err != nil {
 		return err
 	}

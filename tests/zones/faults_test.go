@@ -48,7 +48,7 @@ func cutOff(p *process, beforeMending func(*proxy)) (end func()) {
 
 func TestFaultsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, startServers(t, 1))
+	s := newSite(t, startServers(t, 1, proxied))
 	s.openForBusiness()
 	random := rand.New(rand.NewPCG(*seed, 0))
 	tally := map[string]int{}

@@ -60,7 +60,7 @@ func TestOnASharedCluster(t *testing.T) {
 		"AStandbyTakesOverAFullStreamThatItsLeaseFits":          fullStreamTakenOver,
 		"AZoneThatDoesNotExistIsNamed":                          noSuchZone,
 	}
-	shared := startServers(t, len(tests))
+	shared := startServers(t, len(tests), direct)
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -55,34 +55,49 @@ type servers struct {
 	processes []*process
 	ports     []int // for clients
 
-	mu    sync.Mutex // also for the processes' proxies, which sites add to
-	taken int        // accounts
+	wiring wiring
+	taken  atomic.Int64 // accounts
 }
 
-// startServers returns once JetStream answers. Each route from one server to another has a proxy.
-func startServers(t *testing.T, accounts int) *servers {
+// wiring says whether connections go through proxies, which can cut them.
+type wiring bool
+
+const direct, proxied wiring = false, true
+
+// startServers returns once JetStream answers.
+func startServers(t *testing.T, accounts int, w wiring) *servers {
 	dir, free := t.TempDir(), freePorts(t, 6)
-	s := &servers{ports: free[:3]}
+	s := &servers{ports: free[:3], wiring: w}
 	clusterPorts := free[3:]
-	nowhere := newProxy(t, 0)
 	configs := make([]serverConfig, len(s.ports))
 	for i, port := range s.ports {
 		name := fmt.Sprint("nats-", i)
-		configs[i] = serverConfig{Dir: dir, Name: name, Port: port, ClusterPort: clusterPorts[i], Nowhere: nowhere.address, Accounts: accounts}
+		configs[i] = serverConfig{Dir: dir, Name: name, Port: port, ClusterPort: clusterPorts[i], Accounts: accounts}
+		if w == proxied {
+			configs[i].Nowhere = newProxy(t, 0).address
+		}
 		s.processes = append(s.processes, newProcess(t, dir, name, serverVariable, func() ([]byte, error) { return json.Marshal(configs[i]) }))
 	}
 	for i, from := range s.processes {
 		for j, to := range s.processes {
 			if i != j {
-				p := newProxy(t, clusterPorts[j])
-				configs[i].Routes = append(configs[i].Routes, p.address)
-				from.proxies = append(from.proxies, p)
-				to.proxies = append(to.proxies, p)
+				configs[i].Routes = append(configs[i].Routes, s.wire(from, to, clusterPorts[j]))
 			}
 		}
 	}
 	s.form(t, dir)
 	return s
+}
+
+// wire returns the address at which one process finds a port of another.
+func (s *servers) wire(from, to *process, port int) (address string) {
+	if s.wiring == direct {
+		return embedded.Address(port)
+	}
+	way := newProxy(from.t, port)
+	from.proxies = append(from.proxies, way)
+	to.proxies = append(to.proxies, way)
+	return way.address
 }
 
 func freePorts(t *testing.T, n int) (ports []int) {
@@ -96,7 +111,7 @@ func freePorts(t *testing.T, n int) (ports []int) {
 	return ports
 }
 
-// form starts the servers, and again from nothing if they do not find each other through the proxies.
+// form starts the servers, and again from nothing if they do not find each other.
 func (s *servers) form(t *testing.T, dir string) {
 	conn := s.connect(t, accountName(0))
 	defer conn.Close()
@@ -118,12 +133,7 @@ func (s *servers) form(t *testing.T, dir string) {
 	t.Fatal(err)
 }
 
-func (s *servers) takeAccount() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.taken++
-	return accountName(s.taken - 1)
-}
+func (s *servers) takeAccount() string { return accountName(int(s.taken.Add(1)) - 1) }
 
 // url leads to an account, past the proxies.
 func (s *servers) url(account string) string {
@@ -142,16 +152,11 @@ func (s *servers) connect(t *testing.T, account string) *nats.Conn {
 	return conn
 }
 
-// admit gives a bank a proxy to each server, and returns their addresses.
+// admit returns the addresses at which a bank finds the servers.
 func (s *servers) admit(bank *process) (url string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	var urls []string
 	for i, port := range s.ports {
-		way := newProxy(bank.t, port)
-		bank.proxies = append(bank.proxies, way)
-		s.processes[i].proxies = append(s.processes[i].proxies, way)
-		urls = append(urls, way.address)
+		urls = append(urls, s.wire(bank, s.processes[i], port))
 	}
 	return strings.Join(urls, ",")
 }

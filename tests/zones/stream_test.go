@@ -18,6 +18,7 @@ const (
 	northStream  = "ecsql-zone-north"
 	northObjects = "OBJ_" + northStream
 	northPatches = "ecsql.zone.north.patch"
+	northBackups = "ecsql.zone.north.backup"
 )
 
 // insist repeats a request until it succeeds, since JetStream drops those that come while it elects a server.

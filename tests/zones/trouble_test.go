@@ -184,7 +184,7 @@ func noSuchZone(s *site) {
 
 func TestNATSBeingDownAtTheStartIsNamed(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, startServers(t, 1))
+	s := newSite(t, startServers(t, 1, direct))
 	leader := s.startBank(0)
 	s.awaitRole(leader, "leader")
 	leader.stop()

@@ -184,14 +184,18 @@ func (e *Editor) PutAll(m *Map, index int, rows *Mask) *Page {
 
 // Delete removes the row at a slot, if there is one.
 func (e *Editor) Delete(m *Map, s Slot) {
-	if m.Has(s) {
-		e.remove(m, s)
+	p := m.Page(s.Page())
+	if p == nil || !p.Mask.Has(uint8(s)) {
+		return
 	}
-}
-
-func (e *Editor) remove(m *Map, s Slot) {
-	m.Layout.zeroRow(e.Put(m, s))
-	m.Page(s.Page()).Mask.Drop(uint8(s))
+	if !e.owns(m, p) {
+		p = e.replace(m, s.Page(), p)
+	}
+	e.stamp(m, p)
+	p.written.Add(uint8(s))
+	m.Layout.Journal.noteRow(s)
+	m.Layout.zeroRow(m.Layout.Row(p, uint8(s)))
+	p.Mask.Drop(uint8(s))
 	m.Len--
 	e.Shape++
 }

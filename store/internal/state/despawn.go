@@ -89,7 +89,9 @@ func (d *Draft) Evict(slot pages.Slot) {
 			d.editor.Delete(m, slot)
 		}
 	}
-	d.editor.Delete(&d.labels, slot)
+	if d.labels.Len > 0 {
+		d.editor.Delete(&d.labels, slot)
+	}
 	d.editor.Delete(&d.Handles, slot)
 	d.noteMove(d.Catalog.Position, slot)
 	d.relocate()

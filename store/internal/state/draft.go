@@ -28,6 +28,9 @@ type Draft struct {
 	soundLists map[pages.Rows]bool // lists that break no rule, whoever has them
 }
 
+// maxSpareGone bounds the room for despawned handles that one draft leaves to the next.
+const maxSpareGone = 1 << 16
+
 // Begin starts a draft of the newest version.
 func (w *World) Begin() *Draft { return w.begin(&w.current.Load().Snapshot) }
 
@@ -46,6 +49,7 @@ func (w *World) begin(base *Snapshot) *Draft {
 	}
 	d := &Draft{Snapshot: base.clone(), Base: base, world: w, editor: &w.editor}
 	d.indexes = slices.Clone(base.indexes)
+	d.gone, w.spareGone = w.spareGone, nil
 	d.draft = d
 	d.origin = base
 	d.space = &w.writerSpace
@@ -96,6 +100,9 @@ func (d *Draft) Publish() *Version {
 	v.tree = new(atomic.Pointer[spatial.Tree])
 	if d.space.tree != nil && d.space.rev == d.Map(d.Catalog.Position).Rev {
 		v.tree.Store(d.space.tree)
+	}
+	if cap(d.gone) <= maxSpareGone {
+		d.world.spareGone = d.gone[:0]
 	}
 	return d.world.current.Swap(v)
 }

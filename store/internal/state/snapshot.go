@@ -53,6 +53,7 @@ type World struct {
 	editor     pages.Editor
 	indexEdits indexEdits
 	shelf      shelf
+	spareGone  []schema.Handle // the memory of the last draft's list
 	// Readers catch up a tree of their own, so that they never make the writer wait.
 	writerSpace, readerSpace space
 }

@@ -168,3 +168,24 @@ func TestSwappedUniqueValuesAreSaved(t *testing.T) {
 	y.commit(func(tx *store.Tx) { y.sql(tx, `UPDATE badge SET word = iif(word = 'Auk', 'Tern', 'Auk')`) })
 	badges("{Tern} {Auk}")
 }
+
+func TestAPointerThatOutlivesItsBodyCannotSaveABrokenRule(t *testing.T) {
+	y := savedYard(t, 3)
+	y.refuses(store.ErrBounds, "hull.plates is -1", func(tx *store.Tx) {
+		var last *hull
+		store.Join1(y.hull.Mut()).Each(tx, func(_ store.Handle, own *hull) { last = own })
+		last.Plates = -1
+	})
+	y.refuses(store.ErrBounds, "hull.plates is -2", func(tx *store.Tx) {
+		var last []hull
+		store.Runs1(tx, y.hull.Mut(), func(_ []store.Handle, run []hull) { last = run })
+		last[0].Plates = -2
+	})
+	y.refuses(store.ErrBounds, "hull.plates is -3", func(tx *store.Tx) {
+		var last *hull
+		store.Join1(y.hull.Mut()).Each(tx, func(_ store.Handle, own *hull) { last = own })
+		y.sql(tx, `UPDATE hull SET plates = plates`)
+		last.Plates = -3
+	})
+	y.reopen()
+}

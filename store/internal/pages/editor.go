@@ -232,8 +232,3 @@ func (e *Editor) Prune(m *Map, index int) {
 
 // Renew gives m no rows, in place of those that it shares with snapshots. Its journal is not told.
 func (e *Editor) Renew(m *Map) { *m = Map{Layout: m.Layout, Rev: e.tick()} }
-
-// Owns reports whether a page of m exists and is shared with no snapshot.
-func (e *Editor) Owns(m *Map, index int) bool {
-	return e.owns(m, m.Page(index))
-}

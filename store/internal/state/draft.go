@@ -18,6 +18,7 @@ type Draft struct {
 	editor  *pages.Editor
 	loading bool            // it holds what a file does, which is never clamped
 	loops   []*Loop         // those that are running, outermost first
+	lent    []*Table        // those into which a loop has handed out pointers
 	gone    []schema.Handle // the entities that were despawned, in order
 	moved   []pages.Slot    // positions that the fork in located has yet to get
 	guard   guard

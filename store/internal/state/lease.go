@@ -23,6 +23,9 @@ func (d *Draft) enter(l *Loop) error {
 	l.lease = lease{draft: d, goneBefore: len(d.gone)}
 	for _, term := range l.terms {
 		l.writes = l.writes || term.Write
+		if term.Write && !slices.Contains(d.lent, term.Table) {
+			d.lent = append(d.lent, term.Table)
+		}
 		if term.Write && term.Table == d.Catalog.Position && d.located.Layout == nil {
 			d.located = d.editor.Fork(d.Map(term.Table))
 			l.forked = true
@@ -60,21 +63,9 @@ func (l *Loop) borrow() {
 	}
 }
 
-func (l *Loop) leavePage() {
-	if l.writes && l.page != noPage {
-		for i, term := range l.terms {
-			// A page that the loop skipped whole may still be shared, and must not be written to.
-			if term.Write && l.draft.editor.Owns(l.maps[i], l.page) {
-				l.draft.Precheck(term.Table, l.maps[i].Page(l.page))
-			}
-		}
-	}
-	l.page = noPage
-}
-
 // leave takes a loop from the running ones, and lets its writes take effect.
 func (d *Draft) leave(l *Loop) error {
-	l.leavePage()
+	l.page = noPage
 	d.loops = slices.DeleteFunc(d.loops, func(other *Loop) bool { return other == l })
 	if l.forked {
 		d.located = pages.Map{}

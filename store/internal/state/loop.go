@@ -172,8 +172,8 @@ func (l *Loop) Run() (from, to int, handles []schema.Handle) {
 
 // nextChunk leaves the current page for the next, if there is one.
 func (l *Loop) nextChunk() bool {
-	l.leavePage()
 	if l.next == len(l.chunks) {
+		l.page = noPage
 		return false
 	}
 	l.page = l.chunks[l.next].Page

@@ -34,7 +34,8 @@ func (d *Draft) Receive(h schema.Handle, template string) (pages.Slot, error) {
 	var n int32
 	if template != "" {
 		var err error
-		if n, err = d.templateNumber(template); err != nil {
+		n, err = d.templateNumber(template)
+		if err != nil {
 			return 0, err
 		}
 	}

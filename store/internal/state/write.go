@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/ecsql/ecsql/internal/sentinel"
@@ -57,9 +58,9 @@ func SetRun[T any](d *Draft, t *Table, first pages.Slot, values []T) error {
 }
 
 // Precheck checks the numbers of a page that was just written, while it is in the processor's cache, so that the commit
-// need not.
+// need not. It passes over a table that a loop has lent: a body may keep its pointer, and write through it later.
 func (d *Draft) Precheck(t *Table, p *pages.Page) {
-	if !t.Multiple {
+	if !t.Multiple && !slices.Contains(d.lent, t) {
 		t.limits.Precheck(p)
 	}
 }

@@ -17,10 +17,11 @@ const patience = 5 * time.Minute
 
 // A terminal runs the commands of one page.
 type terminal struct {
-	folder string // where the page's files go
-	bin    string // the folder of ecsql
-	cwd    string // a file that holds the working folder between commands
-	status int    // of the last command
+	folder    string // where the page's files go
+	bin       string // the folder of ecsql
+	workspace string // a value for GOWORK
+	cwd       string // a file that holds the working folder between commands
+	status    int    // of the last command
 }
 
 // goFlags are the user's, and one that leaves out the debugging information, which takes most of a link's time.
@@ -35,7 +36,7 @@ func (t *terminal) run(command, stdin string) (string, error) {
 	defer cancel()
 	script := fmt.Sprintf(`cd "$(<"$MANUAL_CWD")" || exit; trap 'pwd >"$MANUAL_CWD"' EXIT; (exit %d); %s`, t.status, command)
 	cmd := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", script)
-	cmd.Env = append(os.Environ(), "MANUAL_CWD="+t.cwd, "GOWORK=off", "LC_ALL=C.UTF-8", "GOFLAGS="+goFlags(),
+	cmd.Env = append(os.Environ(), "MANUAL_CWD="+t.cwd, "GOWORK="+t.workspace, "LC_ALL=C.UTF-8", "GOFLAGS="+goFlags(),
 		"PATH="+t.bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	cmd.Stdin = strings.NewReader(stdin)
 	cmd.WaitDelay = patience / 10

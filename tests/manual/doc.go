@@ -1,7 +1,7 @@
 // Package manual tests README.md and the pages under docs/: their code, their commands and their links.
 //
-// Each page is a subtest of TestPages, and has a scratch folder that starts with a copy of examples/ and a go.mod that
-// points at this checkout. Its fenced blocks are taken in order, by their kind:
+// Each page is a subtest of TestPages, and has a scratch folder that starts with a copy of examples/, and is a module
+// in a workspace with this checkout. Its fenced blocks are taken in order, by their kind:
 //
 //   - console: a line that starts with "$ " is a command, which bash runs with ecsql on its PATH. It goes on over the
 //     next lines while bash finds it unfinished. The lines below it are its stdout and stderr, in which "…" matches any

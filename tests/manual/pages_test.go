@@ -43,7 +43,7 @@ func TestPages(t *testing.T) {
 			if *installedModule != "" {
 				copyModule(t, *installedModule, term.folder)
 			} else {
-				dependOn(t, root, term.folder)
+				dependOn(t, root, term)
 			}
 			for _, fault := range (checkout{root, sources}).check(name, term) {
 				t.Error(fault)
@@ -64,17 +64,23 @@ func newTerminal(t *testing.T, bin string) *terminal {
 	if _, err := exec.LookPath("bash"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("the manual's commands need bash")
 	}
-	term := &terminal{folder: t.TempDir(), bin: bin, cwd: filepath.Join(t.TempDir(), "cwd")}
+	term := &terminal{folder: t.TempDir(), bin: bin, workspace: "off", cwd: filepath.Join(t.TempDir(), "cwd")}
 	must(t, writeFile(term.cwd, term.folder))
 	return term
 }
 
-// dependOn makes folder a module that uses the checkout at root, and needs nothing that the checkout does not.
-func dependOn(t *testing.T, root, folder string) {
-	copyModule(t, root, folder)
-	edit := exec.Command("go", "mod", "edit", "-module=game", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
-	edit.Dir = folder
-	must(t, edit.Run())
+// dependOn makes the terminal's folder a module that uses the checkout at root. In a workspace the two share compiled
+// packages, which under -trimpath they would not with a replace directive.
+func dependOn(t *testing.T, root string, term *terminal) {
+	term.workspace = filepath.Join(term.folder, "go.work")
+	for _, args := range [][]string{{"mod", "init", "game"}, {"work", "init", ".", root}} {
+		cmd := exec.Command("go", args...)
+		cmd.Dir = term.folder
+		cmd.Env = append(os.Environ(), "GOWORK=")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("go %s: %v\n%s", args, err, out)
+		}
+	}
 }
 
 func copyModule(t *testing.T, from, to string) {

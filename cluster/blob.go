@@ -43,12 +43,22 @@ func (l *link) putPiece(ctx context.Context, name string, piece []byte) error {
 	defer cancel()
 	_, err := l.objects.PutBytes(ctx, name, piece)
 	if err == nil {
-		_, err = l.objects.GetBytes(ctx, name)
+		err = l.readBack(ctx, name)
 	}
 	if err != nil {
 		return refusedWrite("the object store "+streamName(l.zone), err)
 	}
 	return nil
+}
+
+// readBack waits for an object that has just been put, since the replica that answers may be a moment behind.
+func (l *link) readBack(ctx context.Context, name string) error {
+	for {
+		_, err := l.objects.GetBytes(ctx, name)
+		if !errors.Is(err, jetstream.ErrObjectNotFound) || !l.rest(ctx) {
+			return err
+		}
+	}
 }
 
 // getPiece returns a piece whose digest the client has checked.

@@ -112,3 +112,21 @@ func LoadRows(dst *[64]uint64, f *Field, rows *[64]Row, which uint64) {
 		dst[i] = *(*uint64)(unsafe.Add(rows[i].p, offset))
 	}
 }
+
+// DifferRows reads a field of up to 64 rows that may lie anywhere, and returns a bit for each whose value is not that of
+// the old row at its index.
+func DifferRows(dst *[64]uint64, f *Field, old, rows []Row) (differ uint64) {
+	word, offset := f.isWord(), f.Offset
+	for i := len(rows) - 1; i >= 0; i-- {
+		var was, is uint64
+		if word {
+			was, is = *(*uint64)(unsafe.Add(old[i].p, offset)), *(*uint64)(unsafe.Add(rows[i].p, offset))
+		} else {
+			was, is = old[i].Cell(f).Bits, rows[i].Cell(f).Bits
+		}
+		dst[i] = is
+		_, changed := bits.Sub64(0, was^is, 0)
+		differ = differ<<1 | changed
+	}
+	return differ
+}

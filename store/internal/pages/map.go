@@ -56,6 +56,9 @@ func (p *Page) Present() Mask {
 	return p.Mask
 }
 
+// Has reports whether a page, which may be nil, has row i.
+func (p *Page) Has(i uint8) bool { return p != nil && p.Mask.Has(i) }
+
 // HasAny reports whether a page, which may be nil, has any of some rows.
 func (p *Page) HasAny(rows *Mask) bool {
 	both := p.Present().And(*rows)

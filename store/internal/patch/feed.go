@@ -47,7 +47,7 @@ func (p *Projection) takeWorkspace() *workspace {
 	for _, t := range p.tables {
 		d := newRowDiffer(t.shape, t.binding, t.binding, ForwardOnly)
 		d.private = t.private
-		d.published = true
+		d.forClient = true
 		w.differs = append(w.differs, d)
 	}
 	return w
@@ -112,6 +112,10 @@ func feedCounters(v *state.Version) state.Counters {
 
 // entities finds those that came into sight, left it or got another template, and lists the earlier glimpses.
 func (w *workspace) entities(before, after *state.Version, old []glimpse) {
+	if w.templates == nobody && slices.Equal(old, w.glimpses) {
+		w.earlier = append(w.earlier[:0], old...)
+		return
+	}
 	earlier := w.earlier[:0]
 	for _, is := range w.glimpses {
 		for ; len(old) > 0 && old[0].handle < is.handle; old = old[1:] {
@@ -155,18 +159,24 @@ func (w *workspace) table(i int, before, after *state.Version) Table {
 	if before != nil {
 		old = before.Map(t.table)
 	}
+	layout := current.Layout
+	plain := !t.table.Multiple && t.audience == everybody
 	for n, is := range w.glimpses {
 		was := w.earlier[n]
 		a, b := old.Page(was.slot.Page()), current.Page(is.slot.Page())
 		if a == b && was == is {
 			continue
 		}
+		if i := uint8(is.slot); was == is && plain && a.Has(i) && b.Has(i) {
+			d.pair(is.handle, layout.Row(a, i), layout.Row(b, i), !is.owned)
+			continue
+		}
 		had, has := side{public: !was.owned}, side{public: !is.owned}
 		if was.seen() && t.audience.includes(was.owned) {
-			had.Rows = current.Layout.RowsAt(a, uint8(was.slot))
+			had.Rows = layout.RowsAt(a, uint8(was.slot))
 		}
 		if t.audience.includes(is.owned) {
-			has.Rows = current.Layout.RowsAt(b, uint8(is.slot))
+			has.Rows = layout.RowsAt(b, uint8(is.slot))
 		}
 		d.entity(is.handle, had, has)
 	}

@@ -16,7 +16,7 @@ type rowDiffer struct {
 	table     Table
 	was, is   []*pages.Field // by column
 	private   []bool         // by column; nil if none is
-	published bool           // both sides are versions, so neither has a -0
+	forClient bool           // both sides are versions of one world, so neither has a -0; and no old value is kept
 	extent    uintptr        // the offset of the last field that is compared
 
 	batch batch
@@ -135,6 +135,26 @@ func (d *rowDiffer) entity(h schema.Handle, before, after side) {
 	}
 }
 
+// pair is a quicker entity, for one that has a single row on each side.
+func (d *rowDiffer) pair(h schema.Handle, before, after pages.Row, public bool) {
+	b := &d.batch
+	n := uint(b.len) % batchSize
+	row := rowSet(1) << n
+	b.before[n], b.after[n] = before, after
+	b.rows[n] = Row{h, 0, Changed}
+	b.had |= row
+	b.has |= row
+	if public {
+		b.hid |= row
+		b.hiding |= row
+	}
+	b.len++
+	pages.Prefetch(before, after, d.extent)
+	if b.len == batchSize {
+		d.compareBatch()
+	}
+}
+
 // compareBatch moves the rows that differ to the table. A row that is missing on one side is all zeros there.
 func (d *rowDiffer) compareBatch() {
 	t, b := &d.table, &d.batch
@@ -182,7 +202,18 @@ func (d *rowDiffer) compareColumn(i int) rowSet {
 	case asText:
 		return d.compareTexts(i, had, has)
 	}
+	if whole := rowSet(1)<<b.len - 1; d.forClient && had&has == whole {
+		return d.compareKeptNumbers(i)
+	}
 	return d.compareNumbers(i, had, has)
+}
+
+// compareKeptNumbers is the usual case for a client: every row is on both sides.
+func (d *rowDiffer) compareKeptNumbers(i int) rowSet {
+	b, after := &d.batch, &d.table.After[i]
+	differ := rowSet(pages.DifferRows(&b.current, d.is[i], b.before[:b.len], b.after[:b.len]))
+	after.numbers = appendSome(after.numbers, &b.current, differ)
+	return differ
 }
 
 func (d *rowDiffer) compareNumbers(i int, had, has rowSet) (differ rowSet) {
@@ -195,7 +226,7 @@ func (d *rowDiffer) compareNumbers(i int, had, has rowSet) (differ rowSet) {
 	if *old == *current {
 		return 0
 	}
-	if !d.published {
+	if !d.forClient {
 		for n, c := 0, &t.Columns[i]; n < b.len; n++ {
 			old[n], current[n] = c.settle(old[n]), c.settle(current[n])
 		}

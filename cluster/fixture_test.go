@@ -93,7 +93,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// A site is one NATS server, and a folder for the files of its zones. Package tests/zones has a cluster of three.
+// A site is one NATS server, and a folder for the files of its zones. Package tests/chaos has a cluster of three.
 type site struct {
 	*testing.T
 	dir     string

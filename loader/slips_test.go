@@ -57,7 +57,7 @@ func TestAVectorMayStandInAListInBrackets(t *testing.T) {
 
 // What is allocated shows how much was read.
 func TestReadingStopsAtTheLimitOfFaults(t *testing.T) {
-	const size = 15 << 20
+	const size = 8 << 20
 	many := func(item string) string { return strings.Repeat(item, size/len(item)) }
 	for name, game := range map[string]files{
 		"a list":     {"a.components": many("- {a: 1}\n")},

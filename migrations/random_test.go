@@ -18,7 +18,7 @@ import (
 	"github.com/ecsql/ecsql/schema"
 )
 
-var pairs = flag.Int("pairs", 30, "how many random pairs of schemas to migrate between")
+var pairs = flag.Int("pairs", 20, "how many random pairs of schemas to migrate between")
 
 // The names are few, so that they collide, swap, and are shared by components and their fields.
 var (

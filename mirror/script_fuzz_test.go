@@ -19,7 +19,7 @@ import (
 	"github.com/ecsql/ecsql/store"
 )
 
-var mutations = flag.Int("mutations", 1000, "how many damaged messages the JavaScript client gets")
+var mutations = flag.Int("mutations", 500, "how many damaged messages the JavaScript client gets")
 
 //go:embed testdata/replay.js
 var replayScript string

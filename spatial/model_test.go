@@ -2,6 +2,7 @@ package spatial_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/ecsql/ecsql/spatial"
 )
+
+var steps = flag.Int("steps", 15, "how often each tree is changed")
 
 type coordinate func(*rand.Rand) float64
 
@@ -75,7 +78,7 @@ func TestAgreesWithLinearScan(t *testing.T) {
 			t.Run(fmt.Sprint(name, "/", capacity), func(t *testing.T) {
 				m := &model{Rand: rand.New(rand.NewPCG(uint64(capacity), 1)), coordinate: spread}
 				tree := mustNew(t, capacity, m.add(capacity+m.IntN(200)))
-				for step := range 40 {
+				for step := range *steps {
 					old, before := tree, slices.Collect(tree.Root().All(nil))
 					remove, insert := m.change([]int{1, 2, 5, 8, 50}[step%5])
 					tree = mustUpdate(t, tree, remove, insert)

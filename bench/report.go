@@ -85,8 +85,12 @@ func (t target) judge(r result) (ratio, goal, holds string) {
 	case ratioCeiling:
 		goal, ok = fmt.Sprintf("at most %gx", t.limit), r.ours <= t.limit*r.baseline
 	case speedupFloor:
-		ratio = threeDigits(r.baseline/r.ours) + "x faster"
-		goal, ok = fmt.Sprintf("%gx faster", t.limit), r.baseline >= t.limit*r.ours
+		better := "faster"
+		if r.unit == inBytes {
+			better = "fewer"
+		}
+		ratio = threeDigits(r.baseline/r.ours) + "x " + better
+		goal, ok = fmt.Sprintf("%gx %s", t.limit, better), r.baseline >= t.limit*r.ours
 	case figureCeiling:
 		goal, ok = "at most "+r.unit.format(t.limit), r.ours <= t.limit
 	}

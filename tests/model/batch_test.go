@@ -108,3 +108,15 @@ func (p *player) queryModified() {
 		return len(e.rows[k]) > 0 && !slices.Equal(e.rows[k], p.committed.rows(h, k))
 	}))
 }
+
+// querySingleton allows for several holders, since only the commit refuses those.
+func (p *player) querySingleton() {
+	holders := p.now.where(func(_ handle, e *entity) bool { return len(e.rows[weather]) > 0 })
+	h, got, found := store.MustBind[Weather](p.World).One(p.tx)
+	if found != (len(holders) > 0) || found && !slices.Contains(holders, h) {
+		p.fail("One gave entity %d, and the weather is on %v", h, holders)
+	}
+	if found && got != structOf[Weather](p.now.rows(h, weather)[0]) {
+		p.fail("One gave %v, and the weather is %v", got, p.now.rows(h, weather))
+	}
+}

@@ -83,6 +83,7 @@ func (p *player) actOnce() {
 		p.editInPlace()
 	default:
 		p.queryModified()
+		p.querySingleton()
 	}
 }
 

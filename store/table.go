@@ -77,7 +77,7 @@ func (t Table[T]) Get(tx *Tx, h Handle) (value T, ok bool) {
 		}
 		p, i = s.Map(t.table).Page(slot.Page()), uint8(slot)
 	}
-	if p == nil || !p.Mask.Has(i) {
+	if !p.Has(i) {
 		return value, false
 	}
 	return pages.Array[T](p)[i], true

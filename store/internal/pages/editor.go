@@ -185,7 +185,7 @@ func (e *Editor) PutAll(m *Map, index int, rows *Mask) *Page {
 // Delete removes the row at a slot, if there is one.
 func (e *Editor) Delete(m *Map, s Slot) {
 	p := m.Page(s.Page())
-	if p == nil || !p.Mask.Has(uint8(s)) {
+	if !p.Has(uint8(s)) {
 		return
 	}
 	if !e.owns(m, p) {

@@ -95,14 +95,11 @@ func (m *Map) Page(index int) *Page {
 }
 
 // Has reports whether there is a row at the slot.
-func (m *Map) Has(s Slot) bool {
-	p := m.Page(s.Page())
-	return p != nil && p.Mask.Has(uint8(s))
-}
+func (m *Map) Has(s Slot) bool { return m.Page(s.Page()).Has(uint8(s)) }
 
 // Row returns the row at the slot, for reading.
 func (m *Map) Row(s Slot) (Row, bool) {
-	if p := m.Page(s.Page()); p != nil && p.Mask.Has(uint8(s)) {
+	if p := m.Page(s.Page()); p.Has(uint8(s)) {
 		return m.Layout.Row(p, uint8(s)), true
 	}
 	return Row{}, false

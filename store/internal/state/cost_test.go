@@ -16,7 +16,8 @@ type (
 		Tons  int64 `ecs:"min=0,index"`
 		Owner schema.Handle
 	}
-	permit struct{} // requires a position
+	permit struct{}                  // requires a position
+	berth  struct{ Dock, Bay int64 } // unique together
 )
 
 type fixture struct {
@@ -27,7 +28,8 @@ type fixture struct {
 
 // newFixture commits a number of entities, whatever rules fill makes them break. The slot of each is its handle less 1.
 func newFixture(t *testing.T, entities int, fill func(f fixture, d *Draft, slot pages.Slot)) fixture {
-	s, err := schema.New(schema.Of[cargo](), schema.Of[permit](schema.Requires("position")))
+	s, err := schema.New(schema.Of[cargo](), schema.Of[permit](schema.Requires("position")),
+		schema.Of[berth](schema.UniqueTogether("dock", "bay")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,9 +112,30 @@ func TestEqAndDespawningGoThroughAnIndex(t *testing.T) {
 	}
 }
 
+func TestTwoEqsGoThroughTheIndexOfFieldsThatAreUniqueTogether(t *testing.T) {
+	f := newFixture(t, 3, func(f fixture, d *Draft, slot pages.Slot) {
+		set(f, d, f.Catalog.byName["berth"], slot, berth{7, int64(slot)})
+	})
+	d, berths := f.Begin(), f.Catalog.byName["berth"]
+	hidden := d.Rows(berths, 2).At(0) // Only a scan, or a lookup by the dock alone, would find it.
+	*pages.As[berth](hidden) = berth{7, 1}
+
+	eq := func(field string, value int64) *Condition {
+		return &Condition{Op: Eq, Table: berths, Columns: berths.FieldColumns(field), Values: []cell.Cell{cell.OfInt(value)}}
+	}
+	chunks, err := d.Match(nil, nil, &Condition{Op: And, Parts: []*Condition{eq("bay", 1), eq("dock", 7)}})
+	f.must(err)
+	if want := []Chunk{{Rows: pages.Stretch(1, 2)}}; !slices.Equal(chunks, want) {
+		t.Errorf("it found %v; want only the indexed row, %v", chunks, want)
+	}
+}
+
 func TestAnIndexKeepsNoStaleEntries(t *testing.T) {
 	const entities = 50
-	f := newFixture(t, entities, func(f fixture, d *Draft, slot pages.Slot) { set(f, d, f.cargo, slot, cargo{}) })
+	f := newFixture(t, entities, func(f fixture, d *Draft, slot pages.Slot) {
+		set(f, d, f.cargo, slot, cargo{})
+		set(f, d, f.Catalog.byName["berth"], slot, berth{7, int64(slot)})
+	})
 	for round := range int64(20) {
 		f.commit(func(d *Draft) {
 			for slot := range pages.Slot(entities) {
